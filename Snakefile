@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+ROOT = Path(workflow.snakefile).parent
+
+
+configfile: str(ROOT / "config" / "config.yaml")
+
+
+include: "rules/common.smk"
+include: "rules/download.smk"
+include: "rules/data.smk"
+include: "rules/labeling.smk"
+include: "rules/training.smk"
+include: "rules/analysis.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.report.output,
+        rules.tables.output,
+        planned_outputs("check"),
+
+
+onstart:
+    PLAN.freeze()
+
+
+onsuccess:
+    print_answer()
+
+
+onerror:
+    print_errors()

@@ -1,0 +1,4 @@
+# This file only selects a study. config/README.md describes these keys, and the study file.
+study: quickstart
+resources: resources
+keep_results: false

@@ -1,0 +1,17 @@
+# Handwritten digits, labelled by SigLIP. Sized for a quarter of an hour on two CPU cores.
+datasets:
+  digits:
+    builtin: digits
+    split: {test: 0.3, validation: 0}
+    sample: {train: 520, test: 300}
+
+experiments:
+  main:
+    labeler: siglip
+    student: resnet18.a1_in1k
+    gold: [10, 20, 50, 100]
+    weak: [0, 400]
+    seeds: 3
+
+# On digits this rate converges in half the default steps. See docs/performance.md.
+training: {learning_rate: 0.01, min_steps: 100}

@@ -1,0 +1,11 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11.17
+  - pip=26.2.1
+  - pip:
+      - h5py==3.16.0
+      - numpy==2.4.6
+      - pillow==13.0.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1

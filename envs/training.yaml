@@ -1,0 +1,12 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11.17
+  - pip=26.2.1
+  - pip:
+      - huggingface_hub==2.9.0
+      - numpy==2.4.6
+      - safetensors==0.8.0
+      - timm==1.0.32
+      - torch==2.14.1
+      - torchvision==0.29.1

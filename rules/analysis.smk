@@ -1,0 +1,63 @@
+rule collect:
+    """Gather the cells into one table, and refuse stale ones."""
+    input:
+        unpack(planned_inputs("collect")),
+    output:
+        cells=f"{TABLES}/cells.csv",
+        splits=f"{TABLES}/splits.csv",
+    log:
+        f"{LOGS}/collect.log",
+    params:
+        spec=planned_spec("collect"),
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    conda:
+        "../envs/analysis.yaml"
+    script:
+        "../scripts/collect.py"
+
+
+rule assess:
+    """Score the labelers and their filters on the test split."""
+    input:
+        unpack(planned_inputs("assess")),
+    output:
+        labelers=f"{TABLES}/labelers.csv",
+        filters=f"{TABLES}/filters.csv",
+        confusion=f"{TABLES}/confusion.csv",
+        mistakes=f"{WORK}/mistakes.csv",
+    log:
+        f"{LOGS}/assess.log",
+    params:
+        spec=planned_spec("assess"),
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    conda:
+        "../envs/analysis.yaml"
+    script:
+        "../scripts/assess.py"
+
+
+rule analyse:
+    """Find the gains and crossovers, with their intervals."""
+    input:
+        unpack(planned_inputs("analyse")),
+        cells=rules.collect.output.cells,
+        metrics=planned_outputs("train"),
+    output:
+        gains=f"{TABLES}/gains.csv",
+        crossover=f"{TABLES}/crossover.csv",
+        students=f"{TABLES}/students.csv",
+    log:
+        f"{LOGS}/analyse.log",
+    params:
+        spec=planned_spec("analyse"),
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    conda:
+        "../envs/analysis.yaml"
+    script:
+        "../scripts/analyse.py"

@@ -1,0 +1,51 @@
+rule download:
+    """Fetch a built-in data set. Only the rules of this file use the network."""
+    output:
+        f"{RESOURCES}/downloads/{{key}}",
+    log:
+        f"{LOGS}/download/{{key}}.log",
+    params:
+        spec=planned_spec("download"),
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    conda:
+        "../envs/data.yaml"
+    script:
+        "../scripts/download.py"
+
+
+rule fetch_labeler:
+    """Fetch a labeler's weights, at its pinned revision."""
+    input:
+        unpack(planned_inputs("fetch_labeler")),
+    output:
+        directory(f"{RESOURCES}/labelers/{{key}}"),
+    log:
+        f"{LOGS}/fetch_labeler/{{key}}.log",
+    params:
+        spec=planned_spec("fetch_labeler"),
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    conda:
+        "../envs/labeling.yaml"
+    script:
+        "../scripts/fetch_labeler.py"
+
+
+rule fetch_student:
+    """Fetch a student's pretrained weights."""
+    output:
+        directory(f"{RESOURCES}/students/{{key}}"),
+    log:
+        f"{LOGS}/fetch_student/{{key}}.log",
+    params:
+        spec=planned_spec("fetch_student"),
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    conda:
+        "../envs/training.yaml"
+    script:
+        "../scripts/fetch_student.py"

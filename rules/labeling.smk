@@ -1,0 +1,75 @@
+rule embed:
+    """Embed each image with the labeler's model."""
+    input:
+        unpack(planned_inputs("embed")),
+    output:
+        f"{RESOURCES}/embeddings/{{key}}.npz",
+    log:
+        f"{LOGS}/embed/{{key}}.log",
+    params:
+        spec=planned_spec("embed"),
+    threads: all_cores()
+    resources:
+        mem_mb=6000,
+        runtime=720,
+    conda:
+        "../envs/labeling.yaml"
+    script:
+        "../scripts/embed.py"
+
+
+rule prompts:
+    """Embed the prompts, as a zero-shot classifier."""
+    input:
+        unpack(planned_inputs("prompts")),
+    output:
+        f"{RESOURCES}/prompts/{{key}}.npz",
+    log:
+        f"{LOGS}/prompts/{{key}}.log",
+    params:
+        spec=planned_spec("prompts"),
+    resources:
+        mem_mb=4000,
+        runtime=10,
+    conda:
+        "../envs/labeling.yaml"
+    script:
+        "../scripts/prompts.py"
+
+
+rule score:
+    """Score the images from their embeddings, or read a score file."""
+    input:
+        unpack(planned_inputs("score")),
+    output:
+        f"{WORK}/scores/{{key}}.npz",
+    log:
+        f"{LOGS}/score/{{key}}.log",
+    params:
+        spec=planned_spec("score"),
+    resources:
+        mem_mb=3000,
+        runtime=10,
+    conda:
+        "../envs/data.yaml"
+    script:
+        "../scripts/score.py"
+
+
+rule filter:
+    """Cut scores into weak labels, and mark those that the confidence filter keeps."""
+    input:
+        unpack(planned_inputs("filter")),
+    output:
+        f"{WORK}/weak/{{key}}.npz",
+    log:
+        f"{LOGS}/filter/{{key}}.log",
+    params:
+        spec=planned_spec("filter"),
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    conda:
+        "../envs/data.yaml"
+    script:
+        "../scripts/filter.py"

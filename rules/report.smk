@@ -1,0 +1,70 @@
+rule tables:
+    """Write the tables as Markdown and LaTeX."""
+    input:
+        unpack(planned_inputs("tables")),
+        analysis=rules.analyse.output,
+        assessment=rules.assess.output,
+    output:
+        expand(
+            f"{TABLES}/{{table}}.{{suffix}}",
+            table=["gains", "crossover", "students", "labelers", "filters"],
+            suffix=["md", "tex"],
+        ),
+    log:
+        f"{LOGS}/tables.log",
+    params:
+        spec=planned_spec("tables"),
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    conda:
+        "../envs/analysis.yaml"
+    script:
+        "../scripts/tables.py"
+
+
+rule figures:
+    """Draw the figures, as PDF and PNG."""
+    input:
+        unpack(planned_inputs("figures")),
+        cells=rules.collect.output.cells,
+        analysis=rules.analyse.output,
+        assessment=rules.assess.output,
+    output:
+        directory(f"{RESULTS}/figures"),
+    log:
+        f"{LOGS}/figures.log",
+    params:
+        spec=planned_spec("figures"),
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    conda:
+        "../envs/analysis.yaml"
+    script:
+        "../scripts/figures.py"
+
+
+rule report:
+    """Write the report, and the page that shows the user's own images."""
+    input:
+        unpack(planned_inputs("report")),
+        cells=rules.collect.output.cells,
+        analysis=rules.analyse.output,
+        mistakes=rules.assess.output.mistakes,
+        figures=rules.figures.output[0],
+    output:
+        page=f"{RESULTS}/report.html",
+        images=f"{RESULTS}/images.html",
+        answer=f"{RESULTS}/answer.txt",
+    log:
+        f"{LOGS}/report.log",
+    params:
+        spec=planned_spec("report"),
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    conda:
+        "../envs/analysis.yaml"
+    script:
+        "../scripts/report.py"

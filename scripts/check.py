@@ -1,0 +1,5 @@
+from goldcross.jobs import job
+from goldcross.study.checks import write_stamp
+
+with job(snakemake.log[0], snakemake.params.spec) as spec:
+    write_stamp(spec, snakemake.input.labels, snakemake.output[0])

@@ -1,0 +1,7 @@
+from pathlib import Path
+
+from goldcross.jobs import job
+from goldcross.report.figures import write_figures
+
+with job(snakemake.log[0], snakemake.params.spec):
+    write_figures(Path(snakemake.input.cells).parent, snakemake.output[0])

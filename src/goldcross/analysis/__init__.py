@@ -1,0 +1,1 @@
+"""From finished cells to gains and crossovers. Never imports torch."""

@@ -1,0 +1,42 @@
+"""Gather finished cells, and the splits that they were trained on, into tables."""
+
+import pandas as pd
+
+from goldcross.analysis.frames import ARM, write_frame
+from goldcross.data.dataset import Dataset
+from goldcross.errors import StudyError, listing
+from goldcross.files import Location, Settings, canonical, fingerprint, read_json
+
+_COLUMNS = [
+    *("n_gold", "n_weak", "seed", "auc", "path", "accuracy", "calibration_error"),
+    *("n_gold_used", "n_weak_used", "n_validation_used", "n_test", "n_test_copies", "steps"),
+    *("seconds", "peak_memory_mb", "device", "precision"),
+]
+
+
+def collect(
+    spec: Settings, metrics: list[str], labels: list[Location], *, cells: Location, splits: Location
+) -> None:
+    records = [read_json(path) | {"path": path} for path in metrics]
+    stale = [
+        record["path"]
+        for record, expected in zip(records, spec["cells"], strict=True)
+        if fingerprint(canonical(record["spec"])) != expected
+    ]
+    if stale:
+        raise StudyError(
+            f"These cells were trained on other settings, data or code: {listing(stale)}. "
+            "Delete them, and run again."
+        )
+    identity = [*ARM, "n_gold", "n_weak", "seed"]
+    # A built-in pool's size is unknown when planning, so `all` and that number can both be run.
+    frame = pd.DataFrame(records)[[*ARM, *_COLUMNS]].drop_duplicates(identity)
+    write_frame(frame, cells)
+
+    parts = [
+        pd.DataFrame(
+            {"dataset": name, "image": data.image, "split": data.split, "group": data.group}
+        )
+        for name, data in zip(spec["datasets"], map(Dataset.load, labels), strict=True)
+    ]
+    write_frame(pd.concat(parts).sort_values(["dataset", "image"]), splits)

@@ -1,0 +1,63 @@
+"""The CSV tables that the analysis writes and the report reads."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from goldcross.files import Location, Settings, write_text
+
+STUDENT = ["dataset", "student", "recipe", "draw"]
+# An arm is one way to use weak labels, across gold counts, weak counts and seeds.
+ARM = [
+    "dataset",
+    "student",
+    "labeler",
+    "filter",
+    "projection",
+    "control",
+    "method",
+    "recipe",
+    "draw",
+]
+
+_TEXT = [*ARM, "image", "group", "truth", "answer", "regime", "warning"]
+_FORMULA = r"'*[=+\-@\t\r]"
+
+
+def write_frame(frame: pd.DataFrame, path: Location) -> None:
+    """A leading ' keeps a spreadsheet from running a name as a formula."""
+    formula = re.compile(_FORMULA)
+
+    def as_text(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and formula.match(value) else value
+
+    texts = {column: frame[column].map(as_text) for column in frame.columns.intersection(_TEXT)}
+    write_text(path, frame.assign(**texts).to_csv(index=False))
+
+
+def read_frame(path: Location) -> pd.DataFrame:
+    frame = pd.read_csv(
+        Path(path), dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""]
+    )
+    for column in frame.columns.intersection(_TEXT):
+        frame[column] = frame[column].fillna("").str.replace(f"^'(?={_FORMULA})", "", regex=True)
+    return frame
+
+
+def select(frame: pd.DataFrame, values: Settings, columns: list[str] | None = None) -> pd.DataFrame:
+    """The rows that agree with `values`, in `columns` or else in all that both have."""
+    shared = columns or [column for column in values if column in frame]
+    return frame[(frame[shared] == pd.Series(values)[shared]).all(axis=1)]
+
+
+def arms(cells: pd.DataFrame) -> Iterator[tuple[Settings, pd.DataFrame]]:
+    """Each arm's settings and its cells, the gold-only ones included.
+
+    A student that was trained on gold alone is an arm too, with no labeler.
+    """
+    for _, own in cells.groupby(STUDENT, sort=False):
+        gold_only, mixed = own[own.n_weak == 0], own[own.n_weak > 0]
+        for values, rows in (mixed if len(mixed) else gold_only).groupby(ARM, sort=False):
+            yield dict(zip(ARM, values, strict=True)), pd.concat([gold_only, rows[rows.n_weak > 0]])

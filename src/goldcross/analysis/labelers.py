@@ -1,0 +1,107 @@
+"""Score each labeler on the test split: on its own question, on the task, and filtered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from goldcross import metrics
+from goldcross.analysis.frames import write_frame
+from goldcross.data.dataset import Dataset
+from goldcross.files import Location, Settings, read_arrays
+from goldcross.labeling.question import Question
+from goldcross.labeling.weak import collapse_warning, weak_labels
+
+_MISTAKES_SHOWN = 24
+_COLUMNS = {
+    "labelers": ["accuracy", "auc", "task_auc", "projection", "threshold", "n_test"],
+    "filters": ["filter", "coverage", "accuracy", "balance", "warning"],
+    "confusion": ["truth", "answer", "count", "share", "exclusive"],
+    "mistakes": ["position", "truth", "answer", "score"],
+}
+
+
+def assess_labelers(
+    spec: Settings, labels: list[Location], scores: list[Location], outputs: dict[str, Location]
+) -> None:
+    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
+    assessments = [
+        Assessment(asked, datasets[asked["dataset"]], read_arrays(path)["scores"])
+        for asked, path in zip(spec["labelers"], scores, strict=True)
+    ]
+    for table, columns in _COLUMNS.items():
+        rows = [
+            (each.asked["dataset"], each.asked["labeler"], *row)
+            for each in assessments
+            for row in getattr(each, table)()
+        ]
+        write_frame(pd.DataFrame(rows, columns=["dataset", "labeler", *columns]), outputs[table])
+
+
+@dataclass
+class Assessment:
+    """Each public method yields the rows of the table of its name."""
+
+    asked: Settings
+    dataset: Dataset
+    scores: np.ndarray
+
+    def __post_init__(self) -> None:
+        self._question = Question.about(self.dataset, self.asked["covers"])
+        self._test = self.dataset.labelled_in("test")
+        self._truth = self._question.truth(self.dataset.targets[self._test])
+
+    def labelers(self) -> Iterator[tuple]:
+        scores, exclusive = self.scores[self._test], self._question.exclusive
+        accuracy = metrics.accuracy(self._truth, self._hard, exclusive=exclusive)
+        # Scores near 1 lose their order in the other column, 1 - score, so a pair is read as one.
+        if self._question.binary:
+            scores = (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1]
+        auc = metrics.macro_auc(self._truth, scores)
+        for projection in self.asked["projections"]:
+            projected = self._question.project(scores, projection)
+            task_auc = metrics.macro_auc(self.dataset.targets[self._test], projected)
+            yield accuracy, auc, task_auc, projection, self.asked["threshold"], len(scores)
+
+    def filters(self) -> Iterator[tuple]:
+        for name in self.asked["filters"]:
+            hard, keep = self._weak_labels(name)
+            warning = collapse_warning(hard, keep, self.dataset, self._question)
+            keep = keep[self._test]
+            right = self._hard == self._truth
+            if self._question.exclusive:
+                right = np.broadcast_to(right.all(axis=1, keepdims=True), right.shape)
+            shares = (self._hard & keep).sum(axis=0) / np.maximum(keep.sum(axis=0), 1)
+            pairs = zip(self._question.answers, shares, strict=True)
+            balance = "; ".join(f"{share:.0%} {answer}" for answer, share in pairs)
+            yield name, keep.mean(), right[keep].mean() if keep.any() else np.nan, balance, warning
+
+    def confusion(self) -> Iterator[tuple]:
+        counts = self._truth.T.astype(int) @ self._hard
+        for (row, truth), (column, answer) in product(enumerate(self._question.answers), repeat=2):
+            total = self._truth[:, row].sum()
+            share = counts[row, column] / total if total else np.nan
+            yield truth, answer, counts[row, column], share, self._question.exclusive
+
+    def mistakes(self) -> Iterator[tuple]:
+        """The surest wrong answers, taking the answers in turn so that no one fills the gallery."""
+        answers, scores = np.array(self._question.answers), self.scores[self._test]
+        images, said = np.nonzero(self._hard & ~self._truth)
+        wrong = pd.DataFrame({"image": images, "said": said, "score": scores[images, said]})
+        wrong["turn"] = wrong.groupby("said").score.rank(method="first", ascending=False)
+        shown = wrong.sort_values(["turn", "score"], ascending=[True, False]).head(_MISTAKES_SHOWN)
+        shown = shown.sort_values("score", ascending=False)
+        for image, answer, score in zip(shown.image, shown.said, shown.score, strict=True):
+            truth = ", ".join(answers[self._truth[image]]) or "none"
+            yield self._test[image], truth, answers[answer], score
+
+    @cached_property
+    def _hard(self) -> np.ndarray:
+        return self._weak_labels("none")[0][self._test]
+
+    def _weak_labels(self, name: str | float) -> tuple[np.ndarray, np.ndarray]:
+        gold, threshold = self.dataset.labelled_in("train"), self.asked["threshold"]
+        return weak_labels(self.scores, self.dataset, self._question, gold, threshold, name)

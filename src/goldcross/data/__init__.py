@@ -1,0 +1,1 @@
+"""Images, gold labels, splits and draws."""

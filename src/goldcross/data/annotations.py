@@ -1,0 +1,72 @@
+"""What the user says of each image: by its folders, in a label table, or beside its array."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_labels
+from goldcross.data.names import key
+from goldcross.data.sources import is_container, list_files, readable
+from goldcross.errors import StudyError
+
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validate", "validation", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_UNLABELLED_FOLDERS = {"unlabelled", "unlabeled"}
+
+
+@dataclass
+class Annotations:
+    """Each mapping is by image name, and leaves out the images that nothing is said of."""
+
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    groups: dict[str, set[str]] = field(default_factory=dict)
+    splits: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def folder_splits(images: list[str]) -> dict[str, str]:
+    """Folders such as `train` and `test` give a split, and so does `scans_test.zip`."""
+    splits = {}
+    for image in images:
+        for folder in image.split("/")[:-1]:
+            words = re.split(r"[\W_]+", folder.lower()) if is_container(folder) else [key(folder)]
+            splits |= {image: SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
+    return splits
+
+
+def read_layout(source: Path, images: list[str]) -> Annotations:
+    """Labels from class sub-folders, or from the arrays that hold the images."""
+    labels = _folder_labels(source, images)
+    for name, path in list_files(source).items():
+        if path.name.lower().endswith(ARRAY_SUFFIXES):
+            with readable(path):
+                stored = read_array_labels(path)
+            labels |= {f"{name}/{row}".lstrip("/"): classes for row, classes in stored.items()}
+    return Annotations(labels=labels)
+
+
+def _folder_labels(source: Path, images: list[str]) -> dict[str, list[str]]:
+    def says_class(folder: str) -> bool:
+        return not is_container(folder) and key(folder) not in SPLIT_NAMES
+
+    paths = {image: tuple(filter(says_class, image.split("/")[:-1])) for image in images}
+    paths = {
+        image: path
+        for image, path in paths.items()
+        if path and _UNLABELLED_FOLDERS.isdisjoint(map(key, path))
+    }
+    # Folders that wrap all the others, as archives often have, say nothing.
+    wrappers = 0
+    distinct = set(paths.values())
+    while len(level := {path[wrappers] for path in distinct if path[wrappers:]}) == 1:
+        wrappers += len(level)
+    for image, path in paths.items():
+        if len(path) > wrappers + 1:
+            raise StudyError(
+                f"{source}: cannot tell which folder of '{image}' is its class. Keep one level "
+                "of class sub-folders, or give a `labels` table."
+            )
+    return {image: [path[wrappers]] for image, path in paths.items() if path[wrappers:]}

@@ -1,0 +1,60 @@
+"""A data set's images, gold labels and splits, in the form that every job reads."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from goldcross.files import Location, fingerprint, read_arrays, write_arrays
+
+MIN_IMAGES_PER_SIDE = 3
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Images are in order of their content, so renaming one moves nothing."""
+
+    image: np.ndarray  # (images,) names
+    digest: np.ndarray  # (images,) uint64 hashes of the files
+    split: np.ndarray  # (images,) train, validation or test
+    group: np.ndarray  # (images,) names
+    labelled: np.ndarray  # (images,) bool
+    targets: np.ndarray  # (images, classes) bool
+    classes: list[str]  # The positive class of a binary task is the last.
+    task: str  # binary, multi-class or multi-label
+    split_given: bool
+    notes: list[str]  # For the report, so they name no image.
+
+    @property
+    def exclusive(self) -> bool:
+        return self.task != "multi-label"
+
+    @cached_property
+    def row(self) -> np.ndarray:
+        """Each image's row in the pixels and embeddings, which identical files share."""
+        return np.unique(self.digest, return_inverse=True)[1]
+
+    @cached_property
+    def pool(self) -> np.ndarray:
+        return np.flatnonzero(self.split == "train")
+
+    def labelled_in(self, split: str) -> np.ndarray:
+        return np.flatnonzero((self.split == split) & self.labelled)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(*(getattr(self, field.name) for field in fields(self)))
+
+    def save(self, path: Location) -> None:
+        write_arrays(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def load(cls, path: Location) -> "Dataset":
+        arrays = read_arrays(path)
+        plain = {key: arrays[key].tolist() for key in ("classes", "task", "split_given", "notes")}
+        return cls(**arrays | plain)
+
+
+def scorable(targets: np.ndarray) -> np.ndarray:
+    """Which columns have enough positives and negatives for an AUC."""
+    return np.minimum(targets.sum(axis=0), (~targets).sum(axis=0)) >= MIN_IMAGES_PER_SIDE

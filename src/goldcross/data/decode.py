@@ -1,0 +1,97 @@
+"""Turn a data set's files into RGB pictures, streaming, on several cores."""
+
+import io
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from goldcross.data.dataset import Dataset
+from goldcross.data.index import digest
+from goldcross.data.sources import Content, list_files, read_file
+from goldcross.errors import StudyError, refuse
+from goldcross.files import Location
+
+Result = TypeVar("Result")
+
+MAX_PIXELS = 80_000_000
+_IMAGES_PER_WORKER = 16
+
+
+def decode_rows(
+    source: Location,
+    dataset: Dataset,
+    transform: Callable[[Image.Image], Result],
+    *,
+    workers: int,
+    rows: np.ndarray | None = None,
+) -> Iterator[tuple[int, Result]]:
+    """Yield (row, transformed picture) in the source's order. Ends by naming all bad images."""
+    firsts = np.unique(dataset.row, return_index=True)[1]
+    chosen = firsts if rows is None else firsts[rows]
+    wanted = dict(zip(dataset.image[chosen].tolist(), chosen.tolist(), strict=True))
+    problems = dict.fromkeys(wanted, "has gone since this run began. Run again.")
+
+    def work(part: list[tuple[str, Content]]) -> list[tuple[int, Result]]:
+        done = []
+        for name, content in part:
+            try:
+                if digest(content) != int(dataset.digest[wanted[name]]):
+                    raise StudyError("has changed since this run began. Run again.")
+                done.append((int(dataset.row[wanted[name]]), transform(decode(content))))
+                del problems[name]
+            except StudyError as error:
+                problems[name] = str(error)
+        return done
+
+    files = list_files(Path(source)).items()
+    stream = (image for name, path in files for image in read_file(name, path, wanted.__contains__))
+    parts = iter(lambda: list(islice(stream, _IMAGES_PER_WORKER)), [])
+    with ThreadPoolExecutor(workers) as pool:
+        # Pillow releases the GIL. A window of parts keeps the workers busy and memory flat.
+        running = [pool.submit(work, part) for part in islice(parts, 2 * workers)]
+        while running:
+            running += [pool.submit(work, part) for part in islice(parts, 1)]
+            yield from running.pop(0).result()
+    refuse(source, [f"{name} {problem}" for name, problem in problems.items()])
+
+
+def decode(content: Content) -> Image.Image:
+    if isinstance(content, np.ndarray):
+        return _to_rgb(_from_array(content))
+    try:
+        picture = Image.open(io.BytesIO(content))
+        if picture.width * picture.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        # A camera's MPO file is a JPEG with previews attached.
+        if getattr(picture, "n_frames", 1) > 1 and picture.format != "MPO":
+            raise StudyError("holds several frames. Save the one that you mean on its own.")
+        ImageOps.exif_transpose(picture, in_place=True)
+        deep = picture.mode.startswith(("I", "F"))
+        return _to_rgb(_from_array(np.asarray(picture)) if deep else picture)
+    except StudyError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise StudyError(f"has more than {MAX_PIXELS:,} pixels. Shrink or tile it.") from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise StudyError("is damaged, or is no image. Replace or remove it.") from error
+
+
+def _from_array(values: np.ndarray) -> Image.Image:
+    if values.dtype != np.uint8:
+        values = values.astype(np.float32)
+        if not np.isfinite(values).all():
+            raise StudyError("holds NaN or infinite values. Replace them.")
+        values = np.round((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8)
+    return Image.fromarray(values[..., 0] if values.shape[2:] == (1,) else values)
+
+
+def _to_rgb(picture: Image.Image) -> Image.Image:
+    if picture.has_transparency_data:
+        black = Image.new("RGBA", picture.size, "black")
+        picture = Image.alpha_composite(black, picture.convert("RGBA"))
+    return picture.convert("RGB")

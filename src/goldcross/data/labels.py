@@ -1,0 +1,153 @@
+"""Put a source's images, labels and splits together into a data set."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from goldcross.data.annotations import Annotations, folder_splits, read_layout
+from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
+from goldcross.data.draw import random_keys
+from goldcross.data.index import Index
+from goldcross.data.label_table import read_label_table
+from goldcross.data.names import in_class_order, key
+from goldcross.data.splits import Splits, make_splits, save_splits
+from goldcross.errors import StudyError, listing, suggestion
+from goldcross.files import Location, Settings, read_json
+
+
+def write_labels(
+    spec: Settings,
+    output: Location,
+    *,
+    source: Location,
+    images: Location,
+    table: Location | None = None,
+) -> None:
+    index, settings = read_json(images), spec["settings"]
+    dataset, splits = build_dataset(settings, source, index, table, spec["saved_split"])
+    if spec["content"] not in (None, dataset.fingerprint):
+        raise StudyError(f"{table or source}: has changed since this run began. Run again.")
+    save_splits(index, splits, settings["split"], spec["saved_split"])
+    dataset.save(output)
+
+
+def build_dataset(
+    settings: Settings,
+    source: Location,
+    index: Index,
+    table: Location | None,
+    saved_split: Location,
+) -> tuple[Dataset, Splits]:
+    images = sorted(index, key=lambda image: (index[image], image))
+    if table:
+        columns, skip_missing = settings["columns"], settings["skip_missing"]
+        said = read_label_table(Path(table), images, columns, skip_missing=skip_missing)
+    else:
+        said = read_layout(Path(source), images)
+    said.splits = said.splits or folder_splits(images)
+    classes, numbers = _classes(said, dict(settings["classes"]), table or source)
+    task = _task(said, numbers, settings["task"], table or source)
+
+    splits = make_splits(index, said, settings["split"], saved_split)
+    kept = _sample(images, index, said, splits, settings["sample"])
+    targets = np.zeros((len(kept), len(classes)), bool)
+    for position, image in enumerate(kept):
+        for name in said.labels.get(image, ()):
+            targets[position, numbers[key(name)]] = True
+    labelled = np.array([image in said.labels for image in kept], bool)
+    split = np.array([splits.split[image] for image in kept], str)
+
+    notes = [*said.notes, *splits.notes, *_remarks(classes, targets, labelled, split)]
+    if len(kept) < len(images):
+        notes.append(f"This is a sample of {len(kept):,} of the {len(images):,} images.")
+    if conflicts := _count_conflicting_copies(index, said, numbers):
+        notes.append(f"{conflicts:,} images occur more than once, with different labels.")
+    dataset = Dataset(
+        image=np.array(kept, str),
+        digest=np.array([index[image] for image in kept], np.uint64),
+        split=split,
+        group=np.array([splits.group[image] for image in kept], str),
+        labelled=labelled,
+        targets=targets,
+        classes=classes,
+        task=task,
+        split_given=splits.given,
+        notes=notes,
+    )
+    return dataset, splits
+
+
+def _classes(
+    said: Annotations, named: dict[str, str], where: Location
+) -> tuple[list[str], dict[str, int]]:
+    """The class names, and each class's number by the key of its label."""
+    spellings = Counter(name for names in said.labels.values() for name in names)
+    found = {key(name): name for name in sorted(spellings, key=lambda n: (spellings[n], n))}
+    if len(found) < 2:
+        raise StudyError(
+            f"{where}: a study needs labels of two classes or more, but found "
+            f"{listing(found.values()) or 'none'}. Give a `labels` table, or put the images in one "
+            "sub-folder per class."
+        )
+    named = named or {name: name for name in in_class_order(found.values())}
+    classes = list(dict.fromkeys(named.values()))
+    numbers = {key(label): classes.index(name) for label, name in named.items()}
+    for unknown in sorted(found.keys() - numbers):
+        hint = suggestion(found[unknown], named)
+        raise StudyError(f"{where}: the label '{found[unknown]}' is not in `classes`. {hint}")
+    return classes, numbers
+
+
+def _task(said: Annotations, numbers: dict[str, int], stated: str | None, where: Location) -> str:
+    odd = [
+        image
+        for image, names in said.labels.items()
+        if len({numbers[key(name)] for name in names}) != 1
+    ]
+    if stated == "multi-label":
+        return stated
+    # A few odd rows among single labels are more likely slips than a multi-label task.
+    if odd and (stated or len(odd) < 0.02 * len(said.labels)):
+        raise StudyError(
+            f"{where}: {listing(odd, 5)} must have exactly one label, like the other images. "
+            "If labels can occur together, set `task: multi-label`."
+        )
+    exclusive = "binary" if max(numbers.values()) == 1 else "multi-class"
+    if stated not in (None, exclusive):
+        raise StudyError(f"{where}: `task` says {stated}, but the labels are {exclusive}.")
+    return "multi-label" if odd else exclusive
+
+
+def _sample(
+    images: list[str], index: Index, said: Annotations, splits: Splits, limits: dict[str, int]
+) -> list[str]:
+    """At most so many images of each split, at random, with the labelled ones first."""
+    keys = random_keys(np.array([index[image] for image in images], np.uint64), "sample")
+    order = np.lexsort((keys, [image not in said.labels for image in images]))
+    sides = np.array([splits.split[image] for image in images])[order]
+    keep = np.ones(len(images), bool)
+    for side, limit in limits.items():
+        keep[order[sides == side][limit:]] = False
+    return [image for image, kept in zip(images, keep, strict=True) if kept]
+
+
+def _remarks(
+    classes: list[str], targets: np.ndarray, labelled: np.ndarray, split: np.ndarray
+) -> list[str]:
+    notes = []
+    if idle := int((~labelled & (split != "train")).sum()):
+        notes.append(f"{idle:,} images without a label belong to held-out groups, and are unused.")
+    if unscored := np.array(classes)[~scorable(targets[labelled & (split == "test")])].tolist():
+        notes.append(
+            f"Left out of every AUC, with fewer than {MIN_IMAGES_PER_SIDE} positive or negative "
+            f"test images: {listing(unscored, len(unscored))}."
+        )
+    return notes
+
+
+def _count_conflicting_copies(index: Index, said: Annotations, numbers: dict[str, int]) -> int:
+    labelings = defaultdict(set)
+    for image, names in said.labels.items():
+        labelings[index[image]].add(frozenset(numbers[key(name)] for name in names))
+    return sum(len(distinct) > 1 for distinct in labelings.values())

@@ -1,0 +1,70 @@
+"""Match names as people write them: of classes, columns and images."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+from goldcross.data.sources import IMAGE_SUFFIXES
+from goldcross.errors import StudyError, listing
+
+_NEGATIVE = re.compile(r"(normal|benign|negative|neg|healthy|control|absent|false|none|no[nt]?)\b")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """The same for `No Finding` and `no_finding`, and for `1` and a spreadsheet's `1.0`."""
+    text = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def in_class_order(names: Iterable[str]) -> list[str]:
+    """Names such as `normal` first, so that the positive class of a binary task is the last."""
+
+    def rank(name: str) -> tuple[bool, list[str]]:
+        padded = [
+            part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", key(name))
+        ]
+        return not _NEGATIVE.match(key(name)), padded
+
+    return sorted(names, key=rank)
+
+
+class ImageFinder:
+    """Finds the image that a table's id means, with or without its folders and extension."""
+
+    def __init__(self, images: Iterable[str]) -> None:
+        self._by_stem = defaultdict(list)
+        for image in images:
+            folders, stem, suffix = _parse(image)
+            self._by_stem[stem].append((image, folders, suffix))
+
+    def find(self, wanted: str) -> str | None:
+        folders, stem, suffix = _parse(wanted)
+        found = self._by_stem.get(stem, [])
+        if len(found) > 1:
+            if any(image == wanted for image, _, _ in found):
+                return wanted
+            found = [entry for entry in found if entry[2] == suffix] or found
+        # One path must end in the other: `a/1.png` is never `b/1.png`.
+        names = [
+            image
+            for image, theirs, _ in found
+            if all(a == b for a, b in zip(folders[::-1], theirs[::-1], strict=False))
+        ]
+        if len(names) > 1:
+            raise StudyError(
+                f"'{wanted}' could be {listing(names, 3)}. Give its folder and extension."
+            )
+        return names[0] if names else None
+
+
+def _parse(path: str) -> tuple[list[str], str, str]:
+    text = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
+    *folders, name = [part for part in text.split("/") if part not in ("", ".", "..")] or [""]
+    stem, dot, suffix = name.rpartition(".")
+    if dot + suffix in IMAGE_SUFFIXES:
+        return folders, stem, suffix
+    return folders, name, ""

@@ -1,0 +1,68 @@
+"""Outputs that appear whole or not at all, and fingerprints."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Location = str | Path
+Settings = dict[str, Any]
+
+
+@contextmanager
+def atomic(path: Location) -> Iterator[Path]:
+    """Yield a temporary path for a file or folder, and rename it to `path` on success."""
+    final = Path(path)
+    final.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=final.parent) as folder:
+        partial = Path(folder) / final.name
+        yield partial
+        if final.is_dir():
+            shutil.rmtree(final)
+        partial.replace(final)
+
+
+def write_text(path: Location, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Location, content: object) -> None:
+    write_text(path, json.dumps(content, indent=1) + "\n")
+
+
+def read_json(path: Location) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def write_arrays(path: Location, **arrays: Any) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Location) -> dict[str, Any]:
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def canonical(content: object) -> str:
+    return json.dumps(content, sort_keys=True, separators=(",", ":"))
+
+
+def fingerprint(*parts: object) -> str:
+    """A short hash of arrays and of anything that JSON can hold."""
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray) and part.dtype.kind != "U":
+            total.update(canonical(part.shape).encode() + part.tobytes())
+        else:
+            total.update(
+                canonical(part.tolist() if isinstance(part, np.ndarray) else part).encode()
+            )
+    return total.hexdigest()[:16]

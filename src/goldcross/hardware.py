@@ -1,0 +1,52 @@
+"""The device that a job computes on, and how to run fast on it."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bf16: bool
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+
+    @property
+    def name(self) -> str:
+        if self.device.type == "cuda":
+            return torch.cuda.get_device_name(self.device)
+        return self.device.type
+
+
+def claim_hardware(threads: int, *, device: str | None = None) -> Hardware:
+    """Set this process up for its share of the cores, and pick the best device."""
+    torch.set_num_threads(threads)
+    _keep_freed_memory()
+    best = torch.accelerator.current_accelerator(check_available=True)
+    chosen = torch.device(device or best or "cpu")
+    return Hardware(chosen, bf16=_has_native_bf16(chosen))
+
+
+def _has_native_bf16(device: torch.device) -> bool:
+    # Emulated bf16 also "works", up to 100 times slower.
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return (
+        device.type == "cpu"
+        and torch.cpu._is_avx512_bf16_supported()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each large tensor to the kernel, and faults it in again on every step."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)

@@ -1,0 +1,1 @@
+"""Labelers, and the weak labels that they give."""

@@ -1,0 +1,29 @@
+"""Turn prompts into a zero-shot classifier, which needs no images."""
+
+import torch
+
+from goldcross.files import Location, Settings, write_arrays
+from goldcross.hardware import claim_hardware
+from goldcross.labeling.vlm import load_model, load_tokenizer
+
+
+def write_classifier(spec: Settings, weights: Location, output: Location, *, threads: int) -> None:
+    """Per answer, the scaled unit mean of its texts, and of its opposite's for multi-label tasks."""
+    claim_hardware(threads)
+    tokenize, (model, _) = load_tokenizer(weights), load_model(weights)
+
+    @torch.no_grad()
+    def embed(prompts: list[str]) -> torch.Tensor:
+        texts = [template.replace("{}", text) for template in spec["templates"] for text in prompts]
+        mean = model.encode_text(tokenize(texts), normalize=True).mean(dim=0)
+        return model.logit_scale.exp() * mean / mean.norm()
+
+    prompts = spec["prompts"]
+    opposites = {name: [f"no {text}" for text in texts] for name, texts in prompts.items()}
+    opposites |= spec["negative_prompts"]
+    write_arrays(
+        output,
+        answers=list(prompts),
+        positive=torch.stack([embed(prompts[name]) for name in prompts]).numpy(),
+        negative=torch.stack([embed(opposites[name]) for name in prompts]).numpy(),
+    )

@@ -1,0 +1,75 @@
+"""Read a file of scores, whatever produced it."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from goldcross.data.dataset import Dataset
+from goldcross.data.tables import Table, column_key, read_table
+from goldcross.errors import StudyError, listing, refuse
+from goldcross.labeling.question import Question, positions
+
+
+def read_score_file(
+    path: Path, dataset: Dataset, question: Question, columns: dict[str, str]
+) -> np.ndarray:
+    """Scores of shape (images, answers). Held-out images that are not scored on may be NaN."""
+    table = read_table(path, columns.get("image"))
+    found = _score_columns(table, question, columns)
+    scores = np.full((len(dataset.image), len(question.answers)), np.nan)
+    number_of = {image: number for number, image in enumerate(dataset.image.tolist())}
+    first_lines, problems = dict[str, int](), list[str]()
+    for line, image, cells in table.match(number_of, problems):
+        if image is None:
+            continue
+        first = first_lines.setdefault(image, line)
+        for answer, column in found.items():
+            score = _number(cells[column])
+            if not math.isfinite(score):
+                problems.append(f"line {line}: '{cells[column]}' is no score. Write a number.")
+            elif first != line and scores[number_of[image], answer] != score:
+                problems.append(f"lines {first} and {line} disagree about '{image}'. Keep one.")
+            scores[number_of[image], answer] = score
+    needed = dataset.image[np.concatenate([dataset.pool, dataset.labelled_in("test")])].tolist()
+    if unscored := [image for image in needed if image not in first_lines]:
+        problems.append(f"no row for {listing(unscored, 5)}. Score every pool and test image.")
+    refuse(path, problems)
+    return _as_pair(scores, list(found)) if question.binary else scores
+
+
+def _score_columns(table: Table, question: Question, renamed: dict[str, str]) -> dict[int, int]:
+    names = {name: column for name, column in renamed.items() if name != "image"}
+    others = [a for a in question.answers if column_key(a) not in map(column_key, names)]
+    positions([*names, *others], question.answers, f"{table.path}: `columns`")
+    named = {column_key(name): column for name, column in names.items()}
+    found = {}
+    for number, answer in enumerate(question.answers):
+        if column_key(answer) in named or table.columns_named({column_key(answer)}):
+            found[number] = table.column(named.get(column_key(answer), answer))
+    if len(found) < (1 if question.binary else len(question.answers)):
+        absent = [name for number, name in enumerate(question.answers) if number not in found]
+        raise StudyError(
+            f"{table.path}: no column is named {listing(absent)}, among {listing(table.header)}. "
+            f"Rename, or say which it is in the labeler's `columns: {{{absent[-1]}: NAME}}`."
+        )
+    return found
+
+
+def _number(cell: str) -> float:
+    text = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return math.nan
+
+
+def _as_pair(scores: np.ndarray, given: list[int]) -> np.ndarray:
+    """Two columns that rank alike: probabilities that sum to 1, or a margin and its negative."""
+    known = scores[~np.isnan(scores[:, given[0]])][:, given]
+    shares = bool(((known >= 0) & (known <= 1)).all())
+    if len(given) == 1:
+        scores[:, 1 - given[0]] = shares - scores[:, given[0]]
+    elif not (shares and np.allclose(known.sum(axis=1), 1, atol=0.02)):
+        scores = scores - scores[:, ::-1]
+    return scores

@@ -1,0 +1,73 @@
+"""Turn scores into hard labels."""
+
+import numpy as np
+
+from goldcross.labeling.question import Question
+from goldcross.metrics import top_class
+
+_BALANCING_ROUNDS = 50
+
+
+def are_probabilities(scores: np.ndarray) -> bool:
+    return not ((scores < 0) | (scores > 1)).any()
+
+
+def margins(
+    scores: np.ndarray,
+    question: Question,
+    threshold: str | float,
+    pool: np.ndarray,
+    gold: np.ndarray,
+) -> np.ndarray:
+    """How far each score is past its cut, (images, answers); the hard label is where it is positive.
+
+    `pool` indexes the images that `prevalence` is fitted on, and `gold` holds the true answers,
+    (gold images, answers), whose shares it matches.
+    """
+    equal = np.full(scores.shape[1], 1 / scores.shape[1] if question.exclusive else 0.5)
+    shares = gold.mean(axis=0) if len(gold) else equal
+
+    if question.exclusive and not question.binary:
+        logs = np.log(np.maximum(scores, 1e-300)) if are_probabilities(scores) else scores
+        shifted = (
+            logs + _balancing_shifts(logs[pool], shares) if threshold == "prevalence" else logs
+        )
+        runner_up = np.partition(shifted, -2, axis=1)[:, -2, None]
+        return np.where(top_class(shifted), shifted - runner_up + 1e-300, -1)
+
+    if threshold == "prevalence":
+        cuts = np.array([_cut(column, s) for column, s in zip(scores[pool].T, shares, strict=True)])
+    elif isinstance(threshold, str):
+        cuts = np.full(scores.shape[1], 0.5 if are_probabilities(scores) else 0)
+    else:
+        cuts = np.full(scores.shape[1], np.nextafter(threshold, -np.inf))
+    past = scores - cuts
+    return np.stack([1e-300 - past[:, 1], past[:, 1]], axis=1) if question.binary else past
+
+
+def _cut(values: np.ndarray, share: float) -> float:
+    """The cut above which the nearest possible share of the values lies. Ties stay together."""
+    levels, counts = np.unique(values, return_counts=True)
+    if share in (0, 1) or len(levels) == 1:
+        return levels[0] - 1 if share == 1 else levels[-1] + 1
+    above = 1 - counts.cumsum()[:-1] / len(values)
+    nearest = np.abs(above - share).argmin()
+    return (levels[nearest] + levels[nearest + 1]) / 2
+
+
+def _balancing_shifts(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """A shift per class under which the top classes have the given shares."""
+
+    def error(shifts: np.ndarray) -> float:
+        return np.abs(top_class(scores + shifts).mean(axis=0) - shares).sum()
+
+    best = np.zeros(len(shares))
+    shifts = best.copy()
+    for _ in range(_BALANCING_ROUNDS):
+        for answer, share in enumerate(shares):
+            rivals = np.delete(scores + shifts, answer, axis=1).max(axis=1)
+            shifts[answer] = -_cut(scores[:, answer] - rivals, share)
+        best = min(best, shifts.copy(), key=error)
+        if error(best) <= len(shares) / len(scores):
+            break
+    return best

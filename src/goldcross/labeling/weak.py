@@ -1,0 +1,93 @@
+"""Weak labels: scores that are cut, filtered by confidence, and projected onto the task."""
+
+import numpy as np
+
+from goldcross.data.dataset import Dataset
+from goldcross.data.draw import draw_cell
+from goldcross.errors import StudyError
+from goldcross.files import Location, Settings, read_arrays, write_arrays
+from goldcross.jobs import log
+from goldcross.labeling.question import Question
+from goldcross.labeling.thresholds import are_probabilities, margins
+
+CONFIDENT_POSITIVE, CONFIDENT_NEGATIVE = 0.70, 0.03
+_COLLAPSED_SHARE, _COLLAPSED_EXCESS = 0.9, 0.15
+
+
+def write_weak_labels(spec: Settings, labels: Location, scores: Location, output: Location) -> None:
+    """Write `targets` and `keep`, each (images, classes). Only `spec["gold"]`'s labels are used."""
+    dataset = Dataset.load(labels)
+    question = Question.about(dataset, spec["covers"])
+    gold = draw_cell(dataset, n_weak=0, **spec["gold"])[0] if spec["gold"] else np.empty(0, int)
+    values = read_arrays(scores)["scores"]
+    hard, keep = weak_labels(values, dataset, question, gold, spec["threshold"], spec["filter"])
+    if warning := collapse_warning(hard, keep, dataset, question):
+        log.warning(
+            "Warning: labeler '%s', filter %s: %s", spec["labeler"], spec["filter"], warning
+        )
+    targets, keep = (question.project(array, spec["projection"]) for array in (hard, keep))
+    write_arrays(output, targets=targets, keep=keep)
+
+
+def weak_labels(
+    scores: np.ndarray,
+    dataset: Dataset,
+    question: Question,
+    gold: np.ndarray,
+    threshold: str | float,
+    confidence_filter: str | float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The hard answers, and which of them the filter keeps, each (images, answers)."""
+    past = margins(scores, question, threshold, dataset.pool, question.truth(dataset.targets[gold]))
+    hard = past > 0
+    if confidence_filter == "none":
+        return hard, np.ones_like(hard)
+    if isinstance(confidence_filter, str):
+        keep = _confident(scores, hard, question)
+    else:
+        keep = _most_confident_share(past, dataset.pool, confidence_filter)
+    if question.exclusive:
+        keep = np.broadcast_to((keep & hard).any(axis=1, keepdims=True), hard.shape)
+    return hard, keep
+
+
+def _confident(scores: np.ndarray, hard: np.ndarray, question: Question) -> np.ndarray:
+    if not are_probabilities(scores):
+        raise StudyError(
+            "the filter `confident` needs probabilities, and these scores are none. "
+            "Keep a share of each class instead, such as `filter: 0.5`."
+        )
+    judged = scores[:, [1, 1]] if question.binary else scores
+    if question.exclusive and not question.binary:
+        return judged >= CONFIDENT_POSITIVE
+    positive = hard[:, [1, 1]] if question.binary else hard
+    return np.where(positive, judged >= CONFIDENT_POSITIVE, judged <= CONFIDENT_NEGATIVE)
+
+
+def _most_confident_share(past: np.ndarray, pool: np.ndarray, share: float) -> np.ndarray:
+    keep = np.zeros(past.shape, bool)
+    for answer, column in enumerate(past.T):
+        for side in (column > 0, column <= 0):
+            if side[pool].any():
+                least = np.quantile(np.abs(column[pool][side[pool]]), 1 - share)
+                keep[:, answer] |= side & (np.abs(column) >= least)
+    return keep
+
+
+def collapse_warning(
+    hard: np.ndarray, keep: np.ndarray, dataset: Dataset, question: Question
+) -> str | None:
+    """Say so where weak labels fall almost all in one class, and gold labels don't."""
+    pool, gold = dataset.pool, dataset.labelled_in("train")
+    kept = keep[pool].sum(axis=0)
+    if not kept.any():
+        return "the filter keeps no weak label."
+    weak_shares = (hard & keep)[pool].sum(axis=0) / np.maximum(kept, 1)
+    gold_shares = question.truth(dataset.targets[gold]).sum(axis=0) / max(len(gold), 1)
+    for name, weak, true in zip(question.answers, weak_shares, gold_shares, strict=True):
+        if weak >= _COLLAPSED_SHARE and weak - true >= _COLLAPSED_EXCESS:
+            return (
+                f"{weak:.0%} of the weak labels are '{name}', against {true:.0%} of the gold "
+                "labels. Try `threshold: prevalence`, a share as the filter, or other prompts."
+            )
+    return None

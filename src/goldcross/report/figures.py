@@ -1,0 +1,27 @@
+"""Draw every figure of a study. Add one with a module and a line in `FIGURES`."""
+
+from pathlib import Path
+
+import matplotlib as mpl
+import seaborn as sns
+
+from goldcross.files import Location, atomic
+from goldcross.report.confusion import confusion_figures
+from goldcross.report.curves import curve_figures
+from goldcross.report.results import Results
+
+FIGURES = (curve_figures, confusion_figures)
+
+# Class names are text, never TeX; and journals want TrueType fonts.
+_STYLE = {"text.parse_math": False, "pdf.fonttype": 42, "savefig.dpi": 200}
+
+
+def write_figures(tables: Location, output: Location) -> None:
+    results = Results.load(tables)
+    theme = sns.axes_style("ticks") | sns.plotting_context("paper", font_scale=1.1) | _STYLE
+    with atomic(output) as folder, mpl.rc_context(theme):
+        folder.mkdir()
+        for draw in FIGURES:
+            for name, figure in draw(results):
+                figure.savefig(Path(folder, f"{name}.png"))
+                figure.savefig(Path(folder, f"{name}.pdf"), metadata={"CreationDate": None})

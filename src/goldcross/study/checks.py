@@ -1,0 +1,70 @@
+"""Check that a data set can carry its cells, before anything is embedded or trained."""
+
+from pathlib import Path
+
+from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
+from goldcross.errors import StudyError
+from goldcross.files import Location, Settings, write_text
+from goldcross.labeling.question import Question, positions
+
+MIN_TEST_IMAGES = 30
+
+
+def write_stamp(spec: Settings, labels: list[Location], output: Location) -> None:
+    for (name, needs), path in zip(spec["needs"].items(), labels, strict=True):
+        check_dataset(spec["study"], name, Dataset.load(path), needs)
+    # With no older stamp left, returning to an earlier study also counts as a change.
+    for older in Path(output).parent.glob("*.txt"):
+        older.unlink()
+    write_text(output, "The data can carry the study.\n")
+
+
+def check_dataset(study: Location, name: str, dataset: Dataset, needs: Settings) -> None:
+    try:
+        _check_splits(dataset, needs)
+        _check_counts(dataset, needs)
+        for labeler, asked in needs["labelers"].items():
+            _check_labeler(dataset, labeler, asked)
+    except StudyError as error:
+        raise StudyError(f"{study}: data set '{name}': {error}") from error
+
+
+def _check_splits(dataset: Dataset, needs: Settings) -> None:
+    for split in ("test", "validation") if needs["validation"] else ("test",):
+        images = dataset.labelled_in(split)
+        least = MIN_TEST_IMAGES if split == "test" else 2 * MIN_IMAGES_PER_SIDE
+        if len(images) < least or not scorable(dataset.targets[images]).any():
+            raise StudyError(
+                f"its {split} split has {len(images)} labelled images, and cannot be scored. "
+                f"{'A grid' if split == 'test' else 'The recipe `paper`'} needs {least} or more, "
+                f"with {MIN_IMAGES_PER_SIDE} on each side of some class. Label more images, or "
+                f"hold more out with `split: {{{split}: 0.3}}`."
+            )
+
+
+def _check_counts(dataset: Dataset, needs: Settings) -> None:
+    labelled, pool = len(dataset.labelled_in("train")), len(dataset.pool)
+    for axis, size, what in (("gold", labelled, "labelled images"), ("weak", pool, "images")):
+        for count in needs[axis]:
+            if (1 if count == "all" else count) > size:
+                raise StudyError(
+                    f"`{axis}` asks for {count}, but the pool has {size} {what}. "
+                    "Lower the count, or write `all`."
+                )
+
+
+def _check_labeler(dataset: Dataset, name: str, asked: Settings) -> None:
+    try:
+        question = Question.about(dataset, asked["covers"])
+        if asked["prompts"]:
+            positions(asked["prompts"], question.answers, "`prompts`")
+        if asked["negative_prompts"] and question.exclusive:
+            raise StudyError("`negative_prompts` are for multi-label tasks. Remove them.")
+        if asked["tile"] and not question.binary:
+            raise StudyError("`tile` copies one binary answer, so `covers` needs two. Use `map`.")
+        if not isinstance(asked["threshold"], str) and question.exclusive and not question.binary:
+            raise StudyError(
+                "a number as `threshold` needs two classes. Use `top` or `prevalence`."
+            )
+    except StudyError as error:
+        raise StudyError(f"labeler '{name}': {error}") from error

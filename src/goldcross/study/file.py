@@ -1,0 +1,117 @@
+"""Find and read a study file, and point at its lines."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from goldcross.errors import StudyError, refuse, suggestion
+from goldcross.study.schema import Study, UnknownKeyError
+
+Place = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    path: Path
+    study: Study
+    lines: dict[Place, int]
+
+    def error(self, place: Place, problem: object) -> StudyError:
+        return StudyError(f"{self.path}: {_describe(self.lines, place)}{problem}")
+
+    def existing(self, place: Place, name: str) -> Path:
+        """A path that the study gives, which is relative to the study file."""
+        path = Path(os.path.realpath(self.path.parent / Path(name).expanduser()))
+        if not path.exists():
+            beside = [sibling.name for sibling in path.parent.glob("[!.]*")]
+            hint = suggestion(path.name, beside) if beside else ""
+            problem = f"{path} does not exist. Paths are relative to the study file. {hint}"
+            raise self.error(place, problem.strip())
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def find_study(name: str, builtin_folder: Path) -> Path:
+    builtins = {path.stem: path for path in builtin_folder.glob("*.yaml") if path.stem != "config"}
+    path = builtins.get(name, Path(name).expanduser())
+    if not path.is_file():
+        nearby = [str(other) for other in path.parent.glob("*.y*ml")]
+        hint = suggestion(name, [*builtins, *nearby])
+        raise StudyError(f"'{name}' is neither a study file nor a built-in study. {hint}")
+    if re.search(r"[{}]|^\.+$", path.stem):
+        raise StudyError(f"{path}: its name becomes a folder. Rename it, without braces.")
+    return path
+
+
+def read_study(path: Path) -> StudyFile:
+    lines: dict[Place, int] = {}
+    try:
+        root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise StudyError(
+            f"{path}: line {line} is not valid YAML ({error.problem}). Indent with spaces, "
+            "and put quotes round text that holds a colon, a comma or a brace."
+        ) from error
+    except yaml.YAMLError as error:
+        raise StudyError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+    try:
+        content = _plain(path, root, (), lines) if root else {}
+        return StudyFile(path, Study.model_validate(content), lines)
+    except ValidationError as error:
+        # A value that fits no side of a union is reported once.
+        refuse(
+            path,
+            list(dict(_explain(lines, problem) for problem in error.errors()[::-1]).values())[::-1],
+        )
+        raise
+
+
+def _plain(path: Path, node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:
+    """The node as dicts, lists and text. A key with no value counts as not given."""
+    lines.setdefault(place, node.start_mark.line + 1)
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(path, item, (*place, n), lines) for n, item in enumerate(node.value)]
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    merged, own = {}, {}
+    for key, value in node.value:
+        name, line = str(key.value), key.start_mark.line + 1
+        if name == "<<" and isinstance(value, yaml.MappingNode):
+            merged |= _plain(path, value, place, lines)
+            continue
+        if name in own:
+            raise StudyError(f"{path}: line {line} gives '{name}' a second time. Keep one.")
+        lines[(*place, name)] = line
+        own[name] = _plain(path, value, (*place, name), lines)
+    return merged | {name: value for name, value in own.items() if value not in ("", "~", "null")}
+
+
+def _explain(lines: dict[Place, int], problem: ErrorDetails) -> tuple[str, str]:
+    place, cause = problem["loc"], problem.get("ctx", {}).get("error")
+    if isinstance(cause, UnknownKeyError):
+        place = (*place, cause.name)
+    if cause:
+        text = str(cause)
+    elif problem["type"] == "missing":
+        text = f"add `{place[-1]}`."
+    elif problem["type"] in ("model_type", "dict_type"):
+        text = (
+            "must hold `key: value` lines. Check the indentation, and the space after each colon."
+        )
+    else:
+        text = f"{problem['msg'].replace('Input should', 'must')}, but is {problem['input']!r}."
+    where = _describe(lines, place)
+    return where, where + text
+
+
+def _describe(lines: dict[Place, int], place: Place) -> str:
+    while place and place not in lines:
+        place = place[:-1]
+    keys = ".".join(part for part in place if isinstance(part, str))
+    return f"line {lines[place]} ({keys}): " if place else ""

@@ -1,0 +1,39 @@
+"""The jobs of a study: for each, all that decides its output, and where its inputs come from."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+from goldcross.files import Settings, canonical, fingerprint
+
+
+class Output(TypedDict):
+    """The output of one job. The rules alone know its path."""
+
+    rule: str
+    key: str
+
+
+class Job(TypedDict):
+    spec: str
+    inputs: dict[str, Any]  # Each is an Output, the path of a user's file, or a list of Outputs.
+
+
+@dataclass
+class Graph:
+    code: dict[str, str]
+    jobs: dict[str, dict[str, Job]] = field(default_factory=dict)
+
+    def add(self, rule: str, key: str, settings: Settings, **inputs: Any) -> Output:
+        """Add a job. A `#` in its key becomes its fingerprint, so its output cannot be stale."""
+        spec = canonical(settings | {"code": self.code.get(rule)})
+        key = key.replace("#", fingerprint(spec))
+        given = {name: source for name, source in inputs.items() if source is not None}
+        self.jobs.setdefault(rule, {}).setdefault(key, Job(spec=spec, inputs=given))
+        return Output(rule=rule, key=key)
+
+    def fingerprint(self) -> str:
+        specs = {
+            rule: {key: job["spec"] for key, job in jobs.items()}
+            for rule, jobs in self.jobs.items()
+        }
+        return fingerprint(specs)

@@ -1,0 +1,102 @@
+"""The jobs that give one labeler's weak labels for one data set."""
+
+import re
+from pathlib import Path
+
+from goldcross.data.index import digest, fingerprint_folder
+from goldcross.errors import suggestion
+from goldcross.files import Settings, fingerprint
+from goldcross.labeling.question import Question
+from goldcross.labeling.score_file import read_score_file
+from goldcross.labeling.weights import CONFIG
+from goldcross.study.catalog import LABELERS, REVISIONS
+from goldcross.study.cells import Cell
+from goldcross.study.data_plan import DataPlan
+from goldcross.study.file import StudyFile
+from goldcross.study.graph import Graph, Output
+
+
+class LabelerPlan:
+    def __init__(
+        self, graph: Graph, file: StudyFile, data: DataPlan, name: str, hashes: Path
+    ) -> None:
+        self._graph, self._file, self._data, self._name = graph, file, data, name
+        self._place = ("datasets", data.name, "labelers", name)
+        self.labeler = data.data.labelers[name]
+        self.source = "a score file"  # For the report, which names no path.
+        # `_scorer` decides each image's scores, whichever other images there are.
+        self._scorer, inputs = self._plan_model(hashes) if self.labeler.model else self._plan_file()
+        spec = {
+            "scorer": self._scorer,
+            "labels": data.labels,
+            **self._settings("covers", "columns"),
+        }
+        self.scores = graph.add(
+            "score", f"{data.name}-{name}-#", spec, labels=data.labels, **inputs
+        )
+
+    def weak_labels(self, cell: Cell) -> tuple[Output, str]:
+        """The cell's weak labels, and a fingerprint of what decides the ones that it draws."""
+        rule = self._settings("covers", "threshold") | {
+            "filter": cell.filter,
+            "projection": cell.projection,
+        }
+        fitted = self.labeler.threshold == "prevalence"
+        gold = {"n_gold": cell.n_gold, "seed": cell.seed, "draw": cell.draw} if fitted else None
+        spec = rule | {"labeler": self._name, "scores": self.scores, "gold": gold}
+        key = f"{self._data.name}-{self._name}-#"
+        output = self._graph.add("filter", key, spec, labels=self._data.labels, scores=self.scores)
+        pool = self._data.pool if fitted or isinstance(cell.filter, float) else None
+        code = self._graph.code["score"], self._graph.code["filter"]
+        return output, fingerprint(self._scorer, rule, pool, code)
+
+    def _settings(self, *names: str) -> Settings:
+        return self.labeler.model_dump(include=set(names))
+
+    def _plan_file(self) -> tuple[str, Settings]:
+        path = self._file.existing((*self._place, "scores"), str(self.labeler.scores))
+        if dataset := self._data.dataset:
+            question = Question.about(dataset, self.labeler.covers)
+            scorer = fingerprint(read_score_file(path, dataset, question, self.labeler.columns))
+        else:
+            scorer = fingerprint(digest(path.read_bytes()), self.labeler.columns)
+        return scorer, {"table": str(path)}
+
+    def _plan_model(self, hashes: Path) -> tuple[str, Settings]:
+        graph, data = self._graph, self._data
+        weights, model = self._find_model(hashes)
+        texts = self._settings("templates", "prompts", "negative_prompts")
+        classifier = graph.add("prompts", "#", texts | {"model": model}, weights=weights)
+        embedder = fingerprint(model, graph.code["embed"])
+        embeddings = graph.add(
+            "embed",
+            f"{embedder}/#",
+            {"model": model, "pictures": data.pictures},
+            weights=weights,
+            source=data.source,
+            labels=data.labels,
+        )
+        return fingerprint(embedder, classifier), {
+            "embeddings": embeddings,
+            "classifier": classifier,
+        }
+
+    def _find_model(self, hashes: Path) -> tuple[Output | str, str]:
+        model, place = str(self.labeler.model), (*self._place, "model")
+        repo = LABELERS.get(model.lower(), model.removeprefix("hf-hub:"))
+        folder = self._file.path.parent / Path(model).expanduser()
+        if (folder / CONFIG).exists():
+            found = self._file.existing(place, model)
+            self.source = f"the local model {found.name}"
+            return str(found), fingerprint_folder(found, hashes)
+        meant_as_folder = "/" in model and folder.parent.is_dir()
+        if meant_as_folder or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
+            raise self._file.error(
+                place,
+                f"'{model}' is no catalog name, Hub id (owner/name), or folder that holds {CONFIG}. "
+                + suggestion(model, LABELERS),
+            )
+        spec = {"repo": repo, "revision": self.labeler.revision or REVISIONS.get(repo)}
+        self.source = f"{repo} at {spec['revision'] or 'its newest revision when fetched'}"
+        weights = self._graph.add("fetch_labeler", f"{Path(repo).name}-#", spec)
+        return weights, weights["key"]

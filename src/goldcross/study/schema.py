@@ -1,0 +1,212 @@
+"""What a study file may say. Its values arrive as text, so YAML never turns `no` into False."""
+
+import re
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+from goldcross.data.builtin import BUILTINS
+from goldcross.errors import suggestion
+
+Item = TypeVar("Item")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _choice(*words: str) -> BeforeValidator:
+    def choose(value: Any) -> str:
+        if str(value).lower() not in words:
+            raise ValueError(f"'{value}' is unknown. {suggestion(str(value), words)}")
+        return value.lower()
+
+    return BeforeValidator(choose, json_schema_input_type=Literal[words])
+
+
+def _word_or_number(*words: str, number: str, low: float, high: float) -> BeforeValidator:
+    def choose(value: Any) -> str | float:
+        if str(value).lower() in words:
+            return value.lower()
+        if re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", str(value)) and low < float(value) < high:
+            return float(value)
+        raise ValueError(f"'{value}' must be {', '.join(words)} or {number}.")
+
+    return BeforeValidator(choose)
+
+
+def _count(value: Any) -> int | str:
+    # YAML reads [1,000] as the two items 1 and 000.
+    if not re.fullmatch(r"all|0|[1-9]\d*", str(value).lower()):
+        raise ValueError(f"'{value}' must be `all`, or a whole number with no separators.")
+    return int(value) if str(value).isdigit() else "all"
+
+
+def _name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", value, re.ASCII):
+        raise ValueError(f"'{value}' names a folder, so use up to 60 letters, digits, - and _.")
+    return value
+
+
+def _template(value: str) -> str:
+    if "{}" not in value:
+        raise ValueError(f"'{value}' needs a {{}}, where the prompt goes.")
+    return value
+
+
+def _class_names(value: Any) -> Any:
+    return {str(name): name for name in value} if isinstance(value, list) else value
+
+
+Many = Annotated[list[Item], BeforeValidator(_listed), Field(min_length=1)]
+Name = Annotated[str, AfterValidator(_name)]
+Count = Annotated[int | Literal["all"], BeforeValidator(_count)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Threshold = Annotated[
+    Literal["top", "prevalence"] | float,
+    _word_or_number("top", "prevalence", number="a number", low=-1e300, high=1e300),
+]
+Filter = Annotated[
+    Literal["none", "confident"] | float,
+    _word_or_number("none", "confident", number="a share between 0 and 1", low=0, high=1),
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for name in given if isinstance(given, dict) else ():
+            if name not in cls.model_fields:
+                raise UnknownKeyError(name, suggestion(name, cls.model_fields))
+        return given
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(f"unknown key. {hint}")
+        self.name = name
+
+
+class Labeler(Section):
+    model: str | None = None
+    revision: str | None = None
+    templates: Many[Annotated[str, AfterValidator(_template)]] = ["{}"]
+    prompts: dict[str, Many[str]] = {}
+    negative_prompts: dict[str, Many[str]] = {}
+    scores: str | None = None
+    columns: dict[str, str] = {}
+    covers: Annotated[dict[str, Many[str]], Field(min_length=2)] | None = None
+    threshold: Threshold | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.model) == bool(self.scores):
+            raise ValueError("give either `model` or `scores`.")
+        if self.model and not self.prompts:
+            raise ValueError("a model needs `prompts` for each class.")
+        foreign = (
+            {"columns"} if self.model else {"revision", "templates", "prompts", "negative_prompts"}
+        )
+        for name in sorted(foreign & self.model_fields_set):
+            raise ValueError(f"`{name}` has no use with `{'model' if self.model else 'scores'}`.")
+        for name in sorted(self.negative_prompts.keys() - self.prompts):
+            raise ValueError(f"'{name}' has no `prompts`. {suggestion(name, self.prompts)}")
+        self.threshold = (
+            ("top" if self.model else "prevalence") if self.threshold is None else self.threshold
+        )
+        return self
+
+
+class Columns(Section):
+    image: str | None = None
+    label: Many[str] | None = None
+    group: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    split: str | None = None
+
+
+class SplitShares(Section):
+    test: Share | None = None
+    validation: Share | None = None
+
+
+class Sample(Section):
+    train: PositiveInt | None = None
+    validation: NonNegativeInt | None = None
+    test: PositiveInt | None = None
+
+
+class Data(Section):
+    builtin: Annotated[str, _choice(*BUILTINS)] | None = None
+    images: str | None = None
+    labels: str | None = None
+    columns: Columns = Columns()
+    skip_missing: bool = False
+    classes: Annotated[dict[str, str], BeforeValidator(_class_names)] | None = None
+    task: Annotated[str, _choice("binary", "multi-class", "multi-label")] | None = None
+    split: SplitShares = SplitShares()
+    sample: Sample = Sample()
+    size: Annotated[int, Field(ge=8, le=2048)] = 224
+    augment: Annotated[
+        list[Annotated[str, _choice("hflip", "vflip", "turn", "shift")]], BeforeValidator(_listed)
+    ] = ["shift"]
+    labelers: dict[Name, Labeler] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_builtin(cls, given: Any) -> Any:
+        name = str(given.get("builtin")).lower() if isinstance(given, dict) else None
+        return BUILTINS[name].SETTINGS | given if name in BUILTINS else given
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.builtin) == bool(self.images) or (self.builtin and self.labels):
+            raise ValueError("give either `builtin`, or `images` with its `labels`.")
+        if "columns" in self.model_fields_set and not self.labels:
+            raise ValueError("`columns` describes a table, so give `labels` too.")
+        return self
+
+
+class Experiment(Section):
+    dataset: Many[str] | None = None
+    labeler: Many[str] | None = None
+    student: Many[Annotated[str, Field(pattern=r"^\w[\w.-]*$")]] = ["resnet18.a1_in1k"]
+    method: Many[Annotated[str, _choice("merge")]] = ["merge"]
+    gold: Many[Count]
+    weak: Many[Count] = [0, "all"]
+    seeds: (
+        Annotated[int, Field(ge=1, le=1000)] | Annotated[list[NonNegativeInt], Field(min_length=1)]
+    ) = 3
+    recipe: Many[Annotated[str, _choice("fair", "paper")]] = ["fair"]
+    draw: Many[Annotated[str, _choice("stratified", "random")]] = ["stratified"]
+    filter: Many[Filter] = ["none"]
+    projection: Many[Annotated[str, _choice("map", "tile")]] = ["map"]
+    control: Many[Annotated[str, _choice("none")]] = ["none"]
+
+
+class Training(Section):
+    learning_rate: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    weight_decay: Annotated[FiniteFloat, Field(ge=0)] | None = None
+    batch_size: Annotated[int, Field(ge=2)] | None = None
+    max_epochs: PositiveInt | None = None
+    min_steps: NonNegativeInt | None = None
+    patience: PositiveInt | None = None
+
+
+class Study(Section):
+    format: Annotated[str, _choice("1")] = "1"
+    datasets: Annotated[dict[Name, Data], Field(min_length=1)]
+    experiments: Annotated[dict[str, Experiment], Field(min_length=1)]
+    training: Training = Training()

@@ -1,0 +1,42 @@
+"""What a study's results folder remembers between runs: whose it is, and which code made it."""
+
+import os
+from pathlib import Path
+
+from goldcross.errors import StudyError
+from goldcross.files import Settings, fingerprint, read_json
+from goldcross.study.code import code_hashes
+from goldcross.study.file import StudyFile
+
+FORMAT = 1
+
+
+def state_file(results: Path) -> Path:
+    return results / "state" / "study.json"
+
+
+def next_state(file: StudyFile, results: Path, *, builtin: bool, keep_results: bool) -> Settings:
+    path = state_file(results)
+    saved = read_json(path) if path.exists() else {}
+    # A file is the same one if it is in the same place, has moved with the results, or is unchanged.
+    places = ["built-in"] if builtin else [os.path.relpath(file.path), os.path.realpath(file.path)]
+    content = fingerprint(file.study.model_dump())
+    moved = saved.get("content") == content and not Path(saved["places"][-1]).exists()
+    if saved and set(places).isdisjoint(saved["places"]) and not moved:
+        raise StudyError(
+            f"{results} holds the results of another study of this name ({saved['places'][0]}). "
+            f"Rename {file.path}. If it is that study, moved and edited, delete {path}."
+        )
+    actual = code_hashes()
+    kept = {
+        stage: code
+        for stage, code in saved.get("code", {}).items()
+        if keep_results or saved["actual_code"][stage] == actual.get(stage)
+    }
+    return {
+        "format": FORMAT,
+        "places": places,
+        "content": content,
+        "actual_code": actual,
+        "code": actual | kept,
+    }

@@ -1,0 +1,1 @@
+"""Students, and how one cell trains."""

@@ -1,0 +1,94 @@
+"""The one training loop, for every device."""
+
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from goldcross.errors import StudyError
+from goldcross.hardware import Hardware
+from goldcross.jobs import progress
+from goldcross.training.batches import Images, shuffled_batches
+from goldcross.training.recipes import Recipe
+from goldcross.training.students import Student
+
+_WARM_UP_SHARE = 0.1
+# A CPU is fastest while a batch's activations fit its cache; a GPU wants them large.
+_PIXELS_PER_CPU_BATCH = 48 * 96 * 96
+_PIXELS_PER_GPU_BATCH = 512 * 96 * 96
+
+
+@dataclass(frozen=True)
+class Examples:
+    images: Images
+    targets: np.ndarray  # (images, classes)
+    weights: np.ndarray  # (images, classes): 0 where a filter dropped the label
+
+
+def train(
+    student: Student,
+    examples: Examples,
+    recipe: Recipe,
+    hardware: Hardware,
+    *,
+    seed: int,
+    validate: Callable[[], float] | None = None,
+    title: str = "Training",
+) -> int:
+    """Train in place, and return the number of steps. With `validate`, keep the best epoch."""
+    count = len(examples.images)
+    batch_size = max(2, min(recipe.batch_size, count))  # Batch norm needs two images.
+    epoch = math.ceil(count / batch_size)
+    steps = max(recipe.max_epochs * epoch, recipe.min_steps or 0)
+    targets, weights = (
+        torch.as_tensor(array, dtype=torch.float32, device=hardware.device)
+        for array in (examples.targets, examples.weights)
+    )
+    batches = shuffled_batches(examples.images, batch_size, recipe.augment, seed, hardware.device)
+    optimizer = torch.optim.Adam(student.parameters(), weight_decay=recipe.weight_decay, fused=True)
+    best_auc, best_step, best_state = -math.inf, 0, None
+
+    student.train()
+    for step in progress(range(1, steps + 1), steps, f"{title}, step"):
+        optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
+        index, images = next(batches)
+        with hardware.autocast():
+            logits = student(images)
+        binary_cross_entropy_with_logits(logits, targets[index], weights[index]).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        if validate and step % epoch == 0:
+            if (auc := validate()) > best_auc:
+                best_auc, best_step, best_state = auc, step, deepcopy(student.state_dict())
+            elif (step - best_step) // epoch == recipe.patience:
+                break
+            student.train()
+    if best_state:
+        student.load_state_dict(best_state)
+    return step
+
+
+def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
+    """Constant, or a linear warm-up and then a linear decay. Steps count from 1."""
+    if not recipe.decay:
+        return recipe.learning_rate
+    peak = math.ceil(_WARM_UP_SHARE * steps)
+    return recipe.learning_rate * min(step / peak, (steps + 1 - step) / (steps + 1 - peak))
+
+
+@torch.no_grad()
+def predict(student: Student, images: Images, hardware: Hardware) -> np.ndarray:
+    """Logits of shape (images, classes)."""
+    student.eval()
+    budget = _PIXELS_PER_CPU_BATCH if hardware.device.type == "cpu" else _PIXELS_PER_GPU_BATCH
+    batches = torch.arange(len(images), device=hardware.device).split(1 + budget // images.size**2)
+    with hardware.autocast():
+        shown = progress(batches, len(batches), "Predicting, batch")
+        logits = torch.cat([student(images[index]) for index in shown]).cpu().numpy()
+    if not np.isfinite(logits).all():
+        raise StudyError("Training diverged. Lower `learning_rate` under `training` in the study.")
+    return logits

@@ -1,0 +1,13 @@
+"""Fetch a student's pretrained weights."""
+
+from goldcross import hub
+from goldcross.files import Location, atomic
+from goldcross.training.students import weights_repo
+
+
+def fetch_student(name: str, revision: str | None, output: Location) -> None:
+    repo = str(weights_repo(name))
+    commit, _ = hub.list_files(repo, revision)
+    with atomic(output) as folder:
+        hub.fetch_files(repo, commit, ["model.safetensors"], folder)
+        (folder / "revision.txt").write_text(f"{repo}@{commit}")
