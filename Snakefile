@@ -29,11 +29,3 @@ rule all:
 
 onstart:
     PLAN.freeze()
-
-
-onsuccess:
-    print_answer()
-
-
-onerror:
-    print_errors()

@@ -98,9 +98,7 @@ def main():
 
     table = pd.DataFrame(runs).pivot(index="seed", columns="side")
     ratios = table.seconds.plain / table.seconds.goldcross
-    print(
-        f"{options.student}, {options.size} px, {options.steps} steps, {result['n_test']} test images"
-    )
+    print(f"{options.student}, {options.size} px, {options.steps} steps, {result['n_test']} tested")
     print(f"{result['device']} in {result['precision']}, {threads} cores")
     print(pd.concat([table, table.agg(["mean", "std"])]).round(3).to_string())
     print(f"Speed-up: {ratios.median():.2f} (from {ratios.min():.2f} to {ratios.max():.2f})")

@@ -7,13 +7,13 @@ rule collect:
         splits=f"{TABLES}/splits.csv",
     log:
         f"{LOGS}/collect.log",
-    params:
-        spec=planned_spec("collect"),
+    conda:
+        "../envs/analysis.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
-    conda:
-        "../envs/analysis.yaml"
+    params:
+        spec=planned_spec("collect"),
     script:
         "../scripts/collect.py"
 
@@ -29,13 +29,13 @@ rule assess:
         mistakes=f"{WORK}/mistakes.csv",
     log:
         f"{LOGS}/assess.log",
-    params:
-        spec=planned_spec("assess"),
+    conda:
+        "../envs/analysis.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
-    conda:
-        "../envs/analysis.yaml"
+    params:
+        spec=planned_spec("assess"),
     script:
         "../scripts/assess.py"
 
@@ -45,19 +45,19 @@ rule analyse:
     input:
         unpack(planned_inputs("analyse")),
         cells=rules.collect.output.cells,
-        metrics=planned_outputs("train"),
+        predictions=expand(rules.train.output.predictions, key=PLAN.jobs["train"]),
     output:
         gains=f"{TABLES}/gains.csv",
         crossover=f"{TABLES}/crossover.csv",
         students=f"{TABLES}/students.csv",
     log:
         f"{LOGS}/analyse.log",
-    params:
-        spec=planned_spec("analyse"),
+    conda:
+        "../envs/analysis.yaml"
     resources:
         mem_mb=4000,
         runtime=30,
-    conda:
-        "../envs/analysis.yaml"
+    params:
+        spec=planned_spec("analyse"),
     script:
         "../scripts/analyse.py"

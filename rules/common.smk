@@ -1,7 +1,6 @@
-"""Load the study's plan, and hand each job its part of it."""
+# Load the study's plan, and hand each job its part of it.
 
 import atexit
-import json
 import sys
 import time
 from functools import cache
@@ -34,19 +33,19 @@ RESOURCES = Path(str(config["resources"])).expanduser()
 WORK, LOGS, TABLES = (f"{RESULTS}/{name}" for name in ("work", "logs", "tables"))
 
 
-def planned_job(rule, wildcards):
+def planned_job(stage, wildcards):
     key = wildcards.get("key", "")
-    if key not in PLAN.jobs.get(rule, {}):
+    if key not in PLAN.jobs.get(stage, {}):
         raise WorkflowError(f"The study has no '{key}'. Cells are listed by `snakemake -n`.")
-    return PLAN.jobs[rule][key]
+    return PLAN.jobs[stage][key]
 
 
-def planned_spec(rule):
-    return lambda wildcards: planned_job(rule, wildcards)["spec"]
+def planned_spec(stage):
+    return lambda wildcards: planned_job(stage, wildcards)["spec"]
 
 
-def planned_outputs(rule):
-    return [path_of({"rule": rule, "key": key}) for key in PLAN.jobs[rule]]
+def planned_outputs(stage):
+    return [path_of({"rule": stage, "key": key}) for key in PLAN.jobs[stage]]
 
 
 def path_of(source):
@@ -57,33 +56,39 @@ def path_of(source):
     return str(getattr(rules, source["rule"]).output[0]).replace("{key}", source["key"])
 
 
-def planned_inputs(rule):
+def planned_inputs(stage):
     """A job whose output is current by its fingerprint is not redone for its inputs' sake."""
 
     def inputs(wildcards):
         paths = {
             name: path_of(source)
-            for name, source in planned_job(rule, wildcards)["inputs"].items()
+            for name, source in planned_job(stage, wildcards)["inputs"].items()
         }
-        if not wildcards.get("key") or not is_current(rule, wildcards):
+        if not wildcards.get("key") or not is_current(stage, wildcards):
             return paths
-        settings = workflow.dag_settings
-        forcing = settings and (settings.forcetargets or settings.forceall or settings.forcerun)
+        # Building a missing input would make Snakemake redo the job too.
+        forced = is_forced(stage, wildcards)
         return {
             name: ancient(path)
             for name, path in paths.items()
-            if forcing or isinstance(path, list) or Path(path).exists()
+            if forced or isinstance(path, list) or Path(path).exists()
         }
 
     return inputs
 
 
-def is_current(rule, wildcards):
-    output = Path(path_of({"rule": rule, "key": wildcards.key}))
-    if rule != "train" or not output.exists():
+def is_current(stage, wildcards):
+    output = Path(path_of({"rule": stage, "key": wildcards.key}))
+    if stage != "train" or not output.exists():
         return output.exists()
     whole = output.with_name("predictions.npz").exists()
-    return whole and canonical(read_json(output)["spec"]) == planned_job(rule, wildcards)["spec"]
+    return whole and canonical(read_json(output)["spec"]) == planned_job(stage, wildcards)["spec"]
+
+
+def is_forced(stage, wildcards):
+    settings = workflow.dag_settings
+    names = [*settings.forcerun, *(settings.targets if settings.forcetargets else ())]
+    return settings.forceall or any(name == stage or wildcards.key in str(name) for name in names)
 
 
 @cache
@@ -95,12 +100,19 @@ def all_cores():
     return workflow.resource_settings.cores or 1
 
 
-def print_answer():
-    answer = Path(rules.report.output.answer)
-    if answer.exists() and not workflow.dag_settings.targets:
-        print(f"\n{answer.read_text('utf-8')}\nReport: {Path(rules.report.output.page).resolve()}")
-
-
-def print_errors():
-    for message in logged_errors(RESULTS, since=STARTED):
+def print_outcome(results):
+    """At exit, so that it is the last thing on screen, also when there was nothing to do."""
+    if workflow.dag is None or workflow.executor_plugin is None or workflow.dryrun:
+        return
+    for message in logged_errors(results, since=STARTED):
         print(f"\nError: {message}", file=sys.stderr)
+    reports = any(job.rule.name == "report" for job in workflow.dag.jobs)
+    if reports and not any(workflow.dag.needrun_jobs()):
+        print(f"\n{(results / 'answer.txt').read_text('utf-8')}\nReport: {results / 'report.html'}")
+
+
+if workflow.is_main_process:
+    atexit.register(print_outcome, Path(RESULTS).resolve())
+    # `onstart` is skipped when the kept results leave nothing to do.
+    if PLAN.keeps_results and not workflow.output_settings.dryrun:
+        PLAN.freeze()

@@ -6,13 +6,13 @@ rule images:
         f"{RESOURCES}/images/{{key}}.json",
     log:
         f"{LOGS}/images/{{key}}.log",
-    params:
-        spec=planned_spec("images"),
+    conda:
+        "../envs/data.yaml"
     resources:
         mem_mb=2000,
         runtime=60,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("images"),
     script:
         "../scripts/images.py"
 
@@ -25,13 +25,13 @@ rule labels:
         f"{WORK}/labels/{{key}}.npz",
     log:
         f"{LOGS}/labels/{{key}}.log",
-    params:
-        spec=planned_spec("labels"),
+    conda:
+        "../envs/data.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("labels"),
     script:
         "../scripts/labels.py"
 
@@ -44,13 +44,13 @@ rule check:
         f"{WORK}/checked/{{key}}.txt",
     log:
         f"{LOGS}/check/{{key}}.log",
-    params:
-        spec=planned_spec("check"),
+    conda:
+        "../envs/data.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("check"),
     script:
         "../scripts/check.py"
 
@@ -63,14 +63,14 @@ rule pixels:
         f"{RESOURCES}/pixels/{{key}}.npy",
     log:
         f"{LOGS}/pixels/{{key}}.log",
-    params:
-        spec=planned_spec("pixels"),
-    threads: all_cores()
     priority: 1
+    conda:
+        "../envs/data.yaml"
+    threads: all_cores()
     resources:
         mem_mb=2000,
         runtime=120,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("pixels"),
     script:
         "../scripts/pixels.py"

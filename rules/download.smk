@@ -4,13 +4,13 @@ rule download:
         f"{RESOURCES}/downloads/{{key}}",
     log:
         f"{LOGS}/download/{{key}}.log",
-    params:
-        spec=planned_spec("download"),
+    conda:
+        "../envs/data.yaml"
     resources:
         mem_mb=1000,
         runtime=60,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("download"),
     script:
         "../scripts/download.py"
 
@@ -23,13 +23,13 @@ rule fetch_labeler:
         directory(f"{RESOURCES}/labelers/{{key}}"),
     log:
         f"{LOGS}/fetch_labeler/{{key}}.log",
-    params:
-        spec=planned_spec("fetch_labeler"),
+    conda:
+        "../envs/labeling.yaml"
     resources:
         mem_mb=1000,
         runtime=60,
-    conda:
-        "../envs/labeling.yaml"
+    params:
+        spec=planned_spec("fetch_labeler"),
     script:
         "../scripts/fetch_labeler.py"
 
@@ -40,12 +40,12 @@ rule fetch_student:
         directory(f"{RESOURCES}/students/{{key}}"),
     log:
         f"{LOGS}/fetch_student/{{key}}.log",
-    params:
-        spec=planned_spec("fetch_student"),
+    conda:
+        "../envs/training.yaml"
     resources:
         mem_mb=2000,
         runtime=30,
-    conda:
-        "../envs/training.yaml"
+    params:
+        spec=planned_spec("fetch_student"),
     script:
         "../scripts/fetch_student.py"

@@ -6,14 +6,14 @@ rule embed:
         f"{RESOURCES}/embeddings/{{key}}.npz",
     log:
         f"{LOGS}/embed/{{key}}.log",
-    params:
-        spec=planned_spec("embed"),
+    conda:
+        "../envs/labeling.yaml"
     threads: all_cores()
     resources:
         mem_mb=6000,
         runtime=720,
-    conda:
-        "../envs/labeling.yaml"
+    params:
+        spec=planned_spec("embed"),
     script:
         "../scripts/embed.py"
 
@@ -26,13 +26,13 @@ rule prompts:
         f"{RESOURCES}/prompts/{{key}}.npz",
     log:
         f"{LOGS}/prompts/{{key}}.log",
-    params:
-        spec=planned_spec("prompts"),
+    conda:
+        "../envs/labeling.yaml"
     resources:
         mem_mb=4000,
         runtime=10,
-    conda:
-        "../envs/labeling.yaml"
+    params:
+        spec=planned_spec("prompts"),
     script:
         "../scripts/prompts.py"
 
@@ -45,13 +45,13 @@ rule score:
         f"{WORK}/scores/{{key}}.npz",
     log:
         f"{LOGS}/score/{{key}}.log",
-    params:
-        spec=planned_spec("score"),
+    conda:
+        "../envs/data.yaml"
     resources:
         mem_mb=3000,
         runtime=10,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("score"),
     script:
         "../scripts/score.py"
 
@@ -64,12 +64,12 @@ rule filter:
         f"{WORK}/weak/{{key}}.npz",
     log:
         f"{LOGS}/filter/{{key}}.log",
-    params:
-        spec=planned_spec("filter"),
+    conda:
+        "../envs/data.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
-    conda:
-        "../envs/data.yaml"
+    params:
+        spec=planned_spec("filter"),
     script:
         "../scripts/filter.py"

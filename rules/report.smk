@@ -12,13 +12,13 @@ rule tables:
         ),
     log:
         f"{LOGS}/tables.log",
-    params:
-        spec=planned_spec("tables"),
+    conda:
+        "../envs/analysis.yaml"
     resources:
         mem_mb=1000,
         runtime=10,
-    conda:
-        "../envs/analysis.yaml"
+    params:
+        spec=planned_spec("tables"),
     script:
         "../scripts/tables.py"
 
@@ -34,13 +34,13 @@ rule figures:
         directory(f"{RESULTS}/figures"),
     log:
         f"{LOGS}/figures.log",
-    params:
-        spec=planned_spec("figures"),
+    conda:
+        "../envs/analysis.yaml"
     resources:
         mem_mb=2000,
         runtime=30,
-    conda:
-        "../envs/analysis.yaml"
+    params:
+        spec=planned_spec("figures"),
     script:
         "../scripts/figures.py"
 
@@ -59,12 +59,12 @@ rule report:
         answer=f"{RESULTS}/answer.txt",
     log:
         f"{LOGS}/report.log",
-    params:
-        spec=planned_spec("report"),
+    conda:
+        "../envs/analysis.yaml"
     resources:
         mem_mb=2000,
         runtime=10,
-    conda:
-        "../envs/analysis.yaml"
+    params:
+        spec=planned_spec("report"),
     script:
         "../scripts/report.py"

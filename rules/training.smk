@@ -7,13 +7,13 @@ rule train:
         predictions=f"{RESULTS}/cells/{{key}}/predictions.npz",
     log:
         f"{RESULTS}/cells/{{key}}/train.log",
-    params:
-        spec=planned_spec("train"),
+    conda:
+        "../envs/training.yaml"
     threads: threads_per_cell()
     resources:
         mem_mb=lambda wildcards: cell_memory_mb(planned_job("train", wildcards)["spec"]),
         runtime=720,
-    conda:
-        "../envs/training.yaml"
+    params:
+        spec=planned_spec("train"),
     script:
         "../scripts/train.py"

@@ -33,7 +33,9 @@ def folder_splits(images: list[str]) -> dict[str, str]:
     for image in images:
         for folder in image.split("/")[:-1]:
             words = re.split(r"[\W_]+", folder.lower()) if is_container(folder) else [key(folder)]
-            splits |= {image: SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
+            # `train_val.zip` says nothing of any one image.
+            if len(sides := {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}) == 1:
+                splits[image] = sides.pop()
     return splits
 
 

@@ -25,7 +25,7 @@ def read_array_images(path: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 def read_array_labels(path: Path) -> dict[str, list[str]]:
     """Each image's classes, from the `labels` or `y` that stands beside `images` or `x`."""
-    labels = {}
+    labels: dict[str, list[str]] = {}
     with _open(path) as arrays:
         for key, prefix in _image_keys(path, arrays).items():
             partners = {

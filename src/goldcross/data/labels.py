@@ -124,7 +124,7 @@ def _sample(
 ) -> list[str]:
     """At most so many images of each split, at random, with the labelled ones first."""
     keys = random_keys(np.array([index[image] for image in images], np.uint64), "sample")
-    order = np.lexsort((keys, [image not in said.labels for image in images]))
+    order = np.lexsort((keys, np.array([image not in said.labels for image in images])))
     sides = np.array([splits.split[image] for image in images])[order]
     keep = np.ones(len(images), bool)
     for side, limit in limits.items():

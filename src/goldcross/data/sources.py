@@ -56,7 +56,7 @@ def list_files(source: Path) -> dict[str, Path]:
     def fail(error: OSError) -> None:
         raise StudyError(f"{error.filename}: cannot open this folder ({error.strerror}).")
 
-    files = {}
+    files: dict[str, Path] = {}
     for folder, subfolders, names in os.walk(source, onerror=fail, followlinks=True):
         subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
         prefix = Path(folder).relative_to(source)

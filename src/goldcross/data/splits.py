@@ -105,7 +105,7 @@ def _complete_given(
     if "validation" in shares and "validation" in said.splits.values():
         raise StudyError("`split.validation` is set, but the data has its own. Remove it.")
     carved = {"test": 0, "validation": 0} | shares
-    split, leaks = {}, 0
+    split, leaks = dict[str, str](), 0
     for name, members in groups.items():
         sides = {said.splits[image] for image in members if image in said.splits}
         leaks += len(sides) > 1

@@ -86,7 +86,7 @@ def read_table(path: Path, image_column: str | None) -> Table:
     refuse(
         path,
         [
-            f"line {line} has more cells than the header. Put quotes round cells that hold '{mark}'."
+            f"line {line} has more cells than the header. Quote the cells that hold '{mark}'."
             for line, cells in body.items()
             if any(cells[width:])
         ],

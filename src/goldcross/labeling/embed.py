@@ -20,7 +20,7 @@ _CPU_BATCH, _GPU_BATCH = 16, 256
 def write_embeddings(
     weights: Location, source: Location, labels: Location, output: Location, *, threads: int
 ) -> None:
-    """Write a unit vector per row. The files beside `output` are the same model's, and are reused."""
+    """Write a unit vector per row. Reuse the same model's files, which lie beside `output`."""
     dataset = Dataset.load(labels)
     digests = np.unique(dataset.digest)
     vectors = _embedded_before(Path(output).parent, digests)

@@ -8,7 +8,7 @@ from goldcross.labeling.vlm import load_model, load_tokenizer
 
 
 def write_classifier(spec: Settings, weights: Location, output: Location, *, threads: int) -> None:
-    """Per answer, the scaled unit mean of its texts, and of its opposite's for multi-label tasks."""
+    """Per answer, the scaled unit mean of its texts, and for multi-label, of its opposite's."""
     claim_hardware(threads)
     tokenize, (model, _) = load_tokenizer(weights), load_model(weights)
 

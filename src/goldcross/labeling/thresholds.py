@@ -19,7 +19,7 @@ def margins(
     pool: np.ndarray,
     gold: np.ndarray,
 ) -> np.ndarray:
-    """How far each score is past its cut, (images, answers); the hard label is where it is positive.
+    """How far each score is past its cut, (images, answers); hard labels are where it is over 0.
 
     `pool` indexes the images that `prevalence` is fitted on, and `gold` holds the true answers,
     (gold images, answers), whose shares it matches.

@@ -64,7 +64,8 @@ def answer(arm: Settings, crossovers: pd.DataFrame, gains: pd.DataFrame) -> str:
     elif not hurts and row.fade_status == "below grid":
         text = (
             f"Weak labels gain less than {NEGLIGIBLE_GAIN} AUC already at {first} gold labels, the "
-            f"fewest tried ({sure('fade_')}): train on gold alone. No gold count is clearly hurt by them."
+            f"fewest tried ({sure('fade_')}): train on gold alone. "
+            "No gold count is clearly hurt by them."
         )
     elif row.status == "found":
         text = (

@@ -78,7 +78,7 @@ def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
         names: list[str | None] = [*chosen("labeler", grid.labeler, labelers)] or [None]
         axes = (grid.student, names, grid.filter, grid.projection, grid.control, grid.method)
         for values in product(*axes, grid.recipe, grid.draw, grid.gold, grid.weak, seeds):
-            cell = Cell(dataset, *values)
+            cell = Cell(dataset, *values)  # type: ignore[arg-type]
             if not cell.n_weak:
                 yield cell.gold_only()
             elif labelers[str(cell.labeler)].covers:

@@ -48,7 +48,7 @@ class DataPlan:
             listed, content = {"content": fingerprint(index)}, self.dataset.fingerprint
 
         images = graph.add("images", "#", listed, source=self.source)
-        spec = {
+        spec: Settings = {
             "images": images,
             "settings": settings,
             "content": content,

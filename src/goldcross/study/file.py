@@ -79,7 +79,7 @@ def _plain(path: Path, node: yaml.Node, place: Place, lines: dict[Place, int]) -
         return [_plain(path, item, (*place, n), lines) for n, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
         return node.value
-    merged, own = {}, {}
+    merged, own = dict[str, Any](), dict[str, Any]()
     for key, value in node.value:
         name, line = str(key.value), key.start_mark.line + 1
         if name == "<<" and isinstance(value, yaml.MappingNode):

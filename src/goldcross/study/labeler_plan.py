@@ -93,7 +93,7 @@ class LabelerPlan:
         if meant_as_folder or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
             raise self._file.error(
                 place,
-                f"'{model}' is no catalog name, Hub id (owner/name), or folder that holds {CONFIG}. "
+                f"'{model}' is no catalog name, Hub id (owner/name), or folder with {CONFIG}. "
                 + suggestion(model, LABELERS),
             )
         spec = {"repo": repo, "revision": self.labeler.revision or REVISIONS.get(repo)}

@@ -26,6 +26,7 @@ _AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "train", "collect", "assess
 class Plan:
     results: str
     state: Settings
+    keeps_results: bool
     jobs: dict[str, dict[str, Job]]
 
     def freeze(self) -> None:
@@ -74,7 +75,7 @@ def make_plan(config: Settings, builtin_folder: Path) -> Plan:
         for job in graph.jobs.get(rule, {}).values():
             job["inputs"]["checked"] = checked
     _add_report(graph, file, datasets, labelers, labels)
-    return Plan(str(results), state, graph.jobs)
+    return Plan(str(results), state, keep_results, graph.jobs)
 
 
 def _check_students(file: StudyFile, cells: dict[Cell, str], results: Path) -> None:

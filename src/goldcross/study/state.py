@@ -18,7 +18,7 @@ def state_file(results: Path) -> Path:
 def next_state(file: StudyFile, results: Path, *, builtin: bool, keep_results: bool) -> Settings:
     path = state_file(results)
     saved = read_json(path) if path.exists() else {}
-    # A file is the same one if it is in the same place, has moved with the results, or is unchanged.
+    # The same file is in the same place, has moved with the results, or has moved unchanged.
     places = ["built-in"] if builtin else [os.path.relpath(file.path), os.path.realpath(file.path)]
     content = fingerprint(file.study.model_dump())
     moved = saved.get("content") == content and not Path(saved["places"][-1]).exists()

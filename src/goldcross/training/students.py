@@ -26,7 +26,7 @@ class Student(nn.Module):
             self.register_buffer(statistic, 255 * torch.tensor(config[statistic]).view(-1, 1, 1))
         _crop_kernels_to_their_input(self.network, name, size)
         _keep_head_in_float32(self.network)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         # The permuted view is already channels-last.
@@ -108,4 +108,4 @@ def _keep_head_in_float32(network: nn.Module) -> None:
             with torch.autocast(features.device.type, enabled=False):
                 return forward(features.float())
 
-        head.forward = exact  # type: ignore[method-assign]
+        head.forward = exact

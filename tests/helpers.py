@@ -1,0 +1,137 @@
+"""Small data sets, studies and models. Training tests use this too, so it imports little."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from goldcross.data.dataset import Dataset
+from goldcross.files import read_arrays, read_json, write_arrays
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+STUDENT = "test_resnet.untrained"
+
+STUDY = f"""\
+datasets:
+  spots:
+    images: photos
+    labels: gold.csv
+    size: 16
+    split: {{test: 0.4}}
+    labelers:
+      vlm:
+        model: ./clip
+        prompts: {{benign: a dark spot, malignant: a bright spot}}
+      vendor:
+        scores: scores.csv
+experiments:
+  main:
+    student: {STUDENT}
+    labeler: vendor
+    gold: [4, 12]
+    weak: [0, 30]
+    seeds: 2
+  zero_shot:
+    student: {STUDENT}
+    labeler: vlm
+    gold: 4
+    weak: 30
+    seeds: 1
+training: {{max_epochs: 2, min_steps: 10}}
+"""
+
+
+def picture(rng, brightness=0, size=16):
+    return (rng.integers(0, 160, (size, size, 3)) + brightness).astype(np.uint8)
+
+
+def save_picture(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+
+
+def write_project(folder, labelled=160, unlabelled=20):
+    """Malignant spots are brighter. The vendor's scores are noisy, and no probabilities."""
+    rng = np.random.default_rng(0)
+    gold, scores = ["file,diagnosis"], ["image,malignant"]
+    for number in range(labelled + unlabelled):
+        name, malignant = f"secret{number:03}", number % 2
+        save_picture(folder / "photos" / f"{name}.png", picture(rng, 8 * malignant))
+        scores.append(f"{name},{0.1 + 0.01 * (malignant + rng.normal()):.5f}")
+        if number < labelled:
+            gold.append(f"{name}.png,{['benign', 'malignant'][malignant]}")
+    (folder / "gold.csv").write_text("\n".join(gold) + "\n")
+    (folder / "scores.csv").write_text("\n".join(scores) + "\n")
+    (folder / "tiny.yaml").write_text(STUDY)
+
+
+def write_clip(folder, text=None):
+    """A random open_clip model, in the layout of a Hub repository."""
+    import open_clip
+    import torch
+    from safetensors.torch import save_model
+
+    vision = {"image_size": 16, "patch_size": 8, "width": 16, "head_width": 8, "layers": 1}
+    text = text or {"context_length": 16, "width": 16, "heads": 2, "layers": 1}
+    config = {"model_cfg": {"embed_dim": 8, "vision_cfg": vision, "text_cfg": text}}
+    folder.mkdir(exist_ok=True)
+    (folder / "open_clip_config.json").write_text(json.dumps(config))
+    torch.manual_seed(0)
+    model = open_clip.create_model(f"local-dir:{folder}", pretrained_text=False)
+    save_model(model, str(folder / "open_clip_model.safetensors"))
+    return model.eval()
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
+def make_dataset(targets, split="train", labelled=True, classes=None, task=None):
+    targets = np.asarray(targets)
+    if targets.ndim == 1:
+        targets = np.eye(targets.max() + 1, dtype=bool)[targets]
+    count, width = targets.shape
+    names = np.array([f"{number}.png" for number in range(count)])
+    return Dataset(
+        image=names,
+        digest=np.sort(np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)),
+        split=np.broadcast_to(split, count),
+        group=names,
+        labelled=np.broadcast_to(labelled, count),
+        targets=targets.astype(bool),
+        classes=classes or [f"c{number}" for number in range(width)],
+        task=task or ("binary" if width == 2 else "multi-class"),
+        split_given=False,
+        notes=[],
+    )
+
+
+def learnable(count=300, size=16):
+    """A data set and its pixels, where class 1 is brighter."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=count)
+    split = np.resize(["train", "train", "train", "test", "validation"], count)
+    return make_dataset(labels, split), np.stack([picture(rng, 20 * y, size) for y in labels])
+
+
+def train_cell(folder, dataset, pixels, *, weak=None, recipe="fair", overrides=None, **cell):
+    """Run a cell, and return its metrics and its logits."""
+    from goldcross.training.cell import run_cell
+    from goldcross.training.recipes import choose_recipe
+
+    usual = {"student": STUDENT, "n_gold": 20, "n_weak": 0, "seed": 0, "draw": "random"}
+    cell, overrides = usual | cell, {"min_steps": 20, "max_epochs": 2} | (overrides or {})
+    chosen = choose_recipe(recipe, cell["student"], ["hflip", "turn", "shift"], overrides)
+    files = {"labels": folder / "labels.npz", "pixels": folder / "pixels.npy"}
+    dataset.save(files["labels"])
+    np.save(files["pixels"], pixels)
+    if weak is not None:
+        files["weak"] = folder / "weak.npz"
+        write_arrays(files["weak"], targets=weak, keep=np.ones_like(weak))
+    run_cell({"cell": cell, "recipe": asdict(chosen)}, folder / "metrics.json", **files)
+    return read_json(folder / "metrics.json"), read_arrays(folder / "predictions.npz")["logits"]

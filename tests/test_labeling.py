@@ -1,0 +1,232 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import open_clip
+import pytest
+import torch
+from helpers import make_dataset, write_clip
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from scipy.special import softmax
+from transformers import BertConfig
+
+from goldcross import hub
+from goldcross.data.draw import draw_cell
+from goldcross.data.index import index_images
+from goldcross.errors import StudyError
+from goldcross.files import read_arrays, write_arrays
+from goldcross.labeling.embed import write_embeddings
+from goldcross.labeling.prompts import write_classifier
+from goldcross.labeling.question import Question
+from goldcross.labeling.score_file import read_score_file
+from goldcross.labeling.scores import zero_shot_scores
+from goldcross.labeling.vlm import load_model
+from goldcross.labeling.weak import collapse_warning, weak_labels, write_weak_labels
+from goldcross.labeling.weights import fetch_labeler
+
+NO_GOLD = np.empty(0, int)
+PROMPTS = {
+    "templates": ["a {} spot", "{}"],
+    "prompts": {"c1": ["bright", "pale"], "c0": ["dark"]},
+    "negative_prompts": {"c0": ["bright"]},
+}
+
+
+def pair(positive):
+    return np.column_stack([1 - np.array(positive), positive])
+
+
+def label(scores, dataset=None, gold=NO_GOLD, threshold="top", keep="none"):
+    dataset = dataset or make_dataset(np.resize(range(scores.shape[1]), len(scores)))
+    return weak_labels(scores, dataset, Question.about(dataset, None), gold, threshold, keep)
+
+
+def test_scores_are_open_clips_own(project):
+    index = dict(sorted(index_images("photos", "cache").items(), key=lambda item: item[1])[:20])
+    digests = np.array(list(index.values()), np.uint64)
+    dataset = replace(make_dataset([0, 1] * 10), image=np.array(list(index)), digest=digests)
+    dataset.save("labels.npz")
+    write_embeddings("clip", "photos", "labels.npz", "embedded/all.npz", threads=2)
+    write_classifier(PROMPTS, "clip", "classifier.npz", threads=1)
+    stored = read_arrays("embedded/all.npz")["vectors"], read_arrays("classifier.npz")
+
+    model, preprocess = open_clip.create_model_from_pretrained("local-dir:clip")
+    tokenize = open_clip.get_tokenizer("local-dir:clip")
+
+    @torch.no_grad()
+    def logits(*words):
+        texts = model.encode_text(
+            tokenize([t for w in words for t in (f"a {w} spot", w)]), normalize=True
+        )
+        images = torch.stack([preprocess(Image.open(f"photos/{name}")) for name in index])
+        cosines = torch.cosine_similarity(model.encode_image(images), texts.mean(dim=0))
+        return (model.logit_scale.exp() * cosines).numpy()
+
+    expected = softmax([logits("dark"), logits("bright", "pale")], axis=0).T
+    assert zero_shot_scores(*stored, Question.about(dataset, None)) == pytest.approx(
+        expected, abs=0.02
+    )
+    findings = zero_shot_scores(*stored, Question.about(replace(dataset, task="multi-label"), None))
+    assert findings[:, 0] == pytest.approx(
+        softmax([logits("dark"), logits("bright")], axis=0)[0], abs=0.02
+    )
+    against = softmax([logits("bright", "pale"), logits("no bright", "no pale")], axis=0)[0]
+    assert findings[:, 1] == pytest.approx(against, abs=0.02)
+
+
+def test_missing_weights_are_an_error_not_a_random_model(project):
+    Path("clip/open_clip_model.safetensors").unlink()
+    with pytest.raises(StudyError, match="weights are missing"):
+        load_model("clip")
+
+
+def test_a_fetched_model_with_a_bert_tower_loads_offline(tmp_path, monkeypatch):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    BertConfig(vocab_size=12, num_hidden_layers=1, **sizes).save_pretrained(tmp_path / "lab/bert")
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] a spot bright pale dark no"
+    (tmp_path / "lab/bert/vocab.txt").write_text(words.replace(" ", "\n"))
+    (tmp_path / "lab/bert/tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizer"}')
+    tower = str(tmp_path / "lab/bert")
+    text = {"hf_model_name": tower, "hf_tokenizer_name": tower, "context_length": 8}
+    write_clip(tmp_path / "lab/clip", text | {"hf_pooler_type": "cls_last_hidden_state_pooler"})
+    config = tmp_path / "lab/clip/open_clip_config.json"
+    config.write_text(config.read_text().replace(json.dumps(tower), '"lab/bert"'))
+
+    def fetch_files(repo, commit, names, folder):
+        folder.mkdir(exist_ok=True)
+        for name in names:
+            shutil.copy(tmp_path / repo / name, folder)
+
+    monkeypatch.setattr(
+        hub, "list_files", lambda repo, _: ("abc", [p.name for p in (tmp_path / repo).iterdir()])
+    )
+    monkeypatch.setattr(hub, "fetch_files", fetch_files)
+    fetch_labeler("lab/clip", None, tmp_path / "fetched")
+    shutil.rmtree(tmp_path / "lab")
+
+    def classifier():
+        write_classifier(PROMPTS, tmp_path / "fetched", tmp_path / "out.npz", threads=1)
+        return read_arrays(tmp_path / "out.npz")["positive"]
+
+    first = classifier()
+    assert np.array_equal(first, classifier())
+    assert not np.array_equal(*first)
+    (tmp_path / "fetched/vocab.txt").unlink()
+    with pytest.raises(StudyError, match="no vocabulary"):
+        classifier()
+
+
+def test_an_unreachable_hub_is_explained(tmp_path):
+    with pytest.raises(StudyError, match="Could not fetch 'lab/clip'"):
+        fetch_labeler("lab/clip", None, tmp_path / "fetched")
+
+
+def read_scores(tmp_path, text, **columns):
+    dataset = make_dataset([0, 1], classes=["normal", "ill"])
+    (tmp_path / "scores.csv").write_text(text)
+    return read_score_file(tmp_path / "scores.csv", dataset, Question.about(dataset, None), columns)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("image,ill\n0,0.25\n1,0.9\nother,0.5", {}),
+        ("file;Normal\n1.png;0,1\n0.png;0,75", {}),
+        ("image,ill,normal\n0,25%,75%\n1,9e-1,.1", {}),
+        ("scan,truth,p\n0,1,0.25\n1,0,0.9", {"image": "scan", "ill": "p"}),
+    ],
+)
+def test_score_files_read_the_same(tmp_path, text, columns):
+    assert read_scores(tmp_path, text, **columns) == pytest.approx(pair([0.25, 0.9]))
+
+
+def test_two_columns_that_are_no_probabilities_rank_by_their_difference(tmp_path):
+    scores = read_scores(tmp_path, "image,normal,ill\n0,0.30,0.31\n1,0.1,0.2")
+    assert scores[:, 1] == pytest.approx([0.01, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image,score\n0,1\n1,0", "no column is named normal, ill"),
+        ("image,ill\n0,0.5", r"no row for 1\.png"),
+        ("image,ill\n0,0.5\n1,", "line 3: '' is no score"),
+        ("image,ill\n0,0.5\n1,0.2\n0,0.6", "lines 2 and 4 disagree"),
+    ],
+)
+def test_doubtful_score_files_are_refused(tmp_path, text, message):
+    with pytest.raises(StudyError, match=message):
+        read_scores(tmp_path, text)
+
+
+def test_thresholds():
+    scores = pair([0.01, 0.02, 0.03, 0.6])
+    assert label(scores)[0][:, 1].tolist() == [0, 0, 0, 1]
+    assert label(scores, threshold=0.02)[0][:, 1].tolist() == [0, 1, 1, 1]
+    assert label(scores, threshold="prevalence")[0][:, 1].tolist() == [0, 0, 1, 1]
+    assert label(pair([0, 0, 0, 1.0]), threshold="prevalence")[0][:, 1].tolist() == [0, 0, 0, 1]
+
+
+@given(st.integers(0, 1000), st.integers(2, 6))
+def test_prevalence_matches_the_gold_shares(seed, classes):
+    rng = np.random.default_rng(seed)
+    dataset = make_dataset([*range(classes), *rng.integers(classes, size=500)])
+    scores = softmax(
+        rng.normal(size=(len(dataset.image), classes)) + 3 * np.arange(classes), axis=1
+    )
+    hard, _ = label(scores, dataset, np.arange(20), "prevalence")
+    assert (hard.sum(axis=1) == 1).all()
+    assert hard.mean(axis=0) == pytest.approx(dataset.targets[:20].mean(axis=0), abs=0.02)
+
+
+def test_prevalence_reads_only_the_cells_own_gold_labels(tmp_path):
+    dataset = make_dataset([0, 1] * 50)
+    write_arrays(tmp_path / "scores.npz", scores=pair(np.linspace(0, 0.1, 100)))
+    gold = {"n_gold": 10, "seed": 0, "draw": "random"}
+    spec = {"covers": None, "gold": gold, "threshold": "prevalence", "filter": "none"}
+
+    def positives(images):
+        targets = dataset.targets.copy()
+        targets[images] = [False, True]
+        replace(dataset, targets=targets).save(tmp_path / "labels.npz")
+        files = (tmp_path / name for name in ("labels.npz", "scores.npz", "weak.npz"))
+        write_weak_labels(spec | {"projection": "map", "labeler": "x"}, *files)
+        return read_arrays(tmp_path / "weak.npz")["targets"][:, 1].sum()
+
+    drawn, others = draw_cell(dataset, n_weak="all", **gold)
+    assert positives(others) == positives(NO_GOLD) == 10 * dataset.targets[drawn, 1].sum()
+    assert positives(drawn) == 100
+
+
+def test_confidence_filters():
+    scores = pair([0.01, 0.03, 0.04, 0.2, 0.69, 0.7])
+    assert label(scores, keep="confident")[1][:, 0].tolist() == [1, 1, 0, 0, 0, 1]
+    assert label(scores, keep=0.5)[1][:, 0].tolist() == [1, 1, 0, 0, 0, 1]
+    three = np.array([[0.7, 0.2, 0.1], [0.6, 0.39, 0.01], [0.1, 0.1, 0.8]])
+    assert label(three, keep="confident")[1][:, 0].tolist() == [1, 0, 1]
+    findings = make_dataset([[1, 0]], task="multi-label")
+    assert label(np.array([[0.9, 0.4]]), findings, keep="confident")[1].tolist() == [[1, 0]]
+    with pytest.raises(StudyError, match="needs probabilities"):
+        label(scores * 100, keep="confident")
+
+
+def test_weak_labels_that_collapse_are_named():
+    dataset, scores = make_dataset([0, 1] * 20), pair(np.linspace(0, 0.13, 40))
+    question = Question.about(dataset, None)
+    assert "100% of the weak labels are 'c0'" in collapse_warning(*label(scores), dataset, question)
+    assert collapse_warning(*label(scores, threshold="prevalence"), dataset, question) is None
+
+
+def test_projections():
+    dataset = make_dataset([0, 1, 2], classes=["MEL", "NV", "BCC"])
+    question = Question.about(dataset, {"malignant": ["mel", "bcc"], "benign": ["nv"]})
+    perfect = question.truth(dataset.targets)
+    assert question.answers == ["benign", "malignant"]
+    assert question.project(perfect, "map").tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
+    assert question.project(perfect, "tile").tolist() == [[1, 1, 1], [0, 0, 0], [1, 1, 1]]
+    with pytest.raises(StudyError, match="Add BCC"):
+        Question.about(dataset, {"malignant": ["MEL"], "benign": ["NV"]})

@@ -1,0 +1,113 @@
+"""Reading and planning a study, without running it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, STUDENT, edit
+
+from goldcross.errors import StudyError
+from goldcross.study.file import read_study
+from goldcross.study.plan import Plan, make_plan
+
+STUDY = Path("tiny.yaml")
+CONFIG = {"study": STUDY, "resources": "resources", "keep_results": False}
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def plan(**config):
+    return make_plan(CONFIG | config, ROOT / "config")
+
+
+def cells():
+    return [key.removeprefix(f"spots/{STUDENT}/") for key in plan().jobs["train"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("seeds: 2", "seed: 2", r"line 19 \(experiments.main.seed\): unknown key. .* 'seeds'"),
+        ("datasets:", "dataset:", "line 1 .* Did you mean 'datasets'"),
+        ("seeds: 2", "seeds: 2\n    gold: 5", "line 20 gives 'gold' a second time"),
+        ("seeds: 2", "seeds: 0", "line 19 .* must be greater than or equal to 1"),
+        ("seeds: 2", "recipe: fare", "Did you mean 'fair'"),
+        ("    size", "\tsize", "line 5 is not valid YAML"),
+        ("gold.csv", "gold.cvs", "line 4 .*gold.cvs does not exist.* 'gold.csv'"),
+        ("photos", "fotos", "line 3 .*fotos does not exist"),
+        ("scores.csv", "none.csv", "line 12 .*none.csv does not exist"),
+        ("./clip", "./clap", "no catalog name, Hub id"),
+        ("./clip", "siglp", "Did you mean 'siglip'"),
+        ("[4, 12]", "[4, 500]", r"`gold` asks for 500, but the pool has \d+ labelled images"),
+        ("[0, 30]", "[0, 500]", r"`weak` asks for 500, but the pool has \d+ images"),
+        ("[0, 30]", "[0, 1,000]", "'000' must be `all`, or a whole number"),
+        (STUDENT, "resnet81", r"line 15 .* timm has no student 'resnet81'"),
+        (STUDENT, "../x", "line 15"),
+        ("labeler: vendor", "labeler: vender", "line 16 .* Did you mean 'vendor'"),
+        ("  spots:", "  ../spots:", "names a folder"),
+        ("benign: a", "benin: a", "`prompts` names 'benin', .* 'benign'"),
+        ("test: 0.4", "test: 0.05", "A grid needs 30 or more"),
+        ("gold: [4, 12]", "gold:", "line 17 .* add `gold`"),
+        ("datasets:", "format: 2\ndatasets:", "'2' is unknown"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_says_where_and_what_to_do(old, new, message):
+    edit(STUDY, old, new)
+    with pytest.raises(StudyError, match=f"^tiny.yaml: .*{message}") as raised:
+        plan()
+    assert "\n" not in str(raised.value)
+
+
+def test_unknown_studies_and_settings_are_refused():
+    with pytest.raises(StudyError, match="Did you mean 'quickstart'"):
+        plan(study="quikstart")
+    with pytest.raises(StudyError, match="Did you mean 'study'"):
+        plan(studdy="x")
+
+
+def test_yaml_keeps_words_as_written():
+    edit(STUDY, "{benign: a dark spot, malignant: a bright spot}", "{no: off, 010: 1.50}")
+    assert read_study(STUDY).study.datasets["spots"].labelers["vlm"].prompts == {
+        "no": ["off"],
+        "010": ["1.50"],
+    }
+
+
+def test_identical_cells_are_planned_once_and_every_weak_cell_has_its_partner():
+    edit(STUDY, "labeler: vlm\n    gold: 4", "projection: [map, tile]\n    gold: [0, 5]")
+    assert sorted(cell for cell in cells() if "gold-4" not in cell and "gold-12" not in cell) == [
+        "fair/gold-only/gold-5_weak-0_seed-0",
+        "fair/vendor+merge/gold-0_weak-30_seed-0",
+        "fair/vendor+merge/gold-5_weak-30_seed-0",
+        "fair/vlm+merge/gold-0_weak-30_seed-0",
+        "fair/vlm+merge/gold-5_weak-30_seed-0",
+    ]
+
+
+def test_all_gold_has_weak_cells_only_while_unlabelled_images_remain():
+    edit(STUDY, "[4, 12]", "all")
+    assert "fair/vendor+merge/gold-all_weak-30_seed-0" in cells()
+    for number in range(160, 180):
+        Path(f"photos/secret{number}.png").unlink()
+    assert not any("vendor" in cell for cell in cells())
+
+
+def test_results_of_another_file_of_that_name_are_safe():
+    plan().freeze()
+    shutil.copytree(".", "other", ignore=shutil.ignore_patterns("other"))
+    with pytest.raises(StudyError, match=r"holds the results of another study .*tiny\.yaml"):
+        plan(study="other/tiny.yaml")
+    STUDY.unlink()
+    assert plan(study="other/tiny.yaml").results == "results/tiny"
+
+
+def test_a_frozen_plan_needs_no_data_and_no_spec_holds_this_folders_path(project):
+    planned = plan(study=project / STUDY)
+    planned.freeze()
+    shutil.rmtree("photos")
+    assert Plan.frozen(CONFIG).jobs == planned.jobs
+    assert str(project) not in json.dumps(planned.jobs)
+
+
+def test_the_quickstart_plans_without_its_data():
+    assert len(plan(study="quickstart").jobs["train"]) == 24

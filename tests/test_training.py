@@ -1,0 +1,196 @@
+"""These run on the best device at hand, and need no Snakemake."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import timm
+import torch
+from helpers import STUDENT, learnable, train_cell
+from safetensors.torch import save_file
+
+from goldcross.data.draw import draw_cell
+from goldcross.errors import StudyError
+from goldcross.hardware import Hardware, claim_hardware
+from goldcross.training.batches import Images, shuffled_batches
+from goldcross.training.loop import Examples, learning_rate, predict, train
+from goldcross.training.recipes import Recipe, choose_recipe
+from goldcross.training.students import Student, check_student
+
+CPU = torch.device("cpu")
+DATASET, PIXELS = learnable()
+needs_gpu = pytest.mark.skipif(not torch.accelerator.is_available(), reason="needs a GPU")
+
+
+@pytest.fixture
+def on_cpu(monkeypatch):
+    """Only a CPU repeats itself bit for bit."""
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: None)
+
+
+def scrambled(images):
+    targets = DATASET.targets.copy()
+    targets[images] = np.random.default_rng(0).permutation(targets[images])
+    return replace(DATASET, targets=targets)
+
+
+def batches(augment, pixels=PIXELS[:8], device=CPU, size=4):
+    return shuffled_batches(
+        Images(pixels, np.arange(len(pixels)), device), size, augment, 0, device
+    )
+
+
+def test_a_student_learns_from_gold_and_follows_weak_labels(tmp_path):
+    longer = {"min_steps": 60}
+    assert train_cell(tmp_path, DATASET, PIXELS, overrides=longer)[0]["auc"] > 0.9
+    wrong = {"weak": ~DATASET.targets, "n_gold": 2, "n_weak": "all"}
+    metrics, _ = train_cell(tmp_path, DATASET, PIXELS, overrides=longer, **wrong)
+    assert metrics["auc"] < 0.1
+    assert [metrics[key] for key in ("n_weak", "n_weak_used", "steps")] == [180, 178, 60]
+
+
+@pytest.mark.parametrize("recipe", ["fair", "paper"])
+def test_test_labels_and_weak_images_true_labels_change_no_weight(tmp_path, on_cpu, recipe):
+    gold, weak = draw_cell(DATASET, 20, 100, 0, "random")
+
+    def weights(dataset):
+        cell = {"weak": DATASET.targets, "n_weak": 100, "recipe": recipe}
+        return train_cell(tmp_path, dataset, PIXELS, **cell)[0]["trained_weights"]
+
+    honest = weights(DATASET)
+    assert weights(scrambled(DATASET.labelled_in("test"))) == honest
+    assert weights(scrambled(weak)) == honest
+    assert weights(scrambled(gold)) != honest
+    if recipe == "fair":
+        assert weights(scrambled(DATASET.labelled_in("validation"))) == honest
+
+
+def test_a_test_picture_saved_twice_is_not_trained_on(tmp_path):
+    pixels = PIXELS.copy()
+    pixels[DATASET.pool[0]] = pixels[DATASET.labelled_in("test")[0]]
+    for given, used in ((False, 179), (True, 180)):
+        metrics, _ = train_cell(tmp_path, replace(DATASET, split_given=given), pixels, n_gold="all")
+        assert (metrics["n_test_copies"], metrics["n_gold_used"]) == (1, used)
+
+
+def test_one_gold_label_trains(tmp_path):
+    assert 0 <= train_cell(tmp_path, DATASET, PIXELS, n_gold=1)[0]["auc"] <= 1
+
+
+def test_divergence_is_an_error(tmp_path):
+    with pytest.raises(StudyError, match="diverged"):
+        train_cell(tmp_path, DATASET, PIXELS, overrides={"learning_rate": 1e30})
+
+
+def test_the_paper_recipe_stops_early_and_keeps_the_best_epoch():
+    student, aucs, seen = Student(STUDENT, 16, 2, None), iter([0.5, 0.9, 0.9, 0.8, 0.7, 1.0]), []
+    images, hardware = Images(PIXELS, np.arange(100), CPU), Hardware(CPU, bf16=False)
+
+    def validate():
+        seen.append(predict(student, images, hardware))
+        return next(aucs)
+
+    examples = Examples(images, DATASET.targets[:100], np.ones((100, 2)))
+    recipe = choose_recipe("paper", STUDENT, ["shift", "hflip"], {"min_steps": 999})
+    assert (recipe.learning_rate, recipe.augment) == (1e-4, ["hflip"])
+    assert train(student, examples, recipe, hardware, seed=0, validate=validate) == 5 * 2
+    assert np.array_equal(predict(student, images, hardware), seen[1])
+
+
+def test_the_learning_rate_warms_up_and_decays():
+    rates = [learning_rate(Recipe(1, [], decay=True), step, 100) for step in range(1, 101)]
+    assert (rates[0], rates[9], rates[-1]) == pytest.approx((0.1, 1, 1 / 91))
+
+
+def test_every_image_comes_once_an_epoch():
+    stream = batches([], PIXELS[:7], size=3)
+    order = torch.cat([next(stream)[0] for _ in range(700)]).view(-1, 7)
+    assert (order.sort().values == torch.arange(7)).all()
+
+
+@pytest.mark.parametrize(
+    ("augment", "moves"),
+    [
+        ([], lambda x: [x]),
+        (["hflip"], lambda x: [x, x[:, ::-1]]),
+        (["vflip"], lambda x: [x, x[::-1]]),
+        (["turn"], lambda x: [np.rot90(x, k) for k in range(4)]),
+        (["turn", "hflip"], lambda x: [np.rot90(y, k) for k in range(4) for y in (x, x[::-1])]),
+        (
+            ["shift"],
+            lambda x: [
+                np.pad(x, ((2, 2), (2, 2), (0, 0)), "symmetric")[top : top + 16, left : left + 16]
+                for top, left in np.ndindex(5, 5)
+            ],
+        ),
+    ],
+)
+def test_augmentation_makes_just_the_allowed_moves(augment, moves):
+    _, images = next(batches(augment, PIXELS[:1], size=400))
+    assert {image.numpy().tobytes() for image in images} == {x.tobytes() for x in moves(PIXELS[0])}
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [("resnet18", 32), ("densenet121", 32), ("test_vit", 32)]
+)
+def test_a_student_computes_what_timms_model_does(tmp_path, name, size):
+    plain = timm.create_model(name).eval()
+    save_file(plain.state_dict(), tmp_path / "model.safetensors")
+    student = Student(name, size, 1000, tmp_path).eval()
+    if name == "test_vit":
+        plain.set_input_size((size, size))
+    images = torch.randint(256, (3, size, size, 3), dtype=torch.uint8)
+    mean, std = (torch.tensor(plain.pretrained_cfg[key]) for key in ("mean", "std"))
+    expected = plain(((images / 255 - mean) / std).permute(0, 3, 1, 2))
+    torch.testing.assert_close(student(images), expected, atol=1e-4, rtol=1e-3)
+
+
+def test_bf16_keeps_the_logits_in_float32():
+    student, images = Student(STUDENT, 16, 2, None), Images(PIXELS, np.arange(8), CPU)
+    exact, fast = (predict(student, images, Hardware(CPU, bf16)) for bf16 in (False, True))
+    assert fast == pytest.approx(exact, abs=0.05)
+    assert not np.array_equal(fast, torch.tensor(fast).bfloat16().float())
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "message"),
+    [
+        ("resnt18", 32, "Did you mean 'resnet18'"),
+        ("resnet18.a1_in1", 32, "Did you mean 'resnet18.a1_in1k'"),
+        ("densenet264d", 32, "densenet264d.untrained"),
+        ("densenet121", 28, "cannot take images of 28 pixels"),
+    ],
+)
+def test_unfit_students_are_refused(name, size, message):
+    with pytest.raises(StudyError, match=message):
+        check_student(name, size)
+
+
+@needs_gpu
+@pytest.mark.parametrize("resident", [True, False])
+def test_a_gpu_sees_the_batches_that_a_cpu_does(monkeypatch, resident):
+    monkeypatch.setattr(Images, "_fits_on_gpu", lambda _: resident)
+    everything = ["hflip", "vflip", "turn", "shift"]
+    streams = [batches(everything, device=device) for device in (CPU, claim_hardware(1).device)]
+    for _ in range(300):
+        (_, expected), (_, images) = map(next, streams)
+        assert torch.equal(images.cpu(), expected)
+
+
+@needs_gpu
+def test_a_gpu_trains_as_a_cpu_does_in_float32():
+    def trained(hardware):
+        torch.manual_seed(0)
+        student = Student("resnet18.untrained", 16, 2, None).to(hardware.device)
+        images = Images(PIXELS, np.arange(300), hardware.device)
+        recipe = Recipe(1e-3, ["shift"], decay=True, min_steps=60, max_epochs=0)
+        train(
+            student, Examples(images, DATASET.targets, np.ones((300, 2))), recipe, hardware, seed=0
+        )
+        return student, predict(student, images, hardware)
+
+    gpu = claim_hardware(2)
+    (student, expected), (_, logits) = trained(Hardware(CPU, bf16=False)), trained(gpu)
+    assert np.mean((logits > 0) == (expected > 0)) > 0.98
+    moved = predict(student.to(gpu.device), Images(PIXELS, np.arange(300), gpu.device), gpu)
+    assert np.linalg.norm(moved - expected) < 0.02 * np.linalg.norm(expected)
