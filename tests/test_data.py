@@ -139,6 +139,8 @@ def test_depth_palette_alpha_and_rotation_give_the_same_picture():
         grey[..., None],
     ):
         assert np.array_equal(decode(content), image.convert("RGB"))
+    for dim in (grey.astype(int) // 2, grey // 2 / 255):
+        assert np.array_equal(np.asarray(decode(dim))[..., 0], grey // 2)
     with pytest.raises(StudyError, match="several frames"):
         decode(encoded(image, "tiff", save_all=True, append_images=[image]))
 
@@ -200,6 +202,11 @@ def test_multi_label_tables(text):
 def test_a_doubtful_table_is_refused_with_its_place(text, message):
     with pytest.raises(StudyError, match=message):
         from_table(text)
+
+
+def test_a_dash_is_a_class_beside_a_plus_and_otherwise_no_label():
+    assert labels_of(from_table("image,label\n001,+\n002,-\n010,++")) == ["+", "-", "++", None]
+    assert from_table(CLEAN + "é,-").notes[0] == "Images whose label is '-' count as unlabelled."
 
 
 def test_an_id_that_fits_two_images_is_refused():

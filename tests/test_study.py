@@ -35,6 +35,7 @@ def cells():
         ("    size", "\tsize", "line 5 is not valid YAML"),
         ("gold.csv", "gold.cvs", "line 4 .*gold.cvs does not exist.* 'gold.csv'"),
         ("photos", "fotos", "line 3 .*fotos does not exist"),
+        ("photos", ".", "line 3 .* the results would be written among the images"),
         ("scores.csv", "none.csv", "line 12 .*none.csv does not exist"),
         ("./clip", "./clap", "no catalog name, Hub id"),
         ("./clip", "siglp", "Did you mean 'siglip'"),

@@ -178,7 +178,7 @@ def test_a_gpu_sees_the_batches_that_a_cpu_does(monkeypatch, resident):
 
 
 @needs_gpu
-def test_a_gpu_trains_as_a_cpu_does_in_float32():
+def test_a_gpu_trains_and_predicts_as_a_cpu_does():
     def trained(hardware):
         torch.manual_seed(0)
         student = Student("resnet18.untrained", 16, 2, None).to(hardware.device)

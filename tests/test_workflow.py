@@ -41,7 +41,7 @@ def run(*options, check=True):
 
 def redone(*options):
     """The rules and the cells of a dry run."""
-    text = run(*options, "-n", "--quiet", "host").stdout
+    text = run(*options, "-n").stdout
     rules = Counter(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
     cells = re.findall(rf"^    output: {CELLS}/(\S+)/metrics.json", text, re.MULTILINE)
     assert len(cells) == rules["train"]

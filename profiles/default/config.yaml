@@ -3,4 +3,3 @@
 rerun-triggers: [mtime, params]
 rerun-incomplete: true
 scheduler: greedy
-quiet: [rules]

@@ -83,11 +83,22 @@ def decode(content: Content) -> Image.Image:
 
 def _from_array(values: np.ndarray) -> Image.Image:
     if values.dtype != np.uint8:
-        values = values.astype(np.float32)
-        if not np.isfinite(values).all():
-            raise StudyError("holds NaN or infinite values. Replace them.")
-        values = np.round((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8)
+        low, high = _value_range(values)
+        values = np.round((values.astype(np.float32) - low) * (255 / (high - low or 1))).astype(
+            np.uint8
+        )
     return Image.fromarray(values[..., 0] if values.shape[2:] == (1,) else values)
+
+
+def _value_range(values: np.ndarray) -> tuple[float, float]:
+    """The values that become black and white: 0 and 1 or 255 where they fit, else their own."""
+    low, high = float(values.min()), float(values.max())
+    if not np.isfinite(high - low):
+        raise StudyError("holds NaN or infinite values. Replace them.")
+    sixteen_bit = values.dtype.kind in "iu" and values.itemsize == 2
+    if low < 0 or high > 255 or sixteen_bit:
+        return low, high
+    return 0, 1 if high <= 1 and values.dtype.kind in "fb" else 255
 
 
 def _to_rgb(picture: Image.Image) -> Image.Image:

@@ -31,9 +31,10 @@ def read_label_table(
     groups = table.columns_named(_GROUP_COLUMNS)
     if columns["group"] is not None:
         groups = [table.column(name) for name in columns["group"]]
-    read_label = _label_reader(table, columns["label"], taken={table.image_column, split, *groups})
+    said, taken = Annotations(), {table.image_column, split, *groups}
+    read_label = _label_reader(table, columns["label"], taken, said.notes)
 
-    said, first_lines, problems, skipped = Annotations(), dict[str, int](), list[str](), 0
+    first_lines, problems, skipped = dict[str, int](), list[str](), 0
     for line, image, cells in table.match(images, problems):
         if image is None:
             skipped += 1
@@ -92,15 +93,17 @@ def _read_split(cell: str) -> str | None:
     return SPLIT_NAMES.get(key(cell))
 
 
-def _label_reader(table: Table, names: list[str] | None, taken: set[int | None]) -> ReadLabel:
+def _label_reader(
+    table: Table, names: list[str] | None, taken: set[int | None], notes: list[str]
+) -> ReadLabel:
     if names and len(names) > 1:
         return _flag_reader(table, [table.column(name) for name in names])
     column = _one_column(table, "label", names[0] if names else None, _LABEL_COLUMNS)
     if column is not None:
-        return _name_reader(table, column)
+        return _name_reader(table, column, notes)
     others = [number for number, name in enumerate(table.header) if name and number not in taken]
     if len(others) == 1:
-        return _name_reader(table, others[0])
+        return _name_reader(table, others[0], notes)
     values = {cells[column] for cells in table.rows.values() for column in others}
     if others and all(is_missing(value) or key(value) in _FLAGS for value in values):
         return _flag_reader(table, others)
@@ -110,15 +113,19 @@ def _label_reader(table: Table, names: list[str] | None, taken: set[int | None])
     )
 
 
-def _name_reader(table: Table, column: int) -> ReadLabel:
+def _name_reader(table: Table, column: int, notes: list[str]) -> ReadLabel:
     cells = {row[column] for row in table.rows.values()}
     alone = {key(cell) for cell in cells}
     # `carcinoma, NOS` is one class. `mass, nodule` is two, if both also occur alone.
     listed = any("," in cell and alone.issuperset(map(key, cell.split(","))) for cell in cells)
     joiners = re.compile("[|;,]" if listed else "[|;]")
 
+    unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
+    if marks := sorted(unknown - {""}):
+        notes.append(f"Images whose label is {listing(map(repr, marks))} count as unlabelled.")
+
     def read(row: list[str]) -> list[str] | None:
-        if is_missing(row[column]):
+        if row[column] in unknown:
             return None
         return [name.strip() for name in joiners.split(row[column]) if name.strip()]
 

@@ -41,6 +41,14 @@ class DataPlan:
             listed: Settings = {"download": self.source["key"], "content": None}
         else:
             self.source = str(file.existing(("datasets", name, "images"), str(self.data.images)))
+            if any(
+                own.resolve().is_relative_to(Path(self.source).resolve())
+                for own in (results, hashes)
+            ):
+                problem = (
+                    "the results would be written among the images. Move those to a sub-folder."
+                )
+                raise file.error(("datasets", name, "images"), problem)
             if self.data.labels:
                 table = str(file.existing(("datasets", name, "labels"), self.data.labels))
             index = index_images(self.source, hashes)

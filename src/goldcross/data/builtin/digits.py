@@ -9,7 +9,6 @@ CREDIT = (
     "UCI Machine Learning Repository (CC BY 4.0), as bundled with scikit-learn."
 )
 FILE = "digits.npz"
-N_IMAGES = 1797
 SETTINGS: Settings = {
     "size": 32,
     "augment": ["shift"],
