@@ -24,6 +24,11 @@ rule all:
     input:
         rules.report.output,
         rules.tables.output,
+        rules.figures.output,
+        rules.analyse.output,
+        rules.assess.output,
+        rules.collect.output,
+        expand(rules.train.output, key=PLAN.jobs["train"]),
         planned_outputs("check"),
 
 

@@ -1,6 +1,7 @@
 # Load the study's plan, and hand each job its part of it.
 
 import atexit
+import os
 import sys
 import time
 from functools import cache
@@ -20,7 +21,7 @@ def load_plan():
     if not workflow.is_main_process:
         return Plan.frozen(config)
     try:
-        return make_plan(config, ROOT / "config")
+        return make_plan(config, ROOT)
     except StudyError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
@@ -100,19 +101,19 @@ def all_cores():
     return workflow.resource_settings.cores or 1
 
 
-def print_outcome(results):
-    """At exit, so that it is the last thing on screen, also when there was nothing to do."""
+def finish(folder):
+    """Runs at exit, so that it has the last word, and also where there was nothing to do."""
     if workflow.dag is None or workflow.executor_plugin is None or workflow.dryrun:
         return
-    for message in logged_errors(results, since=STARTED):
+    os.chdir(folder)
+    for message in logged_errors(RESULTS, since=STARTED):
         print(f"\nError: {message}", file=sys.stderr)
-    reports = any(job.rule.name == "report" for job in workflow.dag.jobs)
-    if reports and not any(workflow.dag.needrun_jobs()):
-        print(f"\n{(results / 'answer.txt').read_text('utf-8')}\nReport: {results / 'report.html'}")
+    if not any(workflow.dag.needrun_jobs()):
+        PLAN.freeze()
+        if any(job.rule.name == "report" for job in workflow.dag.jobs):
+            print(f"\n{Path(rules.report.output.answer).read_text('utf-8')}")
+            print(f"Report: {folder / rules.report.output.page}")
 
 
 if workflow.is_main_process:
-    atexit.register(print_outcome, Path(RESULTS).resolve())
-    # `onstart` is skipped when the kept results leave nothing to do.
-    if PLAN.keeps_results and not workflow.output_settings.dryrun:
-        PLAN.freeze()
+    atexit.register(finish, Path.cwd())

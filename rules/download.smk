@@ -4,6 +4,8 @@ rule download:
         f"{RESOURCES}/downloads/{{key}}",
     log:
         f"{LOGS}/download/{{key}}.log",
+    wildcard_constraints:
+        key=r"[0-9a-f]{16}/.+",
     conda:
         "../envs/data.yaml"
     resources:
@@ -23,6 +25,8 @@ rule fetch_labeler:
         directory(f"{RESOURCES}/labelers/{{key}}"),
     log:
         f"{LOGS}/fetch_labeler/{{key}}.log",
+    wildcard_constraints:
+        key=r".+-[0-9a-f]{16}",
     conda:
         "../envs/labeling.yaml"
     resources:

@@ -91,6 +91,12 @@ def test_ends_may_be_open():
     assert (found.low, found.high) == (0, np.inf)
 
 
+def test_a_point_with_one_seed_leaves_the_others_their_regimes():
+    cells = with_gains([0.1, 0.11, 0.12], [-0.1, -0.11, -0.12]).query("n_gold == 10 or seed == 0")
+    assert paired_gains(cells).regimes == ["helps", ""]
+    assert find_crossover(cells).low is None
+
+
 def test_regimes_follow_a_t_interval():
     gains = paired_gains(with_gains([0.1, 0.11, 0.12], [0.02, 0.0, -0.01], [-0.1, -0.11, -0.12]))
     assert gains.regimes == ["helps", "tie", "hurts"]

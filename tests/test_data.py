@@ -2,6 +2,8 @@
 
 import io
 import shutil
+import struct
+import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,8 +21,9 @@ from goldcross.data.decode import decode
 from goldcross.data.index import index_images
 from goldcross.data.labels import build_dataset
 from goldcross.data.pixels import write_pixels
-from goldcross.data.splits import make_splits, save_splits
+from goldcross.data.splits import make_splits
 from goldcross.errors import StudyError
+from goldcross.files import write_json
 
 PICTURES = np.stack([picture(np.random.default_rng(seed)) for seed in range(6)])
 COLUMNS = dict.fromkeys(("image", "label", "group", "split"))
@@ -126,6 +129,23 @@ def encoded(image, form="png", **options):
     return file.getvalue()
 
 
+def test_dim_16_bit_colour_is_refused():
+    def chunk(kind, data):
+        return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))
+
+    def png(value):
+        header, pixel = (
+            struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0),
+            struct.pack(">B3H", 0, value, 0, 0),
+        )
+        parts = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(pixel)) + chunk(b"IEND", b"")
+        return b"\x89PNG\r\n\x1a\n" + parts
+
+    assert decode(png(200 * 257)).getpixel((0, 0)) == (200, 0, 0)
+    with pytest.raises(StudyError, match="16-bit colour"):
+        decode(png(4095))
+
+
 def test_depth_palette_alpha_and_rotation_give_the_same_picture():
     grey = np.arange(256, dtype=np.uint8).reshape(8, 32)
     image, exif = Image.fromarray(grey), Image.Exif()
@@ -214,6 +234,13 @@ def test_an_id_that_fits_two_images_is_refused():
         from_table(CLEAN, INDEX | {"b/001.png": 9})
 
 
+@pytest.mark.parametrize(
+    "names", [["-1", "1"], ["ER-", "ER+"], ["noncancer", "cancer"], ["2", "10"]]
+)
+def test_the_negative_class_is_first(names):
+    assert from_table("image,label\n001,{1}\n002,{0}".format(*names)).classes == names
+
+
 def test_the_positive_class_is_last():
     text = "image,label\n001,abnormal\n002,Normal"
     assert from_table(text).classes == ["Normal", "abnormal"]
@@ -242,7 +269,7 @@ def test_shares_are_met_and_labelling_or_renaming_moves_no_image():
     first = make_splits(
         index, Annotations({name: ["a"] for name in list(index)[:3000]}), {}, "saved"
     )
-    save_splits(index, first, {}, "saved")
+    write_json("saved", first.to_save)
     sides = pd.Series(first.split)
     shares = sides[:3000].value_counts(normalize=True).to_dict()
     assert shares == pytest.approx({"train": 0.7, "validation": 0.1, "test": 0.2}, abs=0.02)
@@ -251,6 +278,43 @@ def test_shares_are_met_and_labelling_or_renaming_moves_no_image():
     renamed = {f"b/{name}": content for name, content in index.items()}
     second = make_splits(renamed, Annotations({name: ["b"] for name in renamed}), {}, "saved")
     assert list(second.split.values()) == list(first.split.values())
+
+
+def test_a_split_cut_from_a_given_pool_is_saved_too():
+    index = {str(number): number for number in range(300)}
+    given = dict.fromkeys(index, "train") | {"0": "validation"}
+
+    def split(labelled):
+        said = Annotations({str(number): ["a"] for number in range(labelled)}, splits=given)
+        made = make_splits(index, said, {"test": 0.3}, "saved")
+        write_json("saved", made.to_save)
+        return made.split
+
+    first = split(200)
+    assert 40 < list(first.values()).count("test") < 80
+    assert split(300) == first
+
+
+def test_a_test_folder_with_no_labels_joins_the_pool():
+    Path("photos").mkdir()
+    dataset = build("photos", {"train/a/1.png": 1, "train/b/2.png": 2, "test/3.png": 3})
+    assert (dataset.split[2], dataset.split_given) == ("train", False)
+
+
+def test_nan_in_an_array_is_no_label():
+    np.savez("photos.npz", images=PICTURES, labels=[0, 1, np.nan, 0, 1, np.nan])
+    dataset = build("photos.npz")
+    assert (dataset.task, dataset.labelled.sum()) == ("binary", 4)
+
+
+def test_a_columns_name_alone_does_not_give_it_a_role():
+    text = "image,subject,set\n001,cat,x\n002,dog,y\n010,cat,x"
+    assert len(set(from_table(text, columns={"label": ["subject"]}).group)) == 4
+    assert from_table("image,lesion,scar\n001,1,1\n002,0,1\n010,1,0").classes == ["lesion", "scar"]
+
+
+def test_decimal_commas_make_no_list_of_labels():
+    assert from_table("image;label\n001;0,0\n002;1,0").task == "binary"
 
 
 def test_a_given_split_is_kept_and_its_leaks_are_named():

@@ -125,10 +125,24 @@ def test_an_unreachable_hub_is_explained(tmp_path):
         fetch_labeler("lab/clip", None, tmp_path / "fetched")
 
 
-def read_scores(tmp_path, text, **columns):
-    dataset = make_dataset([0, 1], classes=["normal", "ill"])
+def read_scores(tmp_path, text, classes=("normal", "ill"), threshold="top", **columns):
+    dataset = make_dataset([0, 1], classes=list(classes))
     (tmp_path / "scores.csv").write_text(text)
-    return read_score_file(tmp_path / "scores.csv", dataset, Question.about(dataset, None), columns)
+    spec = {"columns": columns, "threshold": threshold}
+    return read_score_file(tmp_path / "scores.csv", dataset, Question.about(dataset, None), spec)
+
+
+def test_a_minus_sign_tells_classes_apart(tmp_path):
+    assert read_scores(tmp_path, "image,1\n0,0.25\n1,0.9", ["-1", "1"]) == pytest.approx(
+        pair([0.25, 0.9])
+    )
+
+
+def test_a_number_as_threshold_cuts_the_users_own_score(tmp_path):
+    scores = read_scores(tmp_path, "image,normal,ill\n0,0,0\n1,0.4,0.6", threshold=0.5)
+    assert scores[:, 1].tolist() == [0, 0.6]
+    with pytest.raises(StudyError, match="positive class, 'ill', which has no column"):
+        read_scores(tmp_path, "image,normal\n0,0\n1,0.4", threshold=0.2)
 
 
 @pytest.mark.parametrize(
@@ -221,12 +235,22 @@ def test_weak_labels_that_collapse_are_named():
     assert collapse_warning(*label(scores, threshold="prevalence"), dataset, question) is None
 
 
+@pytest.mark.parametrize("task", ["binary", "multi-label"])
+def test_a_labeler_that_never_finds_a_rare_class_is_named(task):
+    dataset = make_dataset([0] * 38 + [1] * 2, task=task)
+    labels = label(pair(np.full(40, 0.1)), dataset)
+    assert "against 95% of the gold" in collapse_warning(
+        *labels, dataset, Question.about(dataset, None)
+    )
+
+
 def test_projections():
     dataset = make_dataset([0, 1, 2], classes=["MEL", "NV", "BCC"])
-    question = Question.about(dataset, {"malignant": ["mel", "bcc"], "benign": ["nv"]})
+    question = Question.about(dataset, [("malignant", ["mel", "bcc"]), ("benign", ["nv"])])
+    assert Question.about(dataset, [("fine", ["nv"]), ("bad", ["mel", "bcc"])]).answers[1] == "bad"
     perfect = question.truth(dataset.targets)
     assert question.answers == ["benign", "malignant"]
     assert question.project(perfect, "map").tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
     assert question.project(perfect, "tile").tolist() == [[1, 1, 1], [0, 0, 0], [1, 1, 1]]
     with pytest.raises(StudyError, match="Add BCC"):
-        Question.about(dataset, {"malignant": ["MEL"], "benign": ["NV"]})
+        Question.about(dataset, [("malignant", ["MEL"]), ("benign", ["NV"])])

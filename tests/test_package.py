@@ -77,6 +77,8 @@ def test_training_needs_only_a_bare_gpu_image():
         ("", "", ""),
         ("--cores 1 -n", "", "--cores 1 -n"),
         ("quickstart -n", "--config study=quickstart", "-n"),
+        ("-n quickstart", "--config study=quickstart", "-n"),
+        ("--config resources=r my.yaml", "--config resources=r study=my.yaml", ""),
         ("-n my.yaml", "--config study=my.yaml", "-n"),
         (
             "my.yaml --config resources=r --force x",

@@ -40,6 +40,7 @@ def analysed(folder, gains, seeds=3):
     run = {
         "path": folder / "metrics.json",
         "steps": 1,
+        "n_weak_used": 50,
         "n_test_copies": 0,
         "device": "cpu",
         "precision": "fp32",
@@ -85,11 +86,13 @@ def analysed(folder, gains, seeds=3):
         (
             (0.2, 0.1, -0.1),
             1,
-            r"The crossover is at about 316 gold labels \(one seed gives no interval\)",
+            r"The crossover is at about 316 gold labels \(no interval, as a point has one seed\)",
         ),
         ((0.2, 0.1, 0.1), 3, r"The crossover is above 1,000 .*: over 1,000\): up to there, add"),
         ((-0.1, -0.1, -0.1), 3, r"The crossover is below 10 .* train on gold alone"),
         ((0.2, 0.02, 0.0), 3, r"The gain from weak labels fades below 0.01 AUC at about 316 "),
+        ((-0.05, 0.04, 0.03), 3, r".* As an exception, weak labels hurt at 10 gold labels.$"),
+        ((-0.06, 0.03, 0.02), 3, r".* As an exception, weak labels helped at 100, 1,000 gold"),
         ((0.001, 0.0, 0.0), 3, r"Weak labels gain less than 0.01 AUC already at 10 "),
     ],
 )

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("project")
 
 
 def plan(**config):
-    return make_plan(CONFIG | config, ROOT / "config")
+    return make_plan(CONFIG | config, ROOT)
 
 
 def cells():
@@ -30,6 +30,10 @@ def cells():
         ("seeds: 2", "seed: 2", r"line 19 \(experiments.main.seed\): unknown key. .* 'seeds'"),
         ("datasets:", "dataset:", "line 1 .* Did you mean 'datasets'"),
         ("seeds: 2", "seeds: 2\n    gold: 5", "line 20 gives 'gold' a second time"),
+        ("test: 0.4", "test:0.4", "line 6: 'test:0.4' has no value"),
+        ("a dark spot", "a small, dark spot", "line 10: 'dark spot' has no value"),
+        ("seeds: 2", "sedes:", "line 19 .* Did you mean 'seeds'"),
+        ("[4, 12]", "[4, ~]", "line 17"),
         ("seeds: 2", "seeds: 0", "line 19 .* must be greater than or equal to 1"),
         ("seeds: 2", "recipe: fare", "Did you mean 'fair'"),
         ("    size", "\tsize", "line 5 is not valid YAML"),

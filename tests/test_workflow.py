@@ -228,6 +228,11 @@ def test_a_setting_that_the_recipe_ignores_redoes_nothing():
     assert redone() == (set(), set())
 
 
+def test_an_edited_script_redoes_its_stage():
+    edit(Path("scripts/filter.py"), "write_weak_labels(spec,", "write_weak_labels(dict(spec),")
+    assert redone() == (AFTER_ANY_CHANGE | {"filter"}, all_cells("v*"))
+
+
 def test_a_new_loss_function_redoes_the_cells_unless_results_are_kept():
     edit(Path("src/goldcross/training/loop.py"), "weights[index])", "2 * weights[index])")
     assert redone() == (AFTER_ANY_CHANGE, all_cells())
@@ -235,9 +240,15 @@ def test_a_new_loss_function_redoes_the_cells_unless_results_are_kept():
     assert redone() == (set(), set())
 
 
-def test_a_new_figure_style_redoes_only_the_figures_and_the_report():
+def test_a_new_figure_style_trains_nothing():
     edit(Path("src/goldcross/report/figures.py"), '"ticks"', '"whitegrid"')
-    assert redone() == ({"figures", "report", "all"}, set())
+    shutil.rmtree(".snakemake")
+    assert redone() == (AFTER_ANY_CHANGE, set())
+
+
+def test_a_deleted_cell_is_trained_again():
+    shutil.rmtree(ONE_CELL.parent)
+    assert redone() == (REPORTING | {"collect"}, {str(ONE_CELL.parent.relative_to(CELLS))})
 
 
 def test_a_cell_from_other_settings_is_never_collected():

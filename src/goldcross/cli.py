@@ -38,20 +38,18 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
     known, options = parser.parse_known_args(arguments)
-    studies = [
-        word
-        for before, word in zip(["", *options], options, strict=False)
-        if not word.startswith("-")
-        and (
-            not before
-            or (word.endswith((".yaml", ".yml")) and not before.startswith("--configfile"))
-        )
-    ]
-    if studies:
-        options.remove(studies[0])
-        known.config.append(f"study={studies[0]}")
-    config = ["--config", *known.config] if known.config else []
-    return [*config, "--snakefile", str(_snakefile()), "--cores", "all", *options]
+    config = [word for word in known.config if "=" in word]
+    options = [word for word in known.config if "=" not in word] + options
+    snakefile = _snakefile()
+    builtins = {path.stem for path in snakefile.with_name("config").glob("*.yaml")}
+    for before, word in zip(["", *options], options, strict=False):
+        named = word in builtins or word.endswith((".yaml", ".yml"))
+        if not word.startswith("-") and (not before or (named and before != "--configfile")):
+            options.remove(word)
+            config.append(f"study={word}")
+            break
+    ours = ["--snakefile", str(snakefile), "--cores", "all"]
+    return [*(["--config", *config] if config else []), *ours, *options]
 
 
 def _snakefile() -> Path:

@@ -16,7 +16,8 @@ class Crossover:
     """A gold count, with its 90% interval.
 
     `estimate` is None unless `status` is `found`. An open end of the interval is 0 or infinity;
-    with one seed both ends are None. `after` and `before` are the grid points on either side.
+    with one seed at any point, both are None.
+    `after` and `before` are the grid points on either side.
     """
 
     estimate: float | None
@@ -41,7 +42,7 @@ def locate(curve: Gains, level: float = 0) -> Crossover:
     """Where the curve falls below `level`."""
     (peak,), (estimate,) = _crossings(curve.n_gold, curve.mean[None] - level)
     low = high = None
-    if curve.draws is not None:
+    if np.isfinite(curve.draws).all():
         _, estimates = _crossings(curve.n_gold, curve.draws - level)
         low, high = np.quantile(estimates, INTERVAL, method="nearest").tolist()
     after, before = [None, *curve.n_gold.tolist(), None][peak : peak + 2]

@@ -22,7 +22,7 @@ ARM = [
     "draw",
 ]
 
-_TEXT = [*ARM, "image", "group", "truth", "answer", "regime", "warning"]
+_TEXT = [*ARM, "image", "group", "truth", "answer", "positive", "regime", "warning"]
 _FORMULA = r"'*[=+\-@\t\r]"
 
 

@@ -19,7 +19,7 @@ class Gains:
     n_gold: np.ndarray
     n_weak: np.ndarray
     mean: np.ndarray
-    draws: np.ndarray | None  # (DRAWS, points); None where a point has one seed
+    draws: np.ndarray  # (DRAWS, points); NaN where a point has one seed
 
     def curve(self, n_weak: int | str) -> "Gains":
         """The points of one weak count, or for `best`, the largest gain at each gold count."""
@@ -32,23 +32,18 @@ class Gains:
             raise ValueError(f"n_weak is {n_weak!r}, but must be 'best' or one of {known}.")
         best = [points[self.mean[points].argmax()] for points in columns]
         # Taking the largest again in each draw would flatter twice, and cover only 74 to 92%.
-        draws = None if self.draws is None else self.draws[:, best]
+        draws = self.draws[:, best]
         return Gains(self.n_gold[best], self.n_weak[best], self.mean[best], draws)
 
     @property
     def bounds(self) -> np.ndarray:
         """The low and the high ends of the intervals, (2, points)."""
-        if self.draws is None:
-            return np.full((2, len(self.mean)), np.nan)
         return np.quantile(self.draws, INTERVAL, axis=0)
 
     @property
-    def regimes(self) -> list[str | None]:
-        if self.draws is None:
-            return [None] * len(self.mean)
-        return [
-            "helps" if low > 0 else "hurts" if high < 0 else "tie" for low, high in self.bounds.T
-        ]
+    def regimes(self) -> list[str]:
+        low, high = self.bounds
+        return np.select([low > 0, high < 0, np.isnan(low)], ["helps", "hurts", ""], "tie").tolist()
 
 
 def paired_gains(cells: pd.DataFrame, test_noise: np.ndarray | None = None) -> Gains:
@@ -66,7 +61,7 @@ def paired_gains(cells: pd.DataFrame, test_noise: np.ndarray | None = None) -> G
     by_seed = pairs.pivot(index=["n_gold", "n_weak"], columns="seed", values="gain").sort_index()
     mean = by_seed.mean(axis=1).to_numpy()
     draws = _seed_draws(by_seed.to_numpy())
-    if draws is not None and test_noise is not None:
+    if test_noise is not None:
         for point, (_, rows) in enumerate(pairs.groupby(["n_gold", "n_weak"])):
             change = test_noise[:, rows.position] - test_noise[:, rows.position_gold]
             draws[:, point] += change.mean(axis=1)
@@ -74,12 +69,11 @@ def paired_gains(cells: pd.DataFrame, test_noise: np.ndarray | None = None) -> G
     return Gains(n_gold, n_weak, mean, draws)
 
 
-def _seed_draws(gains: np.ndarray) -> np.ndarray | None:
+def _seed_draws(gains: np.ndarray) -> np.ndarray:
     """Draws of the mean of (points, seeds), from a multivariate t. NaN marks a seed not run."""
-    seeds = np.isfinite(gains).sum(axis=1)
-    freedom = seeds.min() - 1
-    if not freedom:
-        return None
+    seeds = np.isfinite(gains).sum(axis=1).astype(float)
+    freedom = min(seeds[seeds > 1], default=2) - 1
+    seeds[seeds == 1] = np.nan
     rng = np.random.default_rng(0)
     mean = np.nanmean(gains, axis=1)
     errors = np.nan_to_num(gains.T - mean) / np.sqrt(seeds * (seeds - 1))

@@ -17,7 +17,7 @@ from goldcross.labeling.weak import collapse_warning, weak_labels
 
 _MISTAKES_SHOWN = 24
 _COLUMNS = {
-    "labelers": ["accuracy", "auc", "task_auc", "projection", "threshold", "n_test"],
+    "labelers": ["accuracy", "auc", "task_auc", "projection", "threshold", "positive", "n_test"],
     "filters": ["filter", "coverage", "accuracy", "balance", "warning"],
     "confusion": ["truth", "answer", "count", "share", "exclusive"],
     "mistakes": ["position", "truth", "answer", "score"],
@@ -61,10 +61,19 @@ class Assessment:
         if self._question.binary:
             scores = (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1]
         auc = metrics.macro_auc(self._truth, scores)
+        positive = self._question.answers[1] if self._question.binary else None
         for projection in self.asked["projections"]:
             projected = self._question.project(scores, projection)
             task_auc = metrics.macro_auc(self.dataset.targets[self._test], projected)
-            yield accuracy, auc, task_auc, projection, self.asked["threshold"], len(scores)
+            yield (
+                accuracy,
+                auc,
+                task_auc,
+                projection,
+                self.asked["threshold"],
+                positive,
+                len(scores),
+            )
 
     def filters(self) -> Iterator[tuple]:
         for name in self.asked["filters"]:

@@ -18,7 +18,10 @@ from goldcross.files import Location, Settings
 NEGLIGIBLE_GAIN = 0.01
 _CEILING_MAX_GOLD = 50
 _COLUMNS = {
-    "gains": ["n_gold", "n_weak", "gold_only_auc", "auc", "gain", "low", "high", "regime"],
+    "gains": [
+        *("n_gold", "n_weak", "n_weak_used", "gold_only_auc", "auc"),
+        *("gain", "low", "high", "regime"),
+    ],
     "crossover": [
         *("n_weak", "estimate", "low", "high", "status", "after", "before"),
         *("fade_estimate", "fade_low", "fade_high", "fade_status", "fade_after", "fade_before"),
@@ -63,13 +66,12 @@ def _student(cells: pd.DataFrame) -> Settings:
 
 
 def _points(gains: Gains, cells: pd.DataFrame) -> Iterator[Settings]:
-    means = cells.groupby(["n_gold", "n_weak"]).auc.mean()
+    means = cells.groupby(["n_gold", "n_weak"])[["auc", "n_weak_used"]].mean()
     points = zip(gains.n_gold, gains.n_weak, gains.mean, *gains.bounds, gains.regimes, strict=True)
     for n_gold, n_weak, gain, *interval in points:
-        auc = means[n_gold, n_weak]
-        yield dict(
-            zip(_COLUMNS["gains"], [n_gold, n_weak, auc - gain, auc, gain, *interval], strict=True)
-        )
+        auc, used = means.loc[n_gold, n_weak]
+        values = [n_gold, n_weak, round(used), auc - gain, auc, gain, *interval]
+        yield dict(zip(_COLUMNS["gains"], values, strict=True))
 
 
 def _crossovers(gains: Gains) -> Iterator[Settings]:

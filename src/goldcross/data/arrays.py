@@ -40,7 +40,8 @@ def read_array_labels(path: Path) -> dict[str, list[str]]:
                         f"{path}: '{key}' has {count} rows, but '{partner}' has {len(values)}."
                     )
                 classes = _classes(path, partner, values.reshape(count, -1))
-                labels |= {f"{prefix}{number}": names for number, names in enumerate(classes)}
+                named = ((f"{prefix}{number}", names) for number, names in enumerate(classes))
+                labels |= {image: names for image, names in named if names not in (["nan"], [""])}
     return labels
 
 

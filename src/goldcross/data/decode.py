@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 MAX_PIXELS = 80_000_000
 _IMAGES_PER_WORKER = 16
+_DIMMEST_DEEP_COLOUR = 64
 
 
 def decode_rows(
@@ -70,8 +71,15 @@ def decode(content: Content) -> Image.Image:
         # A camera's MPO file is a JPEG with previews attached.
         if getattr(picture, "n_frames", 1) > 1 and picture.format != "MPO":
             raise StudyError("holds several frames. Save the one that you mean on its own.")
-        ImageOps.exif_transpose(picture, in_place=True)
         deep = picture.mode.startswith(("I", "F"))
+        # Of 16-bit colour, Pillow keeps the upper 8 bits, which hold little of a 12-bit scan.
+        if (
+            not deep
+            and ";16" in str(picture.tile)
+            and np.asarray(picture).max() < _DIMMEST_DEEP_COLOUR
+        ):
+            raise StudyError("is 16-bit colour, and uses little of that range. Save it as 8-bit.")
+        ImageOps.exif_transpose(picture, in_place=True)
         return _to_rgb(_from_array(np.asarray(picture)) if deep else picture)
     except StudyError:
         raise

@@ -11,7 +11,7 @@ from goldcross.data.draw import random_keys
 from goldcross.data.index import Index
 from goldcross.data.label_table import read_label_table
 from goldcross.data.names import in_class_order, key
-from goldcross.data.splits import Splits, make_splits, save_splits
+from goldcross.data.splits import Splits, make_splits
 from goldcross.errors import StudyError, listing, suggestion
 from goldcross.files import Location, Settings, read_json
 
@@ -25,10 +25,9 @@ def write_labels(
     table: Location | None = None,
 ) -> None:
     index, settings = read_json(images), spec["settings"]
-    dataset, splits = build_dataset(settings, source, index, table, spec["saved_split"])
+    dataset, _ = build_dataset(settings, source, index, table, spec["saved_split"])
     if spec["content"] not in (None, dataset.fingerprint):
         raise StudyError(f"{table or source}: has changed since this run began. Run again.")
-    save_splits(index, splits, settings["split"], spec["saved_split"])
     dataset.save(output)
 
 
@@ -143,6 +142,8 @@ def _remarks(
             f"Left out of every AUC, with fewer than {MIN_IMAGES_PER_SIDE} positive or negative "
             f"test images: {listing(unscored, len(unscored))}."
         )
+    if unseen := np.array(classes)[~targets[split == "train"].any(axis=0)].tolist():
+        notes.append(f"No gold label in the pool says {listing(unseen)}.")
     return notes
 
 

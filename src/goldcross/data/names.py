@@ -9,7 +9,10 @@ from functools import lru_cache
 from goldcross.data.sources import IMAGE_SUFFIXES
 from goldcross.errors import StudyError, listing
 
-_NEGATIVE = re.compile(r"(normal|benign|negative|neg|healthy|control|absent|false|none|no[nt]?)\b")
+_NEGATIVE = re.compile(
+    r"(normal|benign|harmless|healthy|control|other|negative|neg|absent|false|not?)\b"
+    r"|non|un(infected|affected)|-\d|.*-$"
+)
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -20,16 +23,16 @@ def key(name: str) -> str:
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
+def negative_first(names: Iterable[str]) -> list[str]:
+    """Move names such as `normal` to the front, since the last of two is the positive one."""
+    return sorted(names, key=lambda name: not _NEGATIVE.match(key(name)))
+
+
 def in_class_order(names: Iterable[str]) -> list[str]:
-    """Names such as `normal` first, so that the positive class of a binary task is the last."""
+    def natural(name: str) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(12), key(name))
 
-    def rank(name: str) -> tuple[bool, list[str]]:
-        padded = [
-            part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", key(name))
-        ]
-        return not _NEGATIVE.match(key(name)), padded
-
-    return sorted(names, key=rank)
+    return negative_first(sorted(names, key=natural))
 
 
 class ImageFinder:

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from goldcross.data.annotations import Annotations
 from goldcross.data.index import Index, digest
 from goldcross.errors import StudyError
-from goldcross.files import Location, Settings, read_json, write_json
+from goldcross.files import Location, Settings, read_json
 from goldcross.jobs import log
 
 FORMAT = 1
@@ -24,49 +24,61 @@ class Splits:
     group: dict[str, str]
     given: bool
     notes: list[str]
+    to_save: Settings
 
 
 def make_splits(index: Index, said: Annotations, shares: Settings, saved_file: Location) -> Splits:
-    groups = _link(index, said.groups)
-    group_of = {image: name for name, members in groups.items() for image in members}
-    if set(said.splits.values()) - {"train"}:
-        split, notes = _complete_given(groups, said, shares)
-        return Splits(split, group_of, True, notes)
+    """Keep what the user gave. Other groups keep their saved side, or get one by their hash."""
+    given, notes = _given_split(said, shares)
+    shares = (dict.fromkeys(DEFAULT_SHARES, 0) if given else DEFAULT_SHARES) | shares
+    saved = read_json(saved_file) if Path(saved_file).exists() else {}
+    known = saved["split"] if saved.get("shares") == shares else {}
 
-    saved = _read_saved(saved_file, shares)
-    split, moved = {}, 0
+    groups = _link(index, said.groups)
+    split, leaks, moved = dict[str, str](), 0, 0
     for name, members in groups.items():
-        earlier = [saved.get(str(index[image])) or saved.get(f"/{image}") for image in members]
+        stated = {given[image] for image in members if image in given}
+        if stated - {"train"}:
+            leaks += len(stated) > 1
+            rest = "test" if "test" in stated else "validation"
+            split |= {image: given.get(image, rest) for image in members}
+            continue
+        earlier = [known.get(str(index[image])) or known.get(f"/{image}") for image in members]
         sides = set(filter(None, earlier))
         if len(sides) == 1:
             side = str(sides.pop())
         elif sides or any(image in said.labels for image in members):
-            side = _random_side(name, DEFAULT_SHARES | shares)
+            side = _random_side(name, shares)
         else:
             side = "train"
         moved += sum(before not in (None, side) for before in earlier)
-        split |= dict.fromkeys(members, side)
+        for image in members:
+            # By content and by name, so that neither renaming nor editing moves an image.
+            split[image] = known[str(index[image])] = known[f"/{image}"] = side
+
     if moved:
         log.warning("New groups joined images of two splits, so %d images changed split.", moved)
-    return Splits(split, group_of, False, [])
-
-
-def save_splits(index: Index, splits: Splits, shares: Settings, saved_file: Location) -> None:
-    """Remember images by content and by name, so that renaming or editing one keeps its split."""
-    if not splits.given:
-        known = _read_saved(saved_file, shares)
-        for image, side in splits.split.items():
-            known[str(index[image])] = known[f"/{image}"] = side
-        write_json(
-            saved_file, {"format": FORMAT, "shares": DEFAULT_SHARES | shares, "split": known}
+    if leaks:
+        notes.append(
+            f"The given split leaks: {leaks:,} groups (patients, or copies of one image) are on "
+            "two sides of it, which can flatter the scores. tables/splits.csv shows them."
         )
+    group_of = {image: name for name, members in groups.items() for image in members}
+    to_save = {"format": FORMAT, "shares": shares, "split": known}
+    return Splits(split, group_of, "test" in given.values(), notes, to_save)
 
 
-def _read_saved(saved_file: Location, shares: Settings) -> dict[str, str]:
-    if not Path(saved_file).exists():
-        return {}
-    saved = read_json(saved_file)
-    return saved["split"] if saved["shares"] == DEFAULT_SHARES | shares else {}
+def _given_split(said: Annotations, shares: Settings) -> tuple[dict[str, str], list[str]]:
+    """A held-out split with no label, such as a competition's `test` folder, scores nothing."""
+    held_out = {side for image, side in said.splits.items() if image in said.labels} - {"train"}
+    for side in sorted(held_out & shares.keys()):
+        raise StudyError(
+            f"`split.{side}` is set, but the data has its own {side} split. Remove it."
+        )
+    unlabelled = sorted(set(said.splits.values()) - held_out - {"train"})
+    notes = [f"The given {side} split has no labels, so it joins the pool." for side in unlabelled]
+    given = {image: side for image, side in said.splits.items() if side not in unlabelled}
+    return (given if held_out else {}), notes
 
 
 def _link(index: Index, named: dict[str, set[str]]) -> dict[str, list[str]]:
@@ -94,28 +106,3 @@ def _random_side(group: str, shares: Settings) -> str:
     if position < shares["test"]:
         return "test"
     return "validation" if position < shares["test"] + shares["validation"] else "train"
-
-
-def _complete_given(
-    groups: dict[str, list[str]], said: Annotations, shares: Settings
-) -> tuple[dict[str, str], list[str]]:
-    """Keep the user's split, and name its leaks. Images that it omits follow their group."""
-    if "test" in shares and "test" in said.splits.values():
-        raise StudyError("`split.test` is set, but the data has its own test split. Remove it.")
-    if "validation" in shares and "validation" in said.splits.values():
-        raise StudyError("`split.validation` is set, but the data has its own. Remove it.")
-    carved = {"test": 0, "validation": 0} | shares
-    split, leaks = dict[str, str](), 0
-    for name, members in groups.items():
-        sides = {said.splits[image] for image in members if image in said.splits}
-        leaks += len(sides) > 1
-        rest = next((side for side in ("test", "validation") if side in sides), "train")
-        if sides == {"train"} and any(image in said.labels for image in members):
-            split |= dict.fromkeys(members, _random_side(name, carved))
-        else:
-            split |= {image: said.splits.get(image, rest) for image in members}
-    leak = (
-        f"The given split leaks: {leaks:,} groups (patients, or copies of one image) are on two "
-        "sides of it, which can flatter the scores. tables/splits.csv shows them."
-    )
-    return split, [leak] if leaks else []

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -22,7 +23,7 @@ _HEADER_WITHIN_LINES = 30
 
 def column_key(name: str) -> str:
     """The same for `Patient ID`, `patient-id` and `PatientId`."""
-    return key(name).replace(" ", "").replace("-", "")
+    return re.sub(r" |\b-\b", "", key(name))
 
 
 def is_missing(cell: str) -> bool:
@@ -64,6 +65,8 @@ def read_table(path: Path, image_column: str | None) -> Table:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise StudyError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    except OSError as error:
+        raise StudyError(f"{path}: cannot be read ({error.strerror}). Give a CSV file.") from error
     candidates = ({column_key(image_column)},) if image_column else _IMAGE_COLUMNS
     try:
         found = [hit for mark in ",;\t|" if (hit := _find_header(text, mark, candidates))]

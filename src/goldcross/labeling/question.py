@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from goldcross.data.dataset import Dataset
-from goldcross.data.names import in_class_order, key
+from goldcross.data.names import key, negative_first
 from goldcross.errors import StudyError, listing, suggestion
 
 
@@ -17,12 +17,13 @@ class Question:
     answer_of: np.ndarray  # (classes,) the answer that each class falls under
 
     @classmethod
-    def about(cls, dataset: Dataset, covers: dict[str, list[str]] | None) -> "Question":
+    def about(cls, dataset: Dataset, covers: Iterable[tuple[str, list[str]]] | None) -> "Question":
         """The task itself, or the coarser question whose answers each cover some classes."""
         if not covers:
             return cls(dataset.classes, dataset.exclusive, np.arange(len(dataset.classes)))
-        answers = in_class_order(covers)
-        pairs = [(name, number) for number, a in enumerate(answers) for name in covers[a]]
+        covered = dict(covers)
+        answers = negative_first(covered)
+        pairs = [(name, number) for number, a in enumerate(answers) for name in covered[a]]
         order = positions([name for name, _ in pairs], dataset.classes, "`covers`")
         return cls(answers, True, np.array([pairs[position][1] for position in order]))
 

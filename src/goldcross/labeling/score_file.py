@@ -8,20 +8,27 @@ import numpy as np
 from goldcross.data.dataset import Dataset
 from goldcross.data.tables import Table, column_key, read_table
 from goldcross.errors import StudyError, listing, refuse
+from goldcross.files import Settings
 from goldcross.labeling.question import Question, positions
 
 
-def read_score_file(
-    path: Path, dataset: Dataset, question: Question, columns: dict[str, str]
-) -> np.ndarray:
-    """Scores of shape (images, answers). Held-out images that are not scored on may be NaN."""
-    table = read_table(path, columns.get("image"))
-    found = _score_columns(table, question, columns)
+def read_score_file(path: Path, dataset: Dataset, question: Question, spec: Settings) -> np.ndarray:
+    """Scores of shape (images, answers); NaN for the images outside the pool and the test set."""
+    table = read_table(path, spec["columns"].get("image"))
+    found = _score_columns(table, question, spec["columns"])
+    if question.binary and not isinstance(spec["threshold"], str):
+        if 1 not in found:
+            raise StudyError(
+                f"{path}: a number as `threshold` cuts the score of the positive class, "
+                f"'{question.answers[1]}', which has no column. List the scored class last."
+            )
+        found = {1: found[1]}
+    used = np.concatenate([dataset.pool, dataset.labelled_in("test")])
+    number_of = dict(zip(dataset.image[used].tolist(), used.tolist(), strict=True))
     scores = np.full((len(dataset.image), len(question.answers)), np.nan)
-    number_of = {image: number for number, image in enumerate(dataset.image.tolist())}
     first_lines, problems = dict[str, int](), list[str]()
-    for line, image, cells in table.match(number_of, problems):
-        if image is None:
+    for line, image, cells in table.match(dataset.image.tolist(), problems):
+        if image is None or image not in number_of:
             continue
         first = first_lines.setdefault(image, line)
         for answer, column in found.items():
@@ -31,8 +38,7 @@ def read_score_file(
             elif first != line and scores[number_of[image], answer] != score:
                 problems.append(f"lines {first} and {line} disagree about '{image}'. Keep one.")
             scores[number_of[image], answer] = score
-    needed = dataset.image[np.concatenate([dataset.pool, dataset.labelled_in("test")])].tolist()
-    if unscored := [image for image in needed if image not in first_lines]:
+    if unscored := [image for image in number_of if image not in first_lines]:
         problems.append(f"no row for {listing(unscored, 5)}. Score every pool and test image.")
     refuse(path, problems)
     return _as_pair(scores, list(found)) if question.binary else scores

@@ -28,7 +28,7 @@ def write_scores(
         vectors = read_arrays(embeddings)["vectors"]
         scores = zero_shot_scores(vectors, read_arrays(classifier), question)[dataset.row]
     else:
-        scores = read_score_file(Path(str(table)), dataset, question, spec["columns"])
+        scores = read_score_file(Path(str(table)), dataset, question, spec)
     write_arrays(output, scores=scores)
 
 

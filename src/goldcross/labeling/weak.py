@@ -11,7 +11,12 @@ from goldcross.labeling.question import Question
 from goldcross.labeling.thresholds import are_probabilities, margins
 
 CONFIDENT_POSITIVE, CONFIDENT_NEGATIVE = 0.70, 0.03
-_COLLAPSED_SHARE, _COLLAPSED_EXCESS = 0.9, 0.15
+NEEDS_PROBABILITIES = (
+    "the filter `confident` needs probabilities, and these scores are none. "
+    "Keep a share of each class instead, such as `filter: 0.5`."
+)
+# Labels have collapsed where one class has this share, and the rest have shrunk by this factor.
+_COLLAPSED_SHARE, _COLLAPSED_FACTOR = 0.9, 3
 
 
 def write_weak_labels(spec: Settings, labels: Location, scores: Location, output: Location) -> None:
@@ -53,10 +58,7 @@ def weak_labels(
 
 def _confident(scores: np.ndarray, hard: np.ndarray, question: Question) -> np.ndarray:
     if not are_probabilities(scores):
-        raise StudyError(
-            "the filter `confident` needs probabilities, and these scores are none. "
-            "Keep a share of each class instead, such as `filter: 0.5`."
-        )
+        raise StudyError(NEEDS_PROBABILITIES)
     judged = scores[:, [1, 1]] if question.binary else scores
     if question.exclusive and not question.binary:
         return judged >= CONFIDENT_POSITIVE
@@ -84,8 +86,11 @@ def collapse_warning(
         return "the filter keeps no weak label."
     weak_shares = (hard & keep)[pool].sum(axis=0) / np.maximum(kept, 1)
     gold_shares = question.truth(dataset.targets[gold]).sum(axis=0) / max(len(gold), 1)
-    for name, weak, true in zip(question.answers, weak_shares, gold_shares, strict=True):
-        if weak >= _COLLAPSED_SHARE and weak - true >= _COLLAPSED_EXCESS:
+    shares = list(zip(question.answers, weak_shares, gold_shares, strict=True))
+    if not question.exclusive:
+        shares += [(f"no {name}", 1 - weak, 1 - true) for name, weak, true in shares]
+    for name, weak, true in shares:
+        if weak >= _COLLAPSED_SHARE and _COLLAPSED_FACTOR * (1 - weak) < 1 - true:
             return (
                 f"{weak:.0%} of the weak labels are '{name}', against {true:.0%} of the gold "
                 "labels. Try `threshold: prevalence`, a share as the filter, or other prompts."

@@ -56,6 +56,7 @@ def _gain(row: Any) -> dict[str, str]:
     return {
         "Gold": count(row.n_gold),
         "Weak": count(row.n_weak),
+        "Used": count(row.n_weak_used),
         "Gold-only AUC": _score(row.gold_only_auc),
         "AUC with weak": _score(row.auc),
         "Gain": _score(row.gain, sign="+"),
@@ -80,6 +81,7 @@ def _crossover(row: Any, points: pd.DataFrame) -> dict[str, str]:
 
 def _labeler(row: Any) -> dict[str, str]:
     return {
+        "Positive": row.positive,
         "Threshold": str(row.threshold),
         "Accuracy": _score(row.accuracy),
         "AUC": _score(row.auc),

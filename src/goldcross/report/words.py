@@ -1,16 +1,33 @@
 """Put results into words: the answer, and the names of arms."""
 
 import math
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, select
 from goldcross.analysis.study import NEGLIGIBLE_GAIN
+from goldcross.errors import listing
 from goldcross.files import Settings
 
 _USUAL = {"filter": "none", "projection": "map", "control": "none", "draw": "stratified"}
 _USUAL |= {"method": "merge", "recipe": "fair"}
+
+_CROSSOVER = {
+    "found": "The crossover is at about {estimate} gold labels ({sure}): "
+    "with fewer, add the weak labels; with more, train on gold alone.",
+    "above grid": "The crossover is above {last} gold labels, the most tried ({sure}): "
+    "up to there, add the weak labels; to find it, try larger gold counts.",
+    "below grid": "The crossover is below {first} gold labels, the fewest tried ({sure}): "
+    "from there up, train on gold alone.",
+}
+_FADE = {
+    "found": f"The gain from weak labels fades below {NEGLIGIBLE_GAIN} AUC at about "
+    "{estimate} gold labels ({sure}): with fewer, add the weak labels; with more, gold is enough.",
+    "below grid": f"Weak labels gain less than {NEGLIGIBLE_GAIN} AUC already at "
+    "{first} gold labels, the fewest tried ({sure}): train on gold alone.",
+}
+_FLATTERY = "This takes the best weak count at each gold count, which flatters weak labels."
 
 
 def arm_title(arm: Settings) -> str:
@@ -30,7 +47,7 @@ def count(value: float) -> str:
 def interval(low: float, high: float, gold_counts: list[int]) -> str:
     """An open end is named by the end of the grid that it lies beyond."""
     if math.isnan(low):
-        return "one seed gives no interval"
+        return "no interval, as a point has one seed"
     beyond = {0: f"under {count(min(gold_counts))}", math.inf: f"over {count(max(gold_counts))}"}
     ends = dict.fromkeys(beyond.get(end, count(end)) for end in (low, high))
     return " to ".join(ends)
@@ -41,49 +58,46 @@ def answer(arm: Settings, crossovers: pd.DataFrame, gains: pd.DataFrame) -> str:
     points = select(gains, arm)
     if points.empty:
         return "No cell mixes gold and weak labels, so there is no crossover to find."
-    row: Any = select(crossovers, arm).query("n_weak == 'best'").iloc[0]
-    best = points.loc[points.groupby("n_gold").gain.idxmax()]
-    grid = best.n_gold.tolist()
-    first, last = count(grid[0]), count(grid[-1])
+    row = select(crossovers, arm).query("n_weak == 'best'").iloc[0]
+    best = points.loc[points.groupby("n_gold").gain.idxmax()].set_index("n_gold")
+    # With one seed there is no regime, and the sign must do.
+    regimes = best.regime.replace("", np.nan).fillna(
+        np.sign(best.gain).map({1: "helps", -1: "hurts"})
+    )
+    helps, hurts = (best.index[regimes == regime] for regime in ("helps", "hurts"))
+    grid = best.index.tolist()
 
-    def sure(prefix: str) -> str:
-        text = interval(row[f"{prefix}low"], row[f"{prefix}high"], grid)
-        return text if math.isnan(row.low) else f"90% interval: {text}"
-
-    one_seed = math.isnan(row.low)
-    hurts = (best.gain < 0).any() if one_seed else (best.regime == "hurts").any()
-    helps = (best.gain > 0).any() if one_seed else (best.regime == "helps").any()
-    if not hurts and row.fade_status == "found":
-        text = (
-            f"The gain from weak labels fades below {NEGLIGIBLE_GAIN} AUC at about "
-            f"{count(row.fade_estimate)} gold labels ({sure('fade_')}): with fewer, add the weak "
-            "labels; with more, gold alone does as well. No gold count is clearly hurt by them."
+    def sentence(templates: dict[str, str], prefix: str) -> str:
+        ends = interval(row[f"{prefix}low"], row[f"{prefix}high"], grid)
+        return templates[row[f"{prefix}status"]].format(
+            estimate=count(row[f"{prefix}estimate"]),
+            sure=ends if math.isnan(row.low) else f"90% interval: {ends}",
+            first=count(grid[0]),
+            last=count(grid[-1]),
         )
+
+    fades = hurts.empty and row.fade_status in _FADE
+    prefix = "fade_" if fades else ""
+    sentences = [sentence(_FADE if fades else _CROSSOVER, prefix)]
+    if fades:
+        sentences.append("No gold count is clearly hurt by them.")
         if row.status == "found":
-            text += f" The crossover is at about {count(row.estimate)} ({sure('')})."
-    elif not hurts and row.fade_status == "below grid":
-        text = (
-            f"Weak labels gain less than {NEGLIGIBLE_GAIN} AUC already at {first} gold labels, the "
-            f"fewest tried ({sure('fade_')}): train on gold alone. "
-            "No gold count is clearly hurt by them."
-        )
-    elif row.status == "found":
-        text = (
-            f"The crossover is at about {count(row.estimate)} gold labels ({sure('')}): "
-            "with fewer, add the weak labels; with more, train on gold alone."
-        )
-    elif row.status == "above grid":
-        text = (
-            f"The crossover is above {last} gold labels, the most tried ({sure('')}): "
-            "up to there, add the weak labels; to find it, try larger gold counts."
-        )
-    else:
-        text = (
-            f"The crossover is below {first} gold labels, the fewest tried ({sure('')}): "
-            "from there up, train on gold alone."
-        )
-    if not helps and row.fade_status != "below grid":
-        text += " No gain is clear of noise, though: add seeds before you rely on this."
+            sentences.append(
+                sentence({"found": "The crossover is at about {estimate} ({sure})."}, "")
+            )
+
+    last_helped = np.nan_to_num(row[f"{prefix}after"])
+    worthwhile = helps[best.gain[helps] >= NEGLIGIBLE_GAIN]
+    exceptions = {
+        "hurt": hurts[hurts <= last_helped],
+        "helped": worthwhile[worthwhile > last_helped],
+    }
+    for verb, counts in exceptions.items():
+        if len(counts):
+            where = listing(map(count, counts))
+            sentences.append(f"As an exception, weak labels {verb} at {where} gold labels.")
+    if helps.empty and last_helped:
+        sentences.append("No gain is clear of noise, though: add seeds before you rely on this.")
     if points.n_weak.nunique() > 1:
-        text += " This takes the best weak count at each gold count, which flatters weak labels."
-    return text
+        sentences.append(_FLATTERY)
+    return " ".join(sentences)

@@ -34,11 +34,12 @@ def _check_splits(dataset: Dataset, needs: Settings) -> None:
         images = dataset.labelled_in(split)
         least = MIN_TEST_IMAGES if split == "test" else 2 * MIN_IMAGES_PER_SIDE
         if len(images) < least or not scorable(dataset.targets[images]).any():
+            groups = len(set(dataset.group.tolist()))
             raise StudyError(
                 f"its {split} split has {len(images)} labelled images, and cannot be scored. "
                 f"{'A grid' if split == 'test' else 'The recipe `paper`'} needs {least} or more, "
                 f"with {MIN_IMAGES_PER_SIDE} on each side of some class. Label more images, or "
-                f"hold more out with `split: {{{split}: 0.3}}`."
+                f"hold out more of the {groups:,} groups with `split: {{{split}: 0.3}}`."
             )
 
 

@@ -7,64 +7,39 @@ from pathlib import Path
 from goldcross.files import fingerprint
 
 _PACKAGE = Path(__file__).parents[1]
-
-# Each stage's entry modules. What they import is found from their source.
-STAGES = {
-    "download": ["data.builtin"],
-    "images": ["data.index"],
-    "labels": ["data.labels"],
-    "pixels": ["data.pixels"],
-    "embed": ["labeling.embed"],
-    "prompts": ["labeling.prompts"],
-    "score": ["labeling.scores"],
-    "filter": ["labeling.weak"],
-    "train": ["training.cell"],
-    "collect": ["analysis.collect"],
-    "assess": ["analysis.labelers"],
-    "analyse": ["analysis.study"],
-    "tables": ["report.tables"],
-    "figures": ["report.figures"],
-    "report": ["report.page"],
-}
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 # These word messages and move bytes, and decide no result. The recipes' values are settings.
-_INERT = {"errors", "files", "hub", "jobs", "labeling.weights", "training.recipes"}
+_INERT = {"errors", "files", "hub", "jobs", "labeling/weights", "training/recipes"}
 
 
-def code_hashes() -> dict[str, str]:
-    hashes = {stage: _hash_with_imports(modules) for stage, modules in STAGES.items()}
-    templates = sorted((_PACKAGE / "report" / "templates").iterdir())
-    hashes["report"] = fingerprint(
-        hashes["report"], [path.read_text("utf-8") for path in templates]
-    )
-    return hashes
+def code_hashes(scripts: Path) -> dict[str, str]:
+    """By stage: its script, with all that it imports of goldcross. Fetched weights have none."""
+    stages = (script for script in scripts.glob("*.py") if not script.stem.startswith("fetch_"))
+    hashes = {script.stem: _hash_with_imports(script) for script in stages}
+    templates = [path.read_text("utf-8") for path in sorted(_PACKAGE.glob("report/templates/*"))]
+    return hashes | {"report": fingerprint(hashes["report"], templates)}
 
 
-def _hash_with_imports(modules: list[str]) -> str:
-    sources, waiting = {}, list(modules)
+def _hash_with_imports(script: Path) -> str:
+    sources, waiting = {}, [script]
     while waiting:
-        module = waiting.pop()
-        if module not in sources and module not in _INERT and (parsed := _parse(module)):
-            sources[module], imports = parsed
+        if (path := waiting.pop()) not in sources:
+            sources[path], imports = _parse(path)
             waiting += imports
-    return fingerprint(sources)
+    return fingerprint(sorted(sources.values()))
 
 
 @cache
-def _parse(module: str) -> tuple[str, list[str]] | None:
-    """The module's code without comments and docstrings, and the modules that it may import."""
-    stem = _PACKAGE.joinpath(*module.split("."))
-    path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
-    if not path.exists():
-        return None
-    tree, imports = ast.parse(path.read_bytes()), []
+def _parse(path: Path) -> tuple[str, list[Path]]:
+    """The code without comments and docstrings, and the files of ours that it imports."""
+    tree, names = ast.parse(path.read_bytes()), []
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node):
             del node.body[0]
         elif isinstance(node, ast.ImportFrom):
-            imports += [str(node.module), *(f"{node.module}.{name.name}" for name in node.names)]
+            names += [str(node.module), *(f"{node.module}.{name.name}" for name in node.names)]
         elif isinstance(node, ast.Import):
-            imports += [name.name for name in node.names]
-    ours = [name.removeprefix("goldcross.") for name in imports if name.startswith("goldcross.")]
-    return ast.unparse(tree), ours
+            names += [name.name for name in node.names]
+    ours = {"/".join(name.split(".")[1:]) for name in names if name.startswith("goldcross.")}
+    files = (_PACKAGE / f"{stem}{end}" for stem in ours - _INERT for end in (".py", "/__init__.py"))
+    return ast.unparse(tree), [file for file in files if file.exists()]

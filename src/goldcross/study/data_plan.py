@@ -41,18 +41,15 @@ class DataPlan:
             listed: Settings = {"download": self.source["key"], "content": None}
         else:
             self.source = str(file.existing(("datasets", name, "images"), str(self.data.images)))
-            if any(
-                own.resolve().is_relative_to(Path(self.source).resolve())
-                for own in (results, hashes)
-            ):
-                problem = (
-                    "the results would be written among the images. Move those to a sub-folder."
-                )
+            folder = Path(self.source).resolve()
+            if any(own.resolve().is_relative_to(folder) for own in (results, hashes)):
+                problem = "the results would be written among the images. Use a sub-folder."
                 raise file.error(("datasets", name, "images"), problem)
             if self.data.labels:
                 table = str(file.existing(("datasets", name, "labels"), self.data.labels))
             index = index_images(self.source, hashes)
-            self.dataset, _ = build_dataset(settings, self.source, index, table, saved_split)
+            self.dataset, splits = build_dataset(settings, self.source, index, table, saved_split)
+            graph.saved[str(saved_split)] = splits.to_save
             listed, content = {"content": fingerprint(index)}, self.dataset.fingerprint
 
         images = graph.add("images", "#", listed, source=self.source)

@@ -73,12 +73,12 @@ def read_study(path: Path) -> StudyFile:
 
 
 def _plain(path: Path, node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:
-    """The node as dicts, lists and text. A key with no value counts as not given."""
+    """The node as dicts, lists, text and None."""
     lines.setdefault(place, node.start_mark.line + 1)
     if isinstance(node, yaml.SequenceNode):
         return [_plain(path, item, (*place, n), lines) for n, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
-        return node.value
+        return None if not node.style and node.value in ("", "~", "null") else node.value
     merged, own = dict[str, Any](), dict[str, Any]()
     for key, value in node.value:
         name, line = str(key.value), key.start_mark.line + 1
@@ -87,9 +87,14 @@ def _plain(path: Path, node: yaml.Node, place: Place, lines: dict[Place, int]) -
             continue
         if name in own:
             raise StudyError(f"{path}: line {line} gives '{name}' a second time. Keep one.")
+        if node.flow_style and value.value == "" and not value.style:
+            raise StudyError(
+                f"{path}: line {line}: '{name}' has no value. Inside braces, put a space after "
+                "each colon, brackets round a list, and quotes round text that holds a comma."
+            )
         lines[(*place, name)] = line
         own[name] = _plain(path, value, (*place, name), lines)
-    return merged | {name: value for name, value in own.items() if value not in ("", "~", "null")}
+    return merged | own
 
 
 def _explain(lines: dict[Place, int], problem: ErrorDetails) -> tuple[str, str]:
@@ -100,6 +105,8 @@ def _explain(lines: dict[Place, int], problem: ErrorDetails) -> tuple[str, str]:
         text = str(cause)
     elif problem["type"] == "missing":
         text = f"add `{place[-1]}`."
+    elif problem["input"] is None:
+        text = "has no value. Give it one."
     elif problem["type"] in ("model_type", "dict_type"):
         text = (
             "must hold `key: value` lines. Check the indentation, and the space after each colon."

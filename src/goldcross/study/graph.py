@@ -22,6 +22,7 @@ class Job(TypedDict):
 class Graph:
     code: dict[str, str]
     jobs: dict[str, dict[str, Job]] = field(default_factory=dict)
+    saved: dict[str, Settings] = field(default_factory=dict)  # JSON files that a run keeps.
 
     def add(self, rule: str, key: str, settings: Settings, **inputs: Any) -> Output:
         """Add a job. A `#` in its key becomes its fingerprint, so its output cannot be stale."""

@@ -8,6 +8,8 @@ from goldcross.errors import suggestion
 from goldcross.files import Settings, fingerprint
 from goldcross.labeling.question import Question
 from goldcross.labeling.score_file import read_score_file
+from goldcross.labeling.thresholds import are_probabilities
+from goldcross.labeling.weak import NEEDS_PROBABILITIES
 from goldcross.labeling.weights import CONFIG
 from goldcross.study.catalog import LABELERS, REVISIONS
 from goldcross.study.cells import Cell
@@ -24,19 +26,18 @@ class LabelerPlan:
         self._place = ("datasets", data.name, "labelers", name)
         self.labeler = data.data.labelers[name]
         self.source = "a score file"  # For the report, which names no path.
-        # `_scorer` decides each image's scores, whichever other images there are.
-        self._scorer, inputs = self._plan_model(hashes) if self.labeler.model else self._plan_file()
-        spec = {
-            "scorer": self._scorer,
-            "labels": data.labels,
-            **self._settings("covers", "columns"),
-        }
+        self._scorer = ""  # A fingerprint of what decides the scores of the pool's images.
+        self._gives_probabilities = True
+        scored, inputs = self._plan_model(hashes) if self.labeler.model else self._plan_file()
+        spec = self._settings("covers") | scored | {"labels": data.labels}
         self.scores = graph.add(
             "score", f"{data.name}-{name}-#", spec, labels=data.labels, **inputs
         )
 
     def weak_labels(self, cell: Cell) -> tuple[Output, str]:
         """The cell's weak labels, and a fingerprint of what decides the ones that it draws."""
+        if cell.filter == "confident" and not self._gives_probabilities:
+            raise self._file.error((*self._place, "scores"), NEEDS_PROBABILITIES)
         rule = self._settings("covers", "threshold") | {
             "filter": cell.filter,
             "projection": cell.projection,
@@ -53,16 +54,20 @@ class LabelerPlan:
     def _settings(self, *names: str) -> Settings:
         return self.labeler.model_dump(include=set(names))
 
-    def _plan_file(self) -> tuple[str, Settings]:
+    def _plan_file(self) -> tuple[Settings, Settings]:
         path = self._file.existing((*self._place, "scores"), str(self.labeler.scores))
+        settings = self._settings("covers", "columns", "threshold")
         if dataset := self._data.dataset:
-            question = Question.about(dataset, self.labeler.covers)
-            scorer = fingerprint(read_score_file(path, dataset, question, self.labeler.columns))
+            question = Question.about(dataset, settings["covers"])
+            scores = read_score_file(path, dataset, question, settings)
+            self._gives_probabilities = are_probabilities(scores)
+            self._scorer = fingerprint(scores[dataset.pool], self._gives_probabilities)
+            content = fingerprint(scores)
         else:
-            scorer = fingerprint(digest(path.read_bytes()), self.labeler.columns)
-        return scorer, {"table": str(path)}
+            content = self._scorer = fingerprint(digest(path.read_bytes()), settings)
+        return settings | {"content": content}, {"table": str(path)}
 
-    def _plan_model(self, hashes: Path) -> tuple[str, Settings]:
+    def _plan_model(self, hashes: Path) -> tuple[Settings, Settings]:
         graph, data = self._graph, self._data
         weights, model = self._find_model(hashes)
         texts = self._settings("templates", "prompts", "negative_prompts")
@@ -76,10 +81,9 @@ class LabelerPlan:
             source=data.source,
             labels=data.labels,
         )
-        return fingerprint(embedder, classifier), {
-            "embeddings": embeddings,
-            "classifier": classifier,
-        }
+        self._scorer = fingerprint(embedder, classifier)
+        inputs = {"embeddings": embeddings, "classifier": classifier}
+        return inputs, inputs
 
     def _find_model(self, hashes: Path) -> tuple[Output | str, str]:
         model, place = str(self.labeler.model), (*self._place, "model")

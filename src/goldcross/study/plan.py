@@ -11,6 +11,7 @@ from goldcross.files import Settings, fingerprint, read_json, write_json
 from goldcross.study.catalog import REVISIONS
 from goldcross.study.cells import Cell, expand
 from goldcross.study.checks import check_dataset
+from goldcross.study.code import code_hashes
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile, find_study, read_study
 from goldcross.study.graph import Graph, Job, Output
@@ -19,41 +20,45 @@ from goldcross.study.state import next_state, state_file
 from goldcross.training.recipes import choose_recipe
 
 _CONFIG_KEYS = ("study", "resources", "keep_results")
+_FROZEN = "work/plan.json"
 _AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "train", "collect", "assess")
 
 
 @dataclass(frozen=True)
 class Plan:
     results: str
-    state: Settings
-    keeps_results: bool
     jobs: dict[str, dict[str, Job]]
+    saved: dict[str, Settings]
 
     def freeze(self) -> None:
-        write_json(state_file(Path(self.results)), self.state)
-        write_json(Path(self.results, "work", "plan.json"), asdict(self))
+        """Save what later runs must remember, and the jobs."""
+        for path, content in self.saved.items():
+            write_json(path, content)
+        write_json(Path(self.results, _FROZEN), self.jobs)
 
     @classmethod
     def frozen(cls, config: Settings) -> "Plan":
         """For remote jobs, which parse the workflow again and must scan nothing."""
-        return cls(
-            **read_json(Path("results", Path(str(config["study"])).stem, "work", "plan.json"))
-        )
+        results = Path("results", Path(str(config["study"])).stem)
+        return cls(str(results), read_json(results / _FROZEN), {})
 
 
-def make_plan(config: Settings, builtin_folder: Path) -> Plan:
+def make_plan(config: Settings, root: Path) -> Plan:
+    """`root` is the workflow's folder, with its scripts and built-in studies."""
     for key in config.keys() - _CONFIG_KEYS:
         raise StudyError(f"--config: unknown key '{key}'. {suggestion(key, _CONFIG_KEYS)}")
-    file = read_study(find_study(str(config["study"]), builtin_folder))
+    file = read_study(find_study(str(config["study"]), root / "config"))
     results = Path("results", file.path.stem)
     hashes = hash_cache(Path(str(config["resources"])).expanduser())
-    builtin = file.path.parent.samefile(builtin_folder)
+    builtin = file.path.parent.samefile(root / "config")
     keep_results = str(config["keep_results"]).lower() == "true"
-    state = next_state(file, results, builtin=builtin, keep_results=keep_results)
+    state = next_state(
+        file, results, code_hashes(root / "scripts"), builtin=builtin, keep_results=keep_results
+    )
     asked = expand(file)
     _check_students(file, asked, results)
 
-    graph = Graph(state["code"])
+    graph = Graph(state["code"], saved={str(state_file(results)): state})
     datasets, labelers, needs = {}, {}, {}
     for name in dict.fromkeys(cell.dataset for cell in asked):
         cells = [cell for cell in asked if cell.dataset == name]
@@ -69,13 +74,14 @@ def make_plan(config: Settings, builtin_folder: Path) -> Plan:
 
     labels = [datasets[name].labels for name in sorted(datasets)]
     _add_analysis(graph, list(asked), datasets, labelers, labels)
+    _add_report(graph, file, datasets, labelers, labels)
+    # Any change renames this job's output, which redoes stale jobs even if .snakemake/ is lost.
     spec = {"study": file.path.name, "needs": needs, "jobs": graph.fingerprint()}
     checked = graph.add("check", "#", spec, labels=labels)
     for rule in _AFTER_CHECK:
         for job in graph.jobs.get(rule, {}).values():
             job["inputs"]["checked"] = checked
-    _add_report(graph, file, datasets, labelers, labels)
-    return Plan(str(results), state, keep_results, graph.jobs)
+    return Plan(str(results), graph.jobs, graph.saved)
 
 
 def _check_students(file: StudyFile, cells: dict[Cell, str], results: Path) -> None:

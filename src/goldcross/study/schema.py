@@ -12,6 +12,7 @@ from pydantic import (
     FiniteFloat,
     NonNegativeInt,
     PositiveInt,
+    field_serializer,
     model_validator,
 )
 
@@ -88,10 +89,12 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for name in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for name in given:
             if name not in cls.model_fields:
                 raise UnknownKeyError(name, suggestion(name, cls.model_fields))
-        return given
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class UnknownKeyError(ValueError):
@@ -110,6 +113,11 @@ class Labeler(Section):
     columns: dict[str, str] = {}
     covers: Annotated[dict[str, Many[str]], Field(min_length=2)] | None = None
     threshold: Threshold | None = None
+
+    @field_serializer("covers")
+    def _as_pairs(self, covers: dict[str, list[str]] | None) -> list | None:
+        """Canonical JSON would sort a mapping, and the order says which answer is positive."""
+        return list(covers.items()) if covers else None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -168,7 +176,10 @@ class Data(Section):
     @classmethod
     def _fill_in_builtin(cls, given: Any) -> Any:
         name = str(given.get("builtin")).lower() if isinstance(given, dict) else None
-        return BUILTINS[name].SETTINGS | given if name in BUILTINS else given
+        if name not in BUILTINS:
+            return given
+        usual = BUILTINS[name].SETTINGS.items()
+        return given | {key: value for key, value in usual if given.get(key) is None}
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from goldcross.errors import StudyError
 from goldcross.files import Settings, fingerprint, read_json
-from goldcross.study.code import code_hashes
 from goldcross.study.file import StudyFile
 
 FORMAT = 1
@@ -15,7 +14,9 @@ def state_file(results: Path) -> Path:
     return results / "state" / "study.json"
 
 
-def next_state(file: StudyFile, results: Path, *, builtin: bool, keep_results: bool) -> Settings:
+def next_state(
+    file: StudyFile, results: Path, actual: dict[str, str], *, builtin: bool, keep_results: bool
+) -> Settings:
     path = state_file(results)
     saved = read_json(path) if path.exists() else {}
     # The same file is in the same place, has moved with the results, or has moved unchanged.
@@ -27,7 +28,6 @@ def next_state(file: StudyFile, results: Path, *, builtin: bool, keep_results: b
             f"{results} holds the results of another study of this name ({saved['places'][0]}). "
             f"Rename {file.path}. If it is that study, moved and edited, delete {path}."
         )
-    actual = code_hashes()
     kept = {
         stage: code
         for stage, code in saved.get("code", {}).items()
