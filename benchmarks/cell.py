@@ -95,6 +95,7 @@ def main():
                 subprocess.run([sys.executable, *arguments], check=True)
                 seconds, result = time.perf_counter() - start, read_json(folder / "metrics.json")
                 runs.append({"side": side, "seed": seed, "seconds": seconds, "auc": result["auc"]})
+                print(f"{side}, seed {seed}: {seconds:.1f} s, AUC {result['auc']:.3f}", flush=True)
 
     table = pd.DataFrame(runs).pivot(index="seed", columns="side")
     ratios = table.seconds.plain / table.seconds.goldcross
