@@ -92,8 +92,9 @@ def analysed(folder, gains, seeds=3):
         ((-0.1, -0.1, -0.1), 3, r"The crossover is below 10 .* train on gold alone"),
         ((0.2, 0.02, 0.0), 3, r"The gain from weak labels fades below 0.01 AUC at about 316 "),
         ((-0.05, 0.04, 0.03), 3, r".* As an exception, weak labels hurt at 10 gold labels.$"),
-        ((-0.06, 0.03, 0.02), 3, r".* As an exception, weak labels helped at 100, 1,000 gold"),
+        ((-0.1, 0.03, 0.02), 3, r".* As an exception, weak labels helped at 100, 1,000 gold"),
         ((0.001, 0.0, 0.0), 3, r"Weak labels gain less than 0.01 AUC already at 10 "),
+        ((0.011, 0.01, 0.009), 3, r"This study cannot tell .* under 10 to over 1,000 gold"),
     ],
 )
 def test_the_answer(tmp_path, gains, seeds, start):

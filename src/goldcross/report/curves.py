@@ -15,6 +15,7 @@ from goldcross.report.results import Results
 from goldcross.report.words import arm_slug, arm_title, count
 
 _MAX_TICKS = 8
+_DODGE = 1.04  # Keeps the bars of several weak counts from hiding each other.
 
 
 def curves_name(arm: Settings) -> str:
@@ -85,9 +86,11 @@ def _draw_aucs(panel: Axes, cells: pd.DataFrame, styles: dict) -> None:
 
 def _draw_gains(panel: Axes, gains: pd.DataFrame, styles: dict) -> None:
     panel.axhline(0, color=styles[0]["color"], linewidth=1)
-    for n_weak, points in gains.groupby("n_weak"):
-        sns.lineplot(points, x="n_gold", y="gain", ax=panel, **styles[n_weak])
-        panel.vlines(points.n_gold, points.low, points.high, color=styles[n_weak]["color"])
+    middle = (gains.n_weak.nunique() - 1) / 2
+    for place, (n_weak, points) in enumerate(gains.groupby("n_weak")):
+        x = points.n_gold * _DODGE ** (place - middle)
+        sns.lineplot(x=x, y=points.gain, ax=panel, **styles[n_weak])
+        panel.vlines(x, points.low, points.high, color=styles[n_weak]["color"])
     panel.set(ylabel="Gain in AUC over gold only")
 
 

@@ -27,6 +27,10 @@ _FADE = {
     "below grid": f"Weak labels gain less than {NEGLIGIBLE_GAIN} AUC already at "
     "{first} gold labels, the fewest tried ({sure}): train on gold alone.",
 }
+_UNSETTLED = (
+    "This study cannot tell where weak labels stop helping: the 90% interval runs from under "
+    "{first} to over {last} gold labels. Add seeds or test images."
+)
 _FLATTERY = "This takes the best weak count at each gold count, which flatters weak labels."
 
 
@@ -78,6 +82,8 @@ def answer(arm: Settings, crossovers: pd.DataFrame, gains: pd.DataFrame) -> str:
 
     fades = hurts.empty and row.fade_status in _FADE
     prefix = "fade_" if fades else ""
+    if (row[f"{prefix}low"], row[f"{prefix}high"]) == (0, math.inf):
+        return _UNSETTLED.format(first=count(grid[0]), last=count(grid[-1]))
     sentences = [sentence(_FADE if fades else _CROSSOVER, prefix)]
     if fades:
         sentences.append("No gold count is clearly hurt by them.")
