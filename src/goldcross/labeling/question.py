@@ -31,6 +31,10 @@ class Question:
     def binary(self) -> bool:
         return self.exclusive and len(self.answers) == 2
 
+    @property
+    def multi_class(self) -> bool:
+        return self.exclusive and not self.binary
+
     def truth(self, targets: np.ndarray) -> np.ndarray:
         """The true answers, (images, answers). Of several that apply, the last one counts."""
         applies = targets @ np.eye(len(self.answers), dtype=bool)[self.answer_of]

@@ -27,7 +27,7 @@ def margins(
     equal = np.full(scores.shape[1], 1 / scores.shape[1] if question.exclusive else 0.5)
     shares = gold.mean(axis=0) if len(gold) else equal
 
-    if question.exclusive and not question.binary:
+    if question.multi_class:
         logs = np.log(np.maximum(scores, 1e-300)) if are_probabilities(scores) else scores
         shifted = (
             logs + _balancing_shifts(logs[pool], shares) if threshold == "prevalence" else logs

@@ -59,9 +59,9 @@ def weak_labels(
 def _confident(scores: np.ndarray, hard: np.ndarray, question: Question) -> np.ndarray:
     if not are_probabilities(scores):
         raise StudyError(NEEDS_PROBABILITIES)
+    if question.multi_class:
+        return scores >= CONFIDENT_POSITIVE
     judged = scores[:, [1, 1]] if question.binary else scores
-    if question.exclusive and not question.binary:
-        return judged >= CONFIDENT_POSITIVE
     positive = hard[:, [1, 1]] if question.binary else hard
     return np.where(positive, judged >= CONFIDENT_POSITIVE, judged <= CONFIDENT_NEGATIVE)
 

@@ -63,7 +63,7 @@ def _check_labeler(dataset: Dataset, name: str, asked: Settings) -> None:
             raise StudyError("`negative_prompts` are for multi-label tasks. Remove them.")
         if asked["tile"] and not question.binary:
             raise StudyError("`tile` copies one binary answer, so `covers` needs two. Use `map`.")
-        if not isinstance(asked["threshold"], str) and question.exclusive and not question.binary:
+        if not isinstance(asked["threshold"], str) and question.multi_class:
             raise StudyError(
                 "a number as `threshold` needs two classes. Use `top` or `prevalence`."
             )
