@@ -25,6 +25,7 @@ rule all:
         rules.report.output,
         rules.tables.output,
         rules.figures.output,
+        COMPARISON,
         rules.analyse.output,
         rules.assess.output,
         rules.collect.output,
@@ -33,4 +34,4 @@ rule all:
 
 
 onstart:
-    PLAN.freeze()
+    start()

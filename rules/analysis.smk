@@ -41,7 +41,7 @@ rule assess:
 
 
 rule analyse:
-    """Find the gains and crossovers, with their intervals."""
+    """Find the gains, crossovers, effects and costs of noise, with their intervals."""
     input:
         unpack(planned_inputs("analyse")),
         cells=rules.collect.output.cells,
@@ -50,6 +50,10 @@ rule analyse:
         gains=f"{TABLES}/gains.csv",
         crossover=f"{TABLES}/crossover.csv",
         students=f"{TABLES}/students.csv",
+        classes=f"{TABLES}/classes.csv",
+        effects=f"{TABLES}/effects.csv",
+        noise=f"{TABLES}/noise.csv",
+        resamples=f"{WORK}/resamples.npz",
     log:
         f"{LOGS}/analyse.log",
     conda:
@@ -61,3 +65,25 @@ rule analyse:
         spec=planned_spec("analyse"),
     script:
         "../scripts/analyse.py"
+
+
+rule compare:
+    """Put the paper's figures beside the measured ones, and judge its claims."""
+    input:
+        unpack(planned_inputs("compare")),
+        rules.assess.output,
+        cells=rules.collect.output.cells,
+        resamples=rules.analyse.output.resamples,
+    output:
+        expand(f"{TABLES}/{{table}}.csv", table=PAPER_TABLES),
+    log:
+        f"{LOGS}/compare.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        spec=planned_spec("compare"),
+    script:
+        "../scripts/compare.py"

@@ -4,6 +4,7 @@ import atexit
 import os
 import sys
 import time
+from contextlib import contextmanager
 from functools import cache
 
 # In a checkout, the rules run the code beside them. Scripts inherit this path.
@@ -12,19 +13,28 @@ if (ROOT / "src").is_dir():
 
 from goldcross.errors import StudyError
 from goldcross.files import canonical, read_json
-from goldcross.jobs import logged_errors
+from goldcross.jobs import log_to_terminal, logged_errors
+from goldcross.report import PAPER_TABLES, READABLE_TABLES
+from goldcross.study.outlook import outlook, require_room_for_downloads
 from goldcross.study.plan import Plan, make_plan
 from goldcross.study.resources import cell_memory_mb, cell_threads
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except StudyError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
 
 
 def load_plan():
     if not workflow.is_main_process:
         return Plan.frozen(config)
-    try:
+    log_to_terminal()
+    with plain_errors():
         return make_plan(config, ROOT)
-    except StudyError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
 
 
 STARTED = time.time()
@@ -101,11 +111,26 @@ def all_cores():
     return workflow.resource_settings.cores or 1
 
 
+def due_jobs():
+    jobs = workflow.dag.needrun_jobs(exclude_finished=False)
+    return [(job.rule.name, job.wildcards.get("key", "")) for job in jobs]
+
+
+def start():
+    print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}\n", file=sys.stderr)
+    with plain_errors():
+        require_room_for_downloads(PLAN, due_jobs(), RESOURCES)
+    PLAN.freeze()
+
+
 def finish(folder):
     """Runs at exit, so that it has the last word, and also where there was nothing to do."""
-    if workflow.dag is None or workflow.executor_plugin is None or workflow.dryrun:
+    if workflow.dag is None or workflow.executor_plugin is None:
         return
     os.chdir(folder)
+    if workflow.dryrun:
+        print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}", file=sys.stderr)
+        return
     for message in logged_errors(RESULTS, since=STARTED):
         print(f"\nError: {message}", file=sys.stderr)
     if not any(workflow.dag.needrun_jobs()):

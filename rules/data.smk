@@ -10,7 +10,7 @@ rule images:
         "../envs/data.yaml"
     resources:
         mem_mb=2000,
-        runtime=60,
+        runtime=240,
     params:
         spec=planned_spec("images"),
     script:
@@ -69,7 +69,7 @@ rule pixels:
     threads: all_cores()
     resources:
         mem_mb=2000,
-        runtime=120,
+        runtime=480,
     params:
         spec=planned_spec("pixels"),
     script:

@@ -1,16 +1,16 @@
 rule download:
-    """Fetch a built-in data set. Only the rules of this file use the network."""
+    """Fetch a file of a built-in data set. Only the rules of this file use the network."""
     output:
-        f"{RESOURCES}/downloads/{{key}}",
+        directory(f"{RESOURCES}/downloads/{{key}}"),
     log:
         f"{LOGS}/download/{{key}}.log",
     wildcard_constraints:
-        key=r"[0-9a-f]{16}/.+",
+        key=r"\w+/\w+",
     conda:
         "../envs/data.yaml"
     resources:
         mem_mb=1000,
-        runtime=60,
+        runtime=720,
     params:
         spec=planned_spec("download"),
     script:

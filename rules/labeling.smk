@@ -73,3 +73,22 @@ rule filter:
         spec=planned_spec("filter"),
     script:
         "../scripts/filter.py"
+
+
+rule control:
+    """Label the same weak images for a noise control."""
+    input:
+        unpack(planned_inputs("control")),
+    output:
+        f"{WORK}/controls/{{key}}.npz",
+    log:
+        f"{LOGS}/control/{{key}}.log",
+    conda:
+        "../envs/data.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        spec=planned_spec("control"),
+    script:
+        "../scripts/control.py"

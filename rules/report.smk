@@ -1,13 +1,17 @@
+COMPARISON = rules.compare.output if "compare" in PLAN.jobs else []
+
+
 rule tables:
     """Write the tables as Markdown and LaTeX."""
     input:
         unpack(planned_inputs("tables")),
         analysis=rules.analyse.output,
         assessment=rules.assess.output,
+        comparison=COMPARISON,
     output:
         expand(
             f"{TABLES}/{{table}}.{{suffix}}",
-            table=["gains", "crossover", "students", "labelers", "filters"],
+            table=[*READABLE_TABLES, *(PAPER_TABLES if COMPARISON else ())],
             suffix=["md", "tex"],
         ),
     log:
@@ -30,6 +34,7 @@ rule figures:
         cells=rules.collect.output.cells,
         analysis=rules.analyse.output,
         assessment=rules.assess.output,
+        comparison=COMPARISON,
     output:
         directory(f"{RESULTS}/figures"),
     log:
@@ -51,6 +56,7 @@ rule report:
         unpack(planned_inputs("report")),
         cells=rules.collect.output.cells,
         analysis=rules.analyse.output,
+        comparison=COMPARISON,
         mistakes=rules.assess.output.mistakes,
         figures=rules.figures.output[0],
     output:

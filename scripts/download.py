@@ -1,5 +1,5 @@
-from goldcross.data.builtin import BUILTINS
+from goldcross.data.builtin.fetch import fetch_file
 from goldcross.jobs import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
-    BUILTINS[spec["builtin"]].download(snakemake.output[0])
+    fetch_file(spec["builtin"], spec["file"], snakemake.output[0])

@@ -1,10 +1,12 @@
+from goldcross.data.sources import Source
 from goldcross.jobs import job
 from goldcross.labeling.embed import write_embeddings
 
-with job(snakemake.log[0], snakemake.params.spec):
+with job(snakemake.log[0], snakemake.params.spec) as spec:
+    source = Source(snakemake.input.source, snakemake.config["resources"], spec["layout"])
     write_embeddings(
         snakemake.input.weights,
-        snakemake.input.source,
+        source,
         snakemake.input.labels,
         snakemake.output[0],
         threads=snakemake.threads,

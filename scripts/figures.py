@@ -3,5 +3,5 @@ from pathlib import Path
 from goldcross.jobs import job
 from goldcross.report.figures import write_figures
 
-with job(snakemake.log[0], snakemake.params.spec):
-    write_figures(Path(snakemake.input.cells).parent, snakemake.output[0])
+with job(snakemake.log[0], snakemake.params.spec) as spec:
+    write_figures(spec, Path(snakemake.input.cells).parent, snakemake.output[0])

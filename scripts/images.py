@@ -1,5 +1,7 @@
 from goldcross.data.index import write_index
+from goldcross.data.sources import Source
 from goldcross.jobs import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
-    write_index(snakemake.input.source, snakemake.output[0], expected=spec["content"])
+    source = Source(snakemake.input.source, snakemake.config["resources"], spec["layout"])
+    write_index(source, snakemake.output[0], expected=spec["content"])

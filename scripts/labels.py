@@ -1,5 +1,9 @@
 from goldcross.data.labels import write_labels
+from goldcross.data.sources import Source
 from goldcross.jobs import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
-    write_labels(spec, snakemake.output[0], **snakemake.input)
+    source = Source(snakemake.input.source, snakemake.config["resources"], spec["layout"])
+    write_labels(
+        spec, snakemake.output[0], source, snakemake.input.images, snakemake.input.get("table")
+    )

@@ -1,5 +1,5 @@
 from goldcross.jobs import job
 from goldcross.report.tables import write_tables
 
-with job(snakemake.log[0], snakemake.params.spec):
-    write_tables(snakemake.output)
+with job(snakemake.log[0], snakemake.params.spec) as spec:
+    write_tables(spec, snakemake.output)

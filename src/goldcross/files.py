@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,8 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from goldcross.errors import StudyError
+
 Location = str | Path
 Settings = dict[str, Any]
+
+MAKE_ROOM = "Free some disk, or move the cache with `--config resources=FOLDER`."
 
 
 @contextmanager
@@ -26,6 +31,22 @@ def atomic(path: Location) -> Iterator[Path]:
         if final.is_dir():
             shutil.rmtree(final)
         partial.replace(final)
+
+
+def free_bytes(path: Path) -> int:
+    """On the disk where `path` is, or will be."""
+    return shutil.disk_usage(next(p for p in (path, *path.absolute().parents) if p.exists())).free
+
+
+def require_room(path: Path, needed: int) -> None:
+    if needed > (free := free_bytes(path)):
+        raise StudyError(
+            f"{path}: needs {byte_size(needed)}, but {byte_size(free)} is free. {MAKE_ROOM}"
+        )
+
+
+def byte_size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{math.ceil(count / 1e6)} MB"
 
 
 def write_text(path: Location, text: str) -> None:

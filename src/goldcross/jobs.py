@@ -27,10 +27,7 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
     with open(log_file, "w", encoding="utf-8", buffering=1) as file:
         logging.basicConfig(stream=file, format="%(asctime)s %(message)s", force=True)
         logging.captureWarnings(True)
-        log.setLevel(logging.DEBUG)
-        terminal = logging.StreamHandler()
-        terminal.setLevel(logging.INFO)
-        log.addHandler(terminal)
+        log_to_terminal()
         log.debug("Settings: %s", spec)
         try:
             yield json.loads(spec)
@@ -40,6 +37,13 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
         except Exception:
             log.exception("The job failed unexpectedly.")
             sys.exit(1)
+
+
+def log_to_terminal() -> None:
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    log.handlers = [terminal]
+    log.setLevel(logging.DEBUG)
 
 
 def logged_errors(folder: Location, since: float) -> list[str]:
@@ -65,5 +69,5 @@ def rerun_command(config: Settings, output: str, threads: int) -> str:
     """The command that repeats one cell. The thread count is part of a bit-for-bit repeat."""
     launcher = ["snakemake"] if Path("Snakefile").exists() else ["goldcross", "run"]
     cores = ["--cores", str(threads), *(["--set-threads", f"train={threads}"] * (threads > 1))]
-    settings = [f"{key}={config[key]}" for key in ("study", "resources")]
+    settings = [f"{key}={config[key]}" for key in config if key != "keep_results"]
     return shlex.join([*launcher, *cores, "--config", *settings, "--force", output])

@@ -1,12 +1,11 @@
-"""What the user says of each image: by its folders, in a label table, or beside its array."""
+"""What is said of each image: by its folders, in a label table, or beside its array."""
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_labels
 from goldcross.data.names import key
-from goldcross.data.sources import is_container, list_files, readable
+from goldcross.data.sources import Source, is_container, readable
 from goldcross.errors import StudyError
 
 SPLIT_NAMES = {
@@ -24,6 +23,7 @@ class Annotations:
     labels: dict[str, list[str]] = field(default_factory=dict)
     groups: dict[str, set[str]] = field(default_factory=dict)
     splits: dict[str, str] = field(default_factory=dict)
+    cut: dict[str, str] = field(default_factory=dict)  # A split of ours, in place of a random one.
     notes: list[str] = field(default_factory=list)
 
 
@@ -39,18 +39,19 @@ def folder_splits(images: list[str]) -> dict[str, str]:
     return splits
 
 
-def read_layout(source: Path, images: list[str]) -> Annotations:
+def read_layout(source: Source, images: list[str]) -> Annotations:
     """Labels from class sub-folders, or from the arrays that hold the images."""
     labels = _folder_labels(source, images)
-    for name, path in list_files(source).items():
+    for name, path in source.files.items():
         if path.name.lower().endswith(ARRAY_SUFFIXES):
             with readable(path):
-                stored = read_array_labels(path)
-            labels |= {f"{name}/{row}".lstrip("/"): classes for row, classes in stored.items()}
+                stored = read_array_labels(path, source.resources)
+            for row, classes in stored.items():
+                labels[source.image_name(f"{name}/{row}".lstrip("/"))] = classes
     return Annotations(labels=labels)
 
 
-def _folder_labels(source: Path, images: list[str]) -> dict[str, list[str]]:
+def _folder_labels(source: Source, images: list[str]) -> dict[str, list[str]]:
     def says_class(folder: str) -> bool:
         return not is_container(folder) and key(folder) not in SPLIT_NAMES
 

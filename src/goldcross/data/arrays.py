@@ -1,8 +1,12 @@
 """Images and labels held as arrays, in `.npz` and HDF5 files."""
 
+import gzip
 import re
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
@@ -10,23 +14,23 @@ import numpy as np
 
 from goldcross.errors import StudyError, listing
 
-ARRAY_SUFFIXES = (".npz", ".h5", ".hdf5")
+ARRAY_SUFFIXES = (".npz", ".h5", ".hdf5", ".h5.gz")
 _IMAGE_KEY = re.compile(r"(?:(\w+)_)?(?:images|x)|(?:images|x)_(\w+)", re.IGNORECASE)
 _ROWS_PER_READ = 256
 
 
-def read_array_images(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+def read_array_images(path: Path, scratch: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Stream the images. Row 7 of `train_images` is named `train/7`, and of `images`, `7`."""
-    with _open(path) as arrays:
+    with open_arrays(path, scratch) as arrays:
         for key, prefix in _image_keys(path, arrays).items():
             rows = _npz_rows(path, key) if _is_npz(path) else _hdf5_rows(path, key, arrays[key])
             yield from ((f"{prefix}{number}", image) for number, image in enumerate(rows))
 
 
-def read_array_labels(path: Path) -> dict[str, list[str]]:
+def read_array_labels(path: Path, scratch: Path) -> dict[str, list[str]]:
     """Each image's classes, from the `labels` or `y` that stands beside `images` or `x`."""
     labels: dict[str, list[str]] = {}
-    with _open(path) as arrays:
+    with open_arrays(path, scratch) as arrays:
         for key, prefix in _image_keys(path, arrays).items():
             partners = {
                 re.sub(r"(?i)(?<![a-z])(images|x)(?![a-z])", word, key)
@@ -57,8 +61,18 @@ def _is_npz(path: Path) -> bool:
     return path.suffix.lower() == ".npz"
 
 
-def _open(path: Path) -> h5py.File:
-    return np.load(path) if _is_npz(path) else h5py.File(path)
+@contextmanager
+def open_arrays(path: Path, scratch: Path) -> Iterator[h5py.File]:
+    if path.suffix.lower() != ".gz":
+        with np.load(path) if _is_npz(path) else h5py.File(path) as arrays:
+            yield arrays
+        return
+    # HDF5 jumps about in its file, which gzip cannot. A nameless file goes even after a kill.
+    scratch.mkdir(parents=True, exist_ok=True)
+    with gzip.open(path) as packed, tempfile.TemporaryFile(dir=scratch) as unpacked:
+        shutil.copyfileobj(packed, unpacked, 1 << 20)
+        with h5py.File(unpacked) as arrays:
+            yield arrays
 
 
 def _image_keys(path: Path, keys: Iterable[str]) -> dict[str, str]:

@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -12,9 +11,8 @@ from PIL import Image, ImageOps
 
 from goldcross.data.dataset import Dataset
 from goldcross.data.index import digest
-from goldcross.data.sources import Content, list_files, read_file
+from goldcross.data.sources import Content, Source
 from goldcross.errors import StudyError, refuse
-from goldcross.files import Location
 
 Result = TypeVar("Result")
 
@@ -24,7 +22,7 @@ _DIMMEST_DEEP_COLOUR = 64
 
 
 def decode_rows(
-    source: Location,
+    source: Source,
     dataset: Dataset,
     transform: Callable[[Image.Image], Result],
     *,
@@ -49,8 +47,7 @@ def decode_rows(
                 problems[name] = str(error)
         return done
 
-    files = list_files(Path(source)).items()
-    stream = (image for name, path in files for image in read_file(name, path, wanted.__contains__))
+    stream = _read_each_once(source, set(wanted))
     parts = iter(lambda: list(islice(stream, _IMAGES_PER_WORKER)), [])
     with ThreadPoolExecutor(workers) as pool:
         # Pillow releases the GIL. A window of parts keeps the workers busy and memory flat.
@@ -59,6 +56,15 @@ def decode_rows(
             running += [pool.submit(work, part) for part in islice(parts, 1)]
             yield from running.pop(0).result()
     refuse(source, [f"{name} {problem}" for name, problem in problems.items()])
+
+
+def _read_each_once(source: Source, unread: set[str]) -> Iterator[tuple[str, Content]]:
+    for name in source.files:
+        for image, content in source.read(name, unread.__contains__):
+            unread.remove(image)
+            yield image, content
+            if not unread:
+                return
 
 
 def decode(content: Content) -> Image.Image:

@@ -6,23 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from goldcross.data.annotations import Annotations, folder_splits, read_layout
+from goldcross.data.builtin.readers import read_builtin
 from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
 from goldcross.data.draw import random_keys
 from goldcross.data.index import Index
 from goldcross.data.label_table import read_label_table
 from goldcross.data.names import in_class_order, key
+from goldcross.data.sources import Source
 from goldcross.data.splits import Splits, make_splits
 from goldcross.errors import StudyError, listing, suggestion
 from goldcross.files import Location, Settings, read_json
 
 
 def write_labels(
-    spec: Settings,
-    output: Location,
-    *,
-    source: Location,
-    images: Location,
-    table: Location | None = None,
+    spec: Settings, output: Location, source: Source, images: Location, table: Location | None
 ) -> None:
     index, settings = read_json(images), spec["settings"]
     dataset, _ = build_dataset(settings, source, index, table, spec["saved_split"])
@@ -33,20 +30,24 @@ def write_labels(
 
 def build_dataset(
     settings: Settings,
-    source: Location,
+    source: Source,
     index: Index,
     table: Location | None,
     saved_split: Location,
 ) -> tuple[Dataset, Splits]:
     images = sorted(index, key=lambda image: (index[image], image))
-    if table:
+    if builtin := settings.get("builtin"):
+        said = read_builtin(builtin, source, index, settings["split"])
+        images = [image for image in images if image in said.labels]
+        index = {image: index[image] for image in images}
+    elif table:
         columns, skip_missing = settings["columns"], settings["skip_missing"]
         said = read_label_table(Path(table), images, columns, skip_missing=skip_missing)
     else:
-        said = read_layout(Path(source), images)
+        said = read_layout(source, images)
     said.splits = said.splits or folder_splits(images)
-    classes, numbers = _classes(said, dict(settings["classes"]), table or source)
-    task = _task(said, numbers, settings["task"], table or source)
+    classes, numbers = _classes(said, dict(settings["classes"]), table or source.path)
+    task = _task(said, numbers, settings["task"], table or source.path)
 
     splits = make_splits(index, said, settings["split"], saved_split)
     kept = _sample(images, index, said, splits, settings["sample"])

@@ -1,36 +1,33 @@
 """Decode a data set once, into the array that all of its cells map into memory."""
 
-import shutil
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode_rows
-from goldcross.errors import StudyError
-from goldcross.files import Location, atomic
+from goldcross.data.sources import Source
+from goldcross.files import Location, atomic, require_room
 from goldcross.jobs import progress
 
 
 def write_pixels(
-    source: Location, labels: Location, output: Location, *, size: int, workers: int
+    source: Source, labels: Location, output: Location, *, size: int, workers: int
 ) -> None:
     """Write uint8 of shape (rows, size, size, 3). Pictures are stretched, so nothing is cut off."""
     dataset = Dataset.load(labels)
-    count = int(dataset.row.max()) + 1
+    count, row_bytes = int(dataset.row.max()) + 1, size * size * 3
 
-    def resize(picture: Image.Image) -> np.ndarray:
-        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
+    def resize(picture: Image.Image) -> bytes:
+        return picture.resize((size, size), Image.Resampling.BICUBIC).tobytes()
 
+    require_room(Path(output), count * row_bytes)
     with atomic(output) as partial:
-        # A memory map that meets a full disk kills the process, with no message.
-        if (needed := count * size * size * 3) > shutil.disk_usage(partial.parent).free:
-            raise StudyError(
-                f"{output}: needs {needed / 1e9:.1f} GB. Free some disk, or move the cache "
-                "with `--config resources=FOLDER`."
-            )
-        pixels = np.lib.format.open_memmap(partial, "w+", np.uint8, (count, size, size, 3))
+        start = np.lib.format.open_memmap(partial, "w+", np.uint8, (count, size, size, 3)).offset
         decoded = decode_rows(source, dataset, resize, workers=workers)
-        for row, picture in progress(decoded, count, "Decoding, image"):
-            pixels[row] = picture
-        pixels.flush()
+        # Written through the map, all the pixels would count as this job's memory.
+        with partial.open("r+b") as file:
+            for row, picture in progress(decoded, count, "Decoding, image"):
+                file.seek(start + row * row_bytes)
+                file.write(picture)

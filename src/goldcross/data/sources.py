@@ -1,17 +1,21 @@
-"""Read images, in one pass, from a folder, an archive or a file of arrays."""
+"""Read images, in one pass, from folders, archives and files of arrays."""
 
+import errno
 import os
+import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_images
 from goldcross.errors import StudyError
+from goldcross.files import MAKE_ROOM, Location, Settings
 
 Content = bytes | np.ndarray
 Wanted = Callable[[str], bool]
@@ -25,6 +29,81 @@ _SIDE_FILES = (
     *(".txt", ".md", ".rst", ".pdf", ".docx", ".html", ".log", ".py", ".ipynb", ".sh"),
     *("thumbs.db", "desktop.ini", ":zone.identifier", "readme", "license", "licence", "icon\r"),
 )
+
+
+class Source:
+    """A data set's files: a folder, an archive or a file of arrays, or several folders.
+
+    A built-in data set has a `layout` of two patterns. `files` finds the files that hold its
+    images, and the groups of `names` give each image its official name, however it is packed.
+    """
+
+    def __init__(
+        self, paths: Location | list[Location], resources: Location, layout: Settings | None = None
+    ) -> None:
+        self._paths = list(map(Path, paths if isinstance(paths, list) else [paths]))
+        self.path = Path(os.path.commonpath(self._paths))
+        self.resources, self.layout = Path(resources).expanduser(), layout
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """The images and containers, by the name or name prefix that they give."""
+        if self.layout:
+            return self.matching(self.layout["files"])
+        if self.path.is_dir():
+            return {name: path for name, path in self._listing.items() if not is_side_file(name)}
+        if not is_container(self.path.name):
+            raise StudyError(
+                f"{self}: `images` must be a folder, or end in {', '.join(CONTAINER_SUFFIXES)}."
+            )
+        return {"": self.path}
+
+    def matching(self, pattern: str) -> dict[str, Path]:
+        """The files whose whole name matches. An unpacked one stands in for its `.gz`."""
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        found = {name: path for name, path in self._listing.items() if matches(path.name)}
+        packed = {f"{name}.gz" for name in found}
+        return {name: path for name, path in found.items() if name not in packed}
+
+    def read(self, name: str, wanted: Wanted = bool) -> Iterator[tuple[str, Content]]:
+        """The wanted images of one of `files`."""
+        path, prefix = self.files[name], f"{name}/" if name else ""
+
+        def is_wanted(member: str) -> bool:
+            image = self.image_name(prefix + member)
+            return bool(image) and wanted(image)
+
+        with readable(path):
+            if is_container(path.name):
+                for member, content in _members(path, is_wanted, self.resources):
+                    yield self.image_name(prefix + member), content
+            elif wanted(image := self.image_name(name)):
+                yield image, _image_bytes(path, path.read_bytes)
+
+    def image_name(self, place: str) -> str:
+        """Empty for a file that the layout has no place for."""
+        if not self.layout:
+            return place
+        found = re.search(self.layout["names"], place, re.IGNORECASE)
+        return "".join(found.groups()) if found else ""
+
+    @cached_property
+    def _listing(self) -> dict[str, Path]:
+        def fail(error: OSError) -> None:
+            raise StudyError(f"{error.filename}: cannot open this folder ({error.strerror}).")
+
+        if self.path.is_file():
+            return {self.path.name: self.path}
+        files: dict[str, Path] = {}
+        for path in self._paths:
+            for folder, subfolders, names in os.walk(path, onerror=fail, followlinks=True):
+                subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
+                prefix = Path(folder).relative_to(self.path)
+                files |= {(prefix / name).as_posix(): Path(folder, name) for name in names}
+        return dict(sorted(files.items()))
 
 
 def is_image(name: str) -> bool:
@@ -44,37 +123,6 @@ def _is_hidden(part: str) -> bool:
     return part == "__MACOSX" or (part.startswith(".") and part != "..")
 
 
-def list_files(source: Path) -> dict[str, Path]:
-    """The images and containers of a source, by the name or name prefix that they give."""
-    if not source.is_dir():
-        if not is_container(source.name):
-            raise StudyError(
-                f"{source}: `images` must be a folder, or end in {', '.join(CONTAINER_SUFFIXES)}."
-            )
-        return {"": source}
-
-    def fail(error: OSError) -> None:
-        raise StudyError(f"{error.filename}: cannot open this folder ({error.strerror}).")
-
-    files: dict[str, Path] = {}
-    for folder, subfolders, names in os.walk(source, onerror=fail, followlinks=True):
-        subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
-        prefix = Path(folder).relative_to(source)
-        files |= {(prefix / name).as_posix(): Path(folder, name) for name in names}
-    return {name: files[name] for name in sorted(files) if not is_side_file(name)}
-
-
-def read_file(name: str, path: Path, wanted: Wanted = bool) -> Iterator[tuple[str, Content]]:
-    """The wanted images of one entry of `list_files`."""
-    prefix = f"{name}/" if name else ""
-    with readable(path):
-        if is_container(path.name):
-            for member, content in _members(path, lambda member: wanted(prefix + member)):
-                yield prefix + member, content
-        elif wanted(name):
-            yield name, _image_bytes(path, path.read_bytes)
-
-
 @contextmanager
 def readable(path: Path) -> Iterator[None]:
     try:
@@ -82,12 +130,15 @@ def readable(path: Path) -> Iterator[None]:
     except StudyError:
         raise
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as e:
+        if getattr(e, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise StudyError(f"{path}: no room to unpack it. {MAKE_ROOM}") from e
         raise StudyError(f"{path}: cannot read this file ({e}). Replace or remove it.") from e
 
 
-def _members(path: Path, wanted: Wanted) -> Iterator[tuple[str, Content]]:
+def _members(path: Path, wanted: Wanted, scratch: Path) -> Iterator[tuple[str, Content]]:
     if path.name.lower().endswith(ARRAY_SUFFIXES):
-        yield from ((name, image) for name, image in read_array_images(path) if wanted(name))
+        images = read_array_images(path, scratch)
+        yield from ((name, image) for name, image in images if wanted(name))
         return
     for raw_name, read in (
         _zip_members(path) if path.suffix.lower() == ".zip" else _tar_members(path)

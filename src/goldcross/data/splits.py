@@ -1,6 +1,6 @@
 """Split images so that no group is on two sides, and no image ever changes sides."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,7 +48,7 @@ def make_splits(index: Index, said: Annotations, shares: Settings, saved_file: L
         if len(sides) == 1:
             side = str(sides.pop())
         elif sides or any(image in said.labels for image in members):
-            side = _random_side(name, shares)
+            side = said.cut.get(min(members)) or _random_side(name, shares)
         else:
             side = "train"
         moved += sum(before not in (None, side) for before in earlier)
@@ -101,8 +101,27 @@ def _link(index: Index, named: dict[str, set[str]]) -> dict[str, list[str]]:
     }
 
 
+def stratified_cut(said: Annotations, shares: Settings) -> dict[str, str]:
+    """Split each class by the shares, in whole groups. Each image has one label, and one group."""
+    shares = DEFAULT_SHARES | shares
+    groups = defaultdict(list)
+    for image in sorted(said.labels):
+        groups[min(said.groups.get(image) or [image])].append(image)
+    sizes, taken, cut = Counter(said.labels[image][0] for image in said.labels), Counter[str](), {}
+    for name in sorted(groups, key=lambda name: digest(name.encode())):
+        members = groups[name]
+        (label,) = said.labels[members[0]]
+        middle = (taken[label] + len(members) / 2) / sizes[label]
+        taken[label] += len(members)
+        cut |= dict.fromkeys(members, _side_at(middle, shares))
+    return cut
+
+
 def _random_side(group: str, shares: Settings) -> str:
-    position = digest(group.encode()) / 2**64
+    return _side_at(digest(group.encode()) / 2**64, shares)
+
+
+def _side_at(position: float, shares: Settings) -> str:
     if position < shares["test"]:
         return "test"
     return "validation" if position < shares["test"] + shares["validation"] else "train"

@@ -1,8 +1,10 @@
 """Read a table of images, as people and spreadsheets save it."""
 
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -60,13 +62,20 @@ class Table:
                 problems.append(f"line {line}: {error}")
 
 
-def read_table(path: Path, image_column: str | None) -> Table:
+def read_text(path: Path) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            return file.read()
     except UnicodeDecodeError as error:
         raise StudyError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    except OSError as error:
-        raise StudyError(f"{path}: cannot be read ({error.strerror}). Give a CSV file.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise StudyError(f"{path}: cannot be read ({reason}). Give a CSV file.") from error
+
+
+def read_table(path: Path, image_column: str | None) -> Table:
+    text = read_text(path)
     candidates = ({column_key(image_column)},) if image_column else _IMAGE_COLUMNS
     try:
         found = [hit for mark in ",;\t|" if (hit := _find_header(text, mark, candidates))]

@@ -1,6 +1,7 @@
 """Embed each image once, from its original file."""
 
 import math
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import torch
 
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode_rows
+from goldcross.data.sources import Source
 from goldcross.files import Location, write_arrays
 from goldcross.hardware import claim_hardware
 from goldcross.jobs import log, progress
@@ -18,39 +20,41 @@ _CPU_BATCH, _GPU_BATCH = 16, 256
 
 
 def write_embeddings(
-    weights: Location, source: Location, labels: Location, output: Location, *, threads: int
+    weights: Location, source: Source, labels: Location, output: Location, *, threads: int
 ) -> None:
     """Write a unit vector per row. Reuse the same model's files, which lie beside `output`."""
     dataset = Dataset.load(labels)
     digests = np.unique(dataset.digest)
-    vectors = _embedded_before(Path(output).parent, digests)
-    missing = np.setdiff1d(np.arange(len(digests)), list(vectors))
-    log.info("Embedding %d images; %d are embedded already.", len(missing), len(vectors))
-    if len(missing):
-        hardware = claim_hardware(threads)
-        model, preprocess = load_model(weights)
-        model.to(hardware.device)
-        size = _CPU_BATCH if hardware.device.type == "cpu" else _GPU_BATCH
-        pictures = decode_rows(source, dataset, preprocess, workers=threads, rows=missing)
-        batches = iter(lambda: list(islice(pictures, size)), [])
-        for batch in progress(batches, math.ceil(len(missing) / size), "Embedding, batch"):
-            rows, images = zip(*batch, strict=True)
-            with torch.no_grad(), hardware.autocast():
-                features = model.encode_image(torch.stack(images).to(hardware.device))
-            unit = torch.nn.functional.normalize(features.float()).cpu().numpy()
-            vectors.update(zip(rows, unit, strict=True))
-    write_arrays(
-        output, digests=digests, vectors=np.stack([vectors[row] for row in sorted(vectors)])
-    )
+    vectors, done = None, np.zeros(len(digests), bool)
 
+    def keep(rows: np.ndarray, found: np.ndarray) -> None:
+        nonlocal vectors
+        if vectors is None:
+            vectors = np.empty((len(digests), found.shape[1]), np.float32)
+        vectors[rows], done[rows] = found, True
 
-def _embedded_before(folder: Path, digests: np.ndarray) -> dict[int, np.ndarray]:
-    vectors: dict[int, np.ndarray] = {}
-    for path in sorted(folder.glob("*.npz")):
+    for path in sorted(Path(output).parent.glob("*.npz")):
         with np.load(path) as earlier:
             _, rows, theirs = np.intersect1d(digests, earlier["digests"], return_indices=True)
-            if not vectors.keys() >= set(rows.tolist()):
-                vectors = (
-                    dict(zip(rows.tolist(), earlier["vectors"][theirs], strict=True)) | vectors
-                )
-    return vectors
+            if (new := ~done[rows]).any():
+                keep(rows[new], earlier["vectors"][theirs[new]])
+    log.info("Embedding %d images; %d are embedded already.", (~done).sum(), done.sum())
+    if not done.all():
+        for rows, found in _embed(weights, source, dataset, np.flatnonzero(~done), threads):
+            keep(rows, found)
+    write_arrays(output, digests=digests, vectors=vectors)
+
+
+def _embed(
+    weights: Location, source: Source, dataset: Dataset, wanted: np.ndarray, threads: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    hardware, model = claim_hardware(threads), load_model(weights)
+    model.network.to(hardware.device)
+    size = _CPU_BATCH if hardware.device.type == "cpu" else _GPU_BATCH
+    pictures = decode_rows(source, dataset, model.preprocess, workers=threads, rows=wanted)
+    batches = iter(lambda: list(islice(pictures, size)), [])
+    for batch in progress(batches, math.ceil(len(wanted) / size), "Embedding, batch"):
+        rows, images = zip(*batch, strict=True)
+        with torch.no_grad(), hardware.autocast():
+            features = model.embed_images(torch.stack(images).to(hardware.device))
+        yield np.array(rows), torch.nn.functional.normalize(features.float()).cpu().numpy()

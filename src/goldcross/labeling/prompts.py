@@ -4,19 +4,19 @@ import torch
 
 from goldcross.files import Location, Settings, write_arrays
 from goldcross.hardware import claim_hardware
-from goldcross.labeling.vlm import load_model, load_tokenizer
+from goldcross.labeling.vlm import load_model
 
 
 def write_classifier(spec: Settings, weights: Location, output: Location, *, threads: int) -> None:
     """Per answer, the scaled unit mean of its texts, and for multi-label, of its opposite's."""
     claim_hardware(threads)
-    tokenize, (model, _) = load_tokenizer(weights), load_model(weights)
+    model = load_model(weights)
 
     @torch.no_grad()
     def embed(prompts: list[str]) -> torch.Tensor:
         texts = [template.replace("{}", text) for template in spec["templates"] for text in prompts]
-        mean = model.encode_text(tokenize(texts), normalize=True).mean(dim=0)
-        return model.logit_scale.exp() * mean / mean.norm()
+        mean = torch.nn.functional.normalize(model.embed_texts(texts)).mean(dim=0)
+        return model.network.logit_scale.exp() * mean / mean.norm()
 
     prompts = spec["prompts"]
     opposites = {name: [f"no {text}" for text in texts] for name, texts in prompts.items()}

@@ -20,7 +20,10 @@ _COLLAPSED_SHARE, _COLLAPSED_FACTOR = 0.9, 3
 
 
 def write_weak_labels(spec: Settings, labels: Location, scores: Location, output: Location) -> None:
-    """Write `targets` and `keep`, each (images, classes). Only `spec["gold"]`'s labels are used."""
+    """Write `targets` and `keep`, each (images, classes), and the same before projection.
+
+    Of the true labels, only those of `spec["gold"]` are used.
+    """
     dataset = Dataset.load(labels)
     question = Question.about(dataset, spec["covers"])
     gold = draw_cell(dataset, n_weak=0, **spec["gold"])[0] if spec["gold"] else np.empty(0, int)
@@ -30,8 +33,8 @@ def write_weak_labels(spec: Settings, labels: Location, scores: Location, output
         log.warning(
             "Warning: labeler '%s', filter %s: %s", spec["labeler"], spec["filter"], warning
         )
-    targets, keep = (question.project(array, spec["projection"]) for array in (hard, keep))
-    write_arrays(output, targets=targets, keep=keep)
+    targets, used = (question.project(array, spec["projection"]) for array in (hard, keep))
+    write_arrays(output, targets=targets, keep=used, answers=hard, kept=keep)
 
 
 def weak_labels(

@@ -1,35 +1,70 @@
-"""Fetch an open_clip model into a folder that loads with no network."""
+"""Fetch a labeler's model into a folder that loads with no network."""
+
+import hashlib
+from pathlib import Path
 
 from goldcross import hub
+from goldcross.catalog import pinned
 from goldcross.errors import StudyError
 from goldcross.files import Location, atomic, read_json
 
-CONFIG = "open_clip_config.json"
+OPEN_CLIP, TRANSFORMERS = "open_clip_config.json", "config.json"
 TEXT_TOWER = "text_tower"
-_WEIGHTS = (
-    "open_clip_model.safetensors",
-    "open_clip_pytorch_model.safetensors",
-    "open_clip_pytorch_model.bin",
-)
 VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
+
+# By the file that marks a format, its weight files, the best first.
+_WEIGHTS = {
+    OPEN_CLIP: (
+        "open_clip_model.safetensors",
+        "open_clip_pytorch_model.safetensors",
+        "open_clip_pytorch_model.bin",
+    ),
+    TRANSFORMERS: ("model.safetensors", "pytorch_model.bin"),
+}
 _TOKENIZER = (*VOCABULARIES, "merges.txt", "tokenizer_config.json", "special_tokens_map.json")
+_PROCESSOR = ("preprocessor_config.json", "processor_config.json")
+
+
+def model_format(folder: Location) -> str | None:
+    return next((marker for marker in _WEIGHTS if Path(folder, marker).exists()), None)
 
 
 def fetch_labeler(repo: str, revision: str | None, output: Location) -> None:
     commit, files = hub.list_files(repo, revision)
-    weights = [name for name in _WEIGHTS if name in files]
-    if CONFIG not in files or not weights:
-        raise StudyError(f"'{repo}' is no open_clip model: it lacks {CONFIG} or {_WEIGHTS[0]}.")
+    whole = [(m, w) for m, names in _WEIGHTS.items() for w in names if m in files and w in files]
+    if not whole:
+        raise StudyError(
+            f"'{repo}' is neither an open_clip nor a transformers model: it needs {OPEN_CLIP} or "
+            f"{TRANSFORMERS}, and its weights in one file. Choose another, or give a folder."
+        )
+    marker, weights = whole[0]
     with atomic(output) as folder:
-        tokenizer = [name for name in _TOKENIZER if name in files]
-        hub.fetch_files(repo, commit, [CONFIG, weights[0], *tokenizer], folder)
+        small = [name for name in (*_TOKENIZER, *_PROCESSOR) if name in files]
+        hub.fetch_files(repo, commit, [marker, weights, *small], folder)
+        _verify(repo, commit, folder / weights)
         (folder / "revision.txt").write_text(f"{repo}@{commit}")
-        # open_clip would ask the Hub for these on every load.
-        text = read_json(folder / CONFIG)["model_cfg"].get("text_cfg", {})
-        if tower := text.get("hf_model_name"):
-            hub.fetch_files(
-                tower, hub.list_files(tower, None)[0], ["config.json"], folder / TEXT_TOWER
+        if marker == OPEN_CLIP:
+            _fetch_text_tower(folder)
+
+
+def _verify(repo: str, commit: str, weights: Path) -> None:
+    model = pinned(repo)
+    if model.sha256 and commit == model.revision and weights.suffix == ".bin":
+        with weights.open("rb") as file:
+            found = hashlib.file_digest(file, "sha256").hexdigest()
+        if found != model.sha256:
+            raise StudyError(
+                f"'{repo}': {weights.name} has the sha256 {found}, not {model.sha256}. Run again."
             )
-        if not tokenizer and (other := text.get("hf_tokenizer_name")):
-            commit, files = hub.list_files(other, None)
-            hub.fetch_files(other, commit, [name for name in _TOKENIZER if name in files], folder)
+
+
+def _fetch_text_tower(folder: Path) -> None:
+    """open_clip would ask the Hub for these files on every load."""
+    text = read_json(folder / OPEN_CLIP)["model_cfg"].get("text_cfg", {})
+    if tower := text.get("hf_model_name"):
+        commit, _ = hub.list_files(tower, pinned(tower).revision)
+        hub.fetch_files(tower, commit, [TRANSFORMERS], folder / TEXT_TOWER)
+    other = text.get("hf_tokenizer_name")
+    if other and not any((folder / name).exists() for name in VOCABULARIES):
+        commit, files = hub.list_files(other, pinned(other).revision)
+        hub.fetch_files(other, commit, [name for name in _TOKENIZER if name in files], folder)

@@ -1,1 +1,7 @@
 """Tables, figures and pages. Never imports torch."""
+
+# The tables that also come as Markdown and LaTeX, of every study and of one that is compared.
+READABLE_TABLES = (
+    *("gains", "crossover", "students", "classes", "effects", "noise", "labelers", "filters"),
+)
+PAPER_TABLES = ("claims", "table-1", "table-2", "table-3", "table-4", "table-labelers")

@@ -1,18 +1,21 @@
 """Expand a study's experiments into cells, with no cell twice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
 from goldcross.data.draw import Count
 from goldcross.errors import suggestion
 from goldcross.study.file import StudyFile
-from goldcross.study.schema import Experiment
+from goldcross.study.schema import Data, Experiment
+
+_NEED_A_PROJECTION = ("projected", "entrywise", "entrywise-projected")
+_NOT_PROJECTED = ("oracle", "entrywise")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One training run. In a gold-only cell, `labeler` to `method` are None."""
+    """One training run. A setting that plays no part is None: in gold only, `labeler` to `method`."""
 
     dataset: str
     student: str
@@ -35,28 +38,43 @@ class Cell:
     def folder(self) -> str:
         """Defaults are left out, so that a new setting moves no finished cell."""
         share = f"top{self.filter}" if isinstance(self.filter, float) else self.filter
-        unusual = [word for word in (share, self.projection) if word not in ("none", "map")]
-        source = (
-            "+".join(map(str, [self.labeler, self.method, *unusual]))
-            if self.labeler
-            else "gold-only"
-        )
+        unusual = [w for w in (share, self.projection, self.control) if w not in ("none", "map")]
+        source = "+".join(filter(None, [self.labeler, self.method, *unusual])) or "gold-only"
         recipe = self.recipe if self.draw == "stratified" else f"{self.recipe}+{self.draw}"
         counts = f"gold-{self.n_gold}_weak-{self.n_weak}_seed-{self.seed}"
         return f"{self.dataset}/{self.student}/{recipe}/{source}/{counts}"
 
 
-def expand(file: StudyFile) -> dict[Cell, str]:
-    """Every cell asked for, and each weak cell's gold-only partner, with its experiment's name."""
-    cells: dict[Cell, str] = {}
-    for name, experiment in file.study.experiments.items():
-        grid = [cell for cell in _grid(file, name, experiment) if cell.n_gold or cell.n_weak]
-        if not grid:
-            raise file.error(("experiments", name), "`gold` and `weak` are both 0. Raise one.")
-        for cell in grid:
-            for needed in filter(lambda c: c.n_gold or c.n_weak, (cell.gold_only(), cell)):
-                cells.setdefault(needed, name)
+Cells = dict[Cell, list[str]]  # With the experiments that each belongs to.
+
+
+def gather(members: Iterable[tuple[Cell, list[str]]]) -> Cells:
+    cells: Cells = {}
+    for cell, experiments in members:
+        cells[cell] = list(dict.fromkeys([*cells.get(cell, ()), *experiments]))
     return cells
+
+
+def expand(file: StudyFile) -> Cells:
+    """Every cell asked for, and each weak cell's gold-only partner."""
+    asked = gather(
+        (needed, [name])
+        for name, experiment in file.study.experiments.items()
+        for cell in _grid(file, name, experiment)
+        for needed in (cell.gold_only(), cell)
+        if needed.n_gold or needed.n_weak
+    )
+    _refuse_empty(file, asked, "has no cell. Raise `gold` or `weak`, or choose another `control`.")
+    if file.study.shrink:
+        asked = _shrunk(asked, file.study.datasets)
+        _refuse_empty(file, asked, "`shrink` leaves it no gold count. Raise it, or lower `gold`.")
+    return asked
+
+
+def _refuse_empty(file: StudyFile, cells: Cells, problem: str) -> None:
+    filled = {name for names in cells.values() for name in names}
+    for name in sorted(file.study.experiments.keys() - filled):
+        raise file.error(("experiments", name), problem)
 
 
 def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
@@ -65,23 +83,48 @@ def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
             if value not in known:
                 hint = suggestion(value, known) if known else "Add it to the data set."
                 raise file.error(("experiments", name, axis), f"no {axis} '{value}'. {hint}")
-        return given or list(known)
+        return given or []
 
     seeds = range(grid.seeds) if isinstance(grid.seeds, int) else grid.seeds
-    for dataset in chosen("dataset", grid.dataset, file.study.datasets):
-        labelers = file.study.datasets[dataset].labelers
-        if not labelers and any(grid.weak):
+    for dataset in chosen("dataset", grid.dataset, file.study.datasets) or file.study.datasets:
+        data = file.study.datasets[dataset]
+        if not data.labelers and any(grid.weak):
             problem = (
                 f"weak labels need a labeler. Add `labelers` to '{dataset}', or set `weak: 0`."
             )
             raise file.error(("experiments", name), problem)
-        names: list[str | None] = [*chosen("labeler", grid.labeler, labelers)] or [None]
-        axes = (grid.student, names, grid.filter, grid.projection, grid.control, grid.method)
+        named = chosen("labeler", grid.labeler, data.labelers) or data.default_labelers
+        labelers: list[str | None] = [*named] or [None]
+        axes = (grid.student, labelers, grid.filter, grid.projection, grid.control, grid.method)
         for values in product(*axes, grid.recipe, grid.draw, grid.gold, grid.weak, seeds):
-            cell = Cell(dataset, *values)  # type: ignore[arg-type]
-            if not cell.n_weak:
-                yield cell.gold_only()
-            elif labelers[str(cell.labeler)].covers:
+            if cell := _simplest(Cell(dataset, *values), data):  # type: ignore[arg-type]
                 yield cell
-            else:
-                yield replace(cell, projection="map")  # There is nothing to project.
+
+
+def _simplest(cell: Cell, data: Data) -> Cell | None:
+    """The one form of all the cells that would train alike, or None if it has no meaning."""
+    if not cell.n_weak:
+        return cell.gold_only()
+    if not data.labelers[str(cell.labeler)].covers:
+        if cell.control in _NEED_A_PROJECTION:
+            return None
+        cell = replace(cell, projection="map")
+    if cell.control in _NOT_PROJECTED:
+        cell = replace(cell, projection=None)
+    return (
+        replace(cell, labeler=None) if (cell.control, cell.filter) == ("oracle", "none") else cell
+    )
+
+
+def _shrunk(cells: Cells, datasets: dict[str, Data]) -> Cells:
+    """Half of a pool is for gold, and half for weak labels, whose counts keep their ratios."""
+    members = []
+    for name, data in datasets.items():
+        own, half = [cell for cell in cells if cell.dataset == name], (data.sample.train or 0) // 2
+        largest = max([half, *(cell.n_weak for cell in own if cell.n_weak != "all")])
+        for cell in own:
+            if cell.n_gold == "all" or cell.n_gold <= half:
+                weak = cell.n_weak
+                scaled = weak if weak in (0, "all") else max(1, int(weak) * half // largest)
+                members.append((replace(cell, n_weak=scaled), cells[cell]))
+    return gather(members)

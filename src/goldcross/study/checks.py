@@ -1,5 +1,7 @@
 """Check that a data set can carry its cells, before anything is embedded or trained."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
@@ -20,11 +22,31 @@ def write_stamp(spec: Settings, labels: list[Location], output: Location) -> Non
 
 
 def check_dataset(study: Location, name: str, dataset: Dataset, needs: Settings) -> None:
-    try:
+    with _about(study, name):
         _check_splits(dataset, needs)
-        _check_counts(dataset, needs)
+        labelled, pool = len(dataset.labelled_in("train")), len(dataset.pool)
+        _check_count("gold", needs, labelled, f"{labelled} labelled images")
+        _check_count("weak", needs, pool, f"{pool} images")
+        if needs["controls"] and labelled < pool:
+            raise StudyError(
+                f"a noise `control` needs the true label of every pool image, and "
+                f"{pool - labelled:,} have none. Label or remove them, or set `control: none`."
+            )
         for labeler, asked in needs["labelers"].items():
             _check_labeler(dataset, labeler, asked)
+
+
+def check_pool(study: Location, name: str, most: int, needs: Settings) -> None:
+    """What can be checked before a download."""
+    with _about(study, name):
+        for axis in ("gold", "weak"):
+            _check_count(axis, needs, most, f"at most {most} images")
+
+
+@contextmanager
+def _about(study: Location, name: str) -> Iterator[None]:
+    try:
+        yield
     except StudyError as error:
         raise StudyError(f"{study}: data set '{name}': {error}") from error
 
@@ -43,15 +65,13 @@ def _check_splits(dataset: Dataset, needs: Settings) -> None:
             )
 
 
-def _check_counts(dataset: Dataset, needs: Settings) -> None:
-    labelled, pool = len(dataset.labelled_in("train")), len(dataset.pool)
-    for axis, size, what in (("gold", labelled, "labelled images"), ("weak", pool, "images")):
-        for count in needs[axis]:
-            if (1 if count == "all" else count) > size:
-                raise StudyError(
-                    f"`{axis}` asks for {count}, but the pool has {size} {what}. "
-                    "Lower the count, or write `all`."
-                )
+def _check_count(axis: str, needs: Settings, size: int, held: str) -> None:
+    for count in needs[axis]:
+        if (1 if count == "all" else count) > size:
+            raise StudyError(
+                f"`{axis}` asks for {count}, but the pool has {held}. Lower the count, write "
+                "`all`, or fit the whole grid to a smaller pool with `shrink`."
+            )
 
 
 def _check_labeler(dataset: Dataset, name: str, asked: Settings) -> None:

@@ -13,8 +13,9 @@ _INERT = {"errors", "files", "hub", "jobs", "labeling/weights", "training/recipe
 
 
 def code_hashes(scripts: Path) -> dict[str, str]:
-    """By stage: its script, with all that it imports of goldcross. Fetched weights have none."""
-    stages = (script for script in scripts.glob("*.py") if not script.stem.startswith("fetch_"))
+    """By stage: its script, with all that it imports of goldcross. Downloads have none."""
+    fetching = ("download", "fetch_")
+    stages = (script for script in scripts.glob("*.py") if not script.stem.startswith(fetching))
     hashes = {script.stem: _hash_with_imports(script) for script in stages}
     templates = [path.read_text("utf-8") for path in sorted(_PACKAGE.glob("report/templates/*"))]
     return hashes | {"report": fingerprint(hashes["report"], templates)}

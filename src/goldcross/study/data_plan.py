@@ -1,32 +1,39 @@
 """The jobs that prepare one data set, and what each cell's result depends on in it."""
 
+import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from goldcross.data import draw
-from goldcross.data.builtin import BUILTINS
+from goldcross.data.builtin import Builtin, load_builtin
 from goldcross.data.dataset import Dataset
 from goldcross.data.index import index_images
 from goldcross.data.labels import build_dataset
+from goldcross.data.sources import Source
 from goldcross.files import Settings, fingerprint
-from goldcross.study.cells import Cell
+from goldcross.study.cells import Cell, Cells, gather
 from goldcross.study.file import StudyFile
 from goldcross.study.graph import Graph, Output
+
+_BYTES_PER_LISTED_IMAGE = 400
 
 
 class DataPlan:
     """Local data is read while planning, so a cell can depend on just the images that it draws.
 
-    Built-in data is not there yet, and never changes: its settings stand for its content.
+    A download is not there yet, and never changes: its settings stand for its content.
     """
 
     def __init__(
-        self, graph: Graph, file: StudyFile, name: str, results: Path, hashes: Path
+        self, graph: Graph, file: StudyFile, name: str, results: Path, resources: Path
     ) -> None:
         self.name, self.data = name, file.study.datasets[name]
+        self.builtin = load_builtin(self.data.builtin) if self.data.builtin else None
+        self.layout = self.builtin.layout if self.builtin else None
         self.dataset: Dataset | None = None
         self._gold_order = cache(lambda seed, how: draw.gold_order(self._local(), seed, how))
         self._weak_order = cache(lambda seed: draw.weak_order(self._local(), seed))
@@ -34,33 +41,30 @@ class DataPlan:
         saved_split = results / "state" / f"split-{name}.json"
         settings = self._label_settings()
 
-        self.source: Output | str
+        self.source: list[Output] | str
         table = content = None
-        if builtin := self.data.builtin:
-            self.source = graph.add("download", f"#/{BUILTINS[builtin].FILE}", {"builtin": builtin})
-            listed: Settings = {"download": self.source["key"], "content": None}
+        if self.builtin and not self.data.source:
+            self.source = self._add_downloads(graph, self.builtin)
+            listed: Settings = {"downloads": self.source, "content": None}
         else:
-            self.source = str(file.existing(("datasets", name, "images"), str(self.data.images)))
-            folder = Path(self.source).resolve()
-            if any(own.resolve().is_relative_to(folder) for own in (results, hashes)):
-                problem = "the results would be written among the images. Use a sub-folder."
-                raise file.error(("datasets", name, "images"), problem)
+            source = self._find_source(file, results, resources)
+            self.source, self.layout = str(source), source.layout
             if self.data.labels:
                 table = str(file.existing(("datasets", name, "labels"), self.data.labels))
-            index = index_images(self.source, hashes)
-            self.dataset, splits = build_dataset(settings, self.source, index, table, saved_split)
+            index = index_images(source)
+            self.dataset, splits = build_dataset(settings, source, index, table, saved_split)
             graph.saved[str(saved_split)] = splits.to_save
             listed, content = {"content": fingerprint(index)}, self.dataset.fingerprint
 
-        images = graph.add("images", "#", listed, source=self.source)
+        images = self.add_reader(graph, "images", "#", listed)
         spec: Settings = {
             "images": images,
             "settings": settings,
             "content": content,
             "saved_split": str(saved_split),
         }
-        self.labels = graph.add(
-            "labels", f"{name}-#", spec, source=self.source, images=images, table=table
+        self.labels = self.add_reader(
+            graph, "labels", f"{name}-#", spec, images=images, table=table
         )
         self._origin = fingerprint(images, settings, graph.code["labels"])
         self.pictures = (
@@ -70,20 +74,54 @@ class DataPlan:
             fingerprint(self.dataset.digest[self.dataset.pool]) if self.dataset else self._origin
         )
         spec = {"pictures": self.pictures, "size": self.data.size}
-        self.pixels = graph.add("pixels", "#", spec, source=self.source, labels=self.labels)
+        self.pixels = self.add_reader(graph, "pixels", "#", spec, labels=self.labels)
+        unpacked = self.builtin.unpacked_bytes if self.builtin and not self.dataset else 0
+        graph.expect(self.labels, self.count * _BYTES_PER_LISTED_IMAGE)
+        graph.expect(self.pixels, self.count * self.data.size**2 * 3 + unpacked)
 
-    def distinct(self, cells: list[Cell]) -> list[Cell]:
+    def add_reader(
+        self, graph: Graph, rule: str, key: str, spec: Settings, **inputs: Any
+    ) -> Output:
+        """Add a job that reads the data set's own files."""
+        return graph.add(rule, key, spec | {"layout": self.layout}, source=self.source, **inputs)
+
+    @cached_property
+    def most_in_pool(self) -> int:
+        if self.dataset or not self.builtin:
+            return len(self._local().pool)
+        return min(self.builtin.pool, self.data.sample.train or self.builtin.pool)
+
+    @cached_property
+    def count(self) -> int:
+        """The number of images, or before a download, the most that there can be."""
+        if self.dataset or not self.builtin:
+            return len(self._local().image)
+        sample = self.data.sample.model_dump().values()
+        return min(
+            self.builtin.images, sum(self.builtin.images if n is None else n for n in sample)
+        )
+
+    @cached_property
+    def true_labels(self) -> str:
+        """A fingerprint of the pool's true labels, which the noise controls read."""
+        if self.dataset is None:
+            return self._origin
+        return fingerprint(self.pool, self.dataset.targets[self.dataset.pool])
+
+    def distinct(self, cells: Cells) -> Cells:
         """Leave out the cells that would repeat another, under a count that means the same."""
         if self.dataset is None:
-            return [cell for cell in cells if not (cell.n_gold == "all" and cell.n_weak)]
-        sizes = {"n_gold": len(self.dataset.labelled_in("train")), "n_weak": len(self.dataset.pool)}
-        for axis, size in sizes.items():
+            gold = weak = self.most_in_pool  # Exact where the split is official, or a sample.
+        else:
+            gold, weak = len(self.dataset.labelled_in("train")), len(self.dataset.pool)
+        for axis, size in (("n_gold", gold), ("n_weak", weak)):
             if any(getattr(cell, axis) == "all" for cell in cells):
                 whole: Settings = {axis: "all"}
-                cells = [replace(c, **whole) if getattr(c, axis) == size else c for c in cells]
-        return [
-            cell for cell in dict.fromkeys(cells) if not cell.n_weak or len(self._draw(cell)[1])
-        ]
+                cells = gather(
+                    (replace(cell, **whole) if getattr(cell, axis) == size else cell, experiments)
+                    for cell, experiments in cells.items()
+                )
+        return {c: names for c, names in cells.items() if not c.n_weak or self._has_weak_images(c)}
 
     def seen_by(self, cell: Cell, *, validation: bool) -> str:
         """A fingerprint of the images and labels that the cell reads."""
@@ -93,8 +131,35 @@ class DataPlan:
         digest, targets = self.dataset.digest, self.dataset.targets
         return fingerprint(self._held_out(validation), digest[gold], targets[gold], digest[weak])
 
+    def _add_downloads(self, graph: Graph, builtin: Builtin) -> list[Output]:
+        """Their keys and specs hold no mirror, since a change there would delete the files."""
+        outputs = []
+        for file in builtin.downloads(self.data.size):
+            spec = {"builtin": self.data.builtin, "file": file.name}
+            outputs.append(graph.add("download", f"{self.data.builtin}/{file.name}", spec))
+            graph.expect(outputs[-1], file.most_bytes)
+        return outputs
+
+    def _find_source(self, file: StudyFile, results: Path, resources: Path) -> Source:
+        place = ("datasets", self.name, "source" if self.builtin else "images")
+        path = file.existing(place, str(self.data.source or self.data.images))
+        source = Source(path, resources, self.layout)
+        if not self.builtin:
+            if any(own.resolve().is_relative_to(path.resolve()) for own in (results, resources)):
+                problem = "the results would be written among the images. Use a sub-folder."
+                raise file.error(place, problem)
+            return source
+        if not source.files:
+            problem = f"{path} holds no images of {self.data.builtin} under their official names"
+            raise file.error(place, f"{problem}. Mend the path, or remove it to download them.")
+        # Of several sizes, take the one that a download would.
+        sized = re.escape(self.builtin.downloads(self.data.size)[0].name) + r"\.npz"
+        if source.matching(sized):
+            return Source(path, resources, self.builtin.layout | {"files": sized})
+        return source
+
     def _label_settings(self) -> Settings:
-        settings = self.data.model_dump(include={"columns", "skip_missing", "task"})
+        settings = self.data.model_dump(include={"builtin", "columns", "skip_missing", "task"})
         # Pairs, because canonical JSON would sort a mapping, and the order of classes matters.
         settings["classes"] = list((self.data.classes or {}).items())
         return settings | self.data.model_dump(include={"split", "sample"}, exclude_none=True)
@@ -102,6 +167,9 @@ class DataPlan:
     def _local(self) -> Dataset:
         assert self.dataset is not None
         return self.dataset
+
+    def _has_weak_images(self, cell: Cell) -> bool:
+        return len(self._draw(cell)[1]) > 0 if self.dataset else cell.n_gold != "all"
 
     def _draw(self, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
         orders = self._gold_order(cell.seed, cell.draw), self._weak_order(cell.seed)

@@ -14,13 +14,14 @@ from goldcross.errors import StudyError, refuse, suggestion
 from goldcross.study.schema import Study, UnknownKeyError
 
 Place = tuple[str | int, ...]
+Lines = dict[Place, str]  # Where each value was given, such as `line 7`.
 
 
 @dataclass(frozen=True)
 class StudyFile:
     path: Path
     study: Study
-    lines: dict[Place, int]
+    lines: Lines
 
     def error(self, place: Place, problem: object) -> StudyError:
         return StudyError(f"{self.path}: {_describe(self.lines, place)}{problem}")
@@ -37,7 +38,7 @@ class StudyFile:
 
 
 def find_study(name: str, builtin_folder: Path) -> Path:
-    builtins = {path.stem: path for path in builtin_folder.glob("*.yaml") if path.stem != "config"}
+    builtins = _builtin_studies(builtin_folder)
     path = builtins.get(name, Path(name).expanduser())
     if not path.is_file():
         nearby = [str(other) for other in path.parent.glob("*.y*ml")]
@@ -48,20 +49,17 @@ def find_study(name: str, builtin_folder: Path) -> Path:
     return path
 
 
-def read_study(path: Path) -> StudyFile:
-    lines: dict[Place, int] = {}
+def _builtin_studies(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.yaml")) if path.stem != "config"}
+
+
+def read_study(path: Path, builtin_folder: Path, given: dict[str, str] | None = None) -> StudyFile:
+    """`given` holds keys from the command line, which replace the file's."""
+    content, lines = _read_extended(path, builtin_folder)
+    if given and isinstance(content, dict):
+        content |= given
+        lines |= {(key,): "--config" for key in given}
     try:
-        root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise StudyError(
-            f"{path}: line {line} is not valid YAML ({error.problem}). Indent with spaces, "
-            "and put quotes round text that holds a colon, a comma or a brace."
-        ) from error
-    except yaml.YAMLError as error:
-        raise StudyError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-    try:
-        content = _plain(path, root, (), lines) if root else {}
         return StudyFile(path, Study.model_validate(content), lines)
     except ValidationError as error:
         # A value that fits no side of a union is reported once.
@@ -72,9 +70,45 @@ def read_study(path: Path) -> StudyFile:
         raise
 
 
-def _plain(path: Path, node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:
+def _read_extended(path: Path, builtin_folder: Path) -> tuple[Any, Lines]:
+    content, lines = _read_yaml(path)
+    if not isinstance(content, dict) or not (name := content.get("extends")):
+        return content, lines
+    builtins = _builtin_studies(builtin_folder)
+    if str(name) not in builtins:
+        problem = f"'{name}' is no built-in study. {suggestion(str(name), builtins)}"
+        raise StudyError(f"{path}: {_describe(lines, ('extends',))}{problem}")
+    base, base_lines = _read_extended(builtins[name], builtin_folder)
+    inherited = {place: f"from {name}.yaml, {line}" for place, line in base_lines.items()}
+    return _merged(base, content), inherited | lines
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    """Mappings merge key by key, `~` removes a key, and any other value replaces the old."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    merged = base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+    return {key: value for key, value in merged.items() if value is not None or key not in base}
+
+
+def _read_yaml(path: Path) -> tuple[Any, Lines]:
+    lines: Lines = {}
+    try:
+        root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise StudyError(
+            f"{path}: line {line} is not valid YAML ({error.problem}). Indent with spaces, "
+            "and put quotes round text that holds a colon, a comma or a brace."
+        ) from error
+    except yaml.YAMLError as error:
+        raise StudyError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+    return _plain(path, root, (), lines) if root else {}, lines
+
+
+def _plain(path: Path, node: yaml.Node, place: Place, lines: Lines) -> Any:
     """The node as dicts, lists, text and None."""
-    lines.setdefault(place, node.start_mark.line + 1)
+    lines.setdefault(place, f"line {node.start_mark.line + 1}")
     if isinstance(node, yaml.SequenceNode):
         return [_plain(path, item, (*place, n), lines) for n, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
@@ -92,12 +126,12 @@ def _plain(path: Path, node: yaml.Node, place: Place, lines: dict[Place, int]) -
                 f"{path}: line {line}: '{name}' has no value. Inside braces, put a space after "
                 "each colon, brackets round a list, and quotes round text that holds a comma."
             )
-        lines[(*place, name)] = line
+        lines[(*place, name)] = f"line {line}"
         own[name] = _plain(path, value, (*place, name), lines)
     return merged | own
 
 
-def _explain(lines: dict[Place, int], problem: ErrorDetails) -> tuple[str, str]:
+def _explain(lines: Lines, problem: ErrorDetails) -> tuple[str, str]:
     place, cause = problem["loc"], problem.get("ctx", {}).get("error")
     if isinstance(cause, UnknownKeyError):
         place = (*place, cause.name)
@@ -117,8 +151,8 @@ def _explain(lines: dict[Place, int], problem: ErrorDetails) -> tuple[str, str]:
     return where, where + text
 
 
-def _describe(lines: dict[Place, int], place: Place) -> str:
+def _describe(lines: Lines, place: Place) -> str:
     while place and place not in lines:
         place = place[:-1]
     keys = ".".join(part for part in place if isinstance(part, str))
-    return f"line {lines[place]} ({keys}): " if place else ""
+    return f"{lines[place]} ({keys}): " if place else ""

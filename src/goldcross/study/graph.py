@@ -16,6 +16,8 @@ class Output(TypedDict):
 class Job(TypedDict):
     spec: str
     inputs: dict[str, Any]  # Each is an Output, the path of a user's file, or a list of Outputs.
+    bytes: int  # About how much it writes, or 0 where that is little or unknown.
+    experiments: list[str]  # Of a cell.
 
 
 @dataclass
@@ -29,8 +31,12 @@ class Graph:
         spec = canonical(settings | {"code": self.code.get(rule)})
         key = key.replace("#", fingerprint(spec))
         given = {name: source for name, source in inputs.items() if source is not None}
-        self.jobs.setdefault(rule, {}).setdefault(key, Job(spec=spec, inputs=given))
+        job = Job(spec=spec, inputs=given, bytes=0, experiments=[])
+        self.jobs.setdefault(rule, {}).setdefault(key, job)
         return Output(rule=rule, key=key)
+
+    def expect(self, output: Output, size: int) -> None:
+        self.jobs[output["rule"]][output["key"]]["bytes"] = size
 
     def fingerprint(self) -> str:
         specs = {

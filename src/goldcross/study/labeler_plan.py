@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from goldcross.catalog import LABELERS, pinned
 from goldcross.data.index import digest, fingerprint_folder
 from goldcross.errors import suggestion
 from goldcross.files import Settings, fingerprint
@@ -10,17 +11,18 @@ from goldcross.labeling.question import Question
 from goldcross.labeling.score_file import read_score_file
 from goldcross.labeling.thresholds import are_probabilities
 from goldcross.labeling.weak import NEEDS_PROBABILITIES
-from goldcross.labeling.weights import CONFIG
-from goldcross.study.catalog import LABELERS, REVISIONS
+from goldcross.labeling.weights import OPEN_CLIP, TRANSFORMERS, model_format
 from goldcross.study.cells import Cell
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
 from goldcross.study.graph import Graph, Output
 
+_BYTES_PER_EMBEDDING = 4 * 768
+
 
 class LabelerPlan:
     def __init__(
-        self, graph: Graph, file: StudyFile, data: DataPlan, name: str, hashes: Path
+        self, graph: Graph, file: StudyFile, data: DataPlan, name: str, resources: Path
     ) -> None:
         self._graph, self._file, self._data, self._name = graph, file, data, name
         self._place = ("datasets", data.name, "labelers", name)
@@ -28,7 +30,7 @@ class LabelerPlan:
         self.source = "a score file"  # For the report, which names no path.
         self._scorer = ""  # A fingerprint of what decides the scores of the pool's images.
         self._gives_probabilities = True
-        scored, inputs = self._plan_model(hashes) if self.labeler.model else self._plan_file()
+        scored, inputs = self._plan_model(resources) if self.labeler.model else self._plan_file()
         spec = self._settings("covers") | scored | {"labels": data.labels}
         self.scores = graph.add(
             "score", f"{data.name}-{name}-#", spec, labels=data.labels, **inputs
@@ -40,7 +42,7 @@ class LabelerPlan:
             raise self._file.error((*self._place, "scores"), NEEDS_PROBABILITIES)
         rule = self._settings("covers", "threshold") | {
             "filter": cell.filter,
-            "projection": cell.projection,
+            "projection": cell.projection or "map",
         }
         fitted = self.labeler.threshold == "prevalence"
         gold = {"n_gold": cell.n_gold, "seed": cell.seed, "draw": cell.draw} if fitted else None
@@ -67,40 +69,42 @@ class LabelerPlan:
             content = self._scorer = fingerprint(digest(path.read_bytes()), settings)
         return settings | {"content": content}, {"table": str(path)}
 
-    def _plan_model(self, hashes: Path) -> tuple[Settings, Settings]:
+    def _plan_model(self, resources: Path) -> tuple[Settings, Settings]:
         graph, data = self._graph, self._data
-        weights, model = self._find_model(hashes)
+        weights, model = self._find_model(resources)
         texts = self._settings("templates", "prompts", "negative_prompts")
         classifier = graph.add("prompts", "#", texts | {"model": model}, weights=weights)
         embedder = fingerprint(model, graph.code["embed"])
-        embeddings = graph.add(
+        embeddings = data.add_reader(
+            graph,
             "embed",
             f"{embedder}/#",
             {"model": model, "pictures": data.pictures},
             weights=weights,
-            source=data.source,
             labels=data.labels,
         )
+        graph.expect(embeddings, data.count * _BYTES_PER_EMBEDDING)
         self._scorer = fingerprint(embedder, classifier)
         inputs = {"embeddings": embeddings, "classifier": classifier}
         return inputs, inputs
 
-    def _find_model(self, hashes: Path) -> tuple[Output | str, str]:
+    def _find_model(self, resources: Path) -> tuple[Output | str, str]:
         model, place = str(self.labeler.model), (*self._place, "model")
         repo = LABELERS.get(model.lower(), model.removeprefix("hf-hub:"))
         folder = self._file.path.parent / Path(model).expanduser()
-        if (folder / CONFIG).exists():
+        if model_format(folder):
             found = self._file.existing(place, model)
             self.source = f"the local model {found.name}"
-            return str(found), fingerprint_folder(found, hashes)
+            return str(found), fingerprint_folder(found, resources)
         meant_as_folder = "/" in model and folder.parent.is_dir()
         if meant_as_folder or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
             raise self._file.error(
                 place,
-                f"'{model}' is no catalog name, Hub id (owner/name), or folder with {CONFIG}. "
-                + suggestion(model, LABELERS),
+                f"'{model}' is no catalog name, Hub id (owner/name), or folder with {OPEN_CLIP} "
+                f"or {TRANSFORMERS}. {suggestion(model, LABELERS)}",
             )
-        spec = {"repo": repo, "revision": self.labeler.revision or REVISIONS.get(repo)}
+        spec = {"repo": repo, "revision": self.labeler.revision or pinned(repo).revision}
         self.source = f"{repo} at {spec['revision'] or 'its newest revision when fetched'}"
         weights = self._graph.add("fetch_labeler", f"{Path(repo).name}-#", spec)
+        self._graph.expect(weights, pinned(repo).megabytes * 10**6)
         return weights, weights["key"]

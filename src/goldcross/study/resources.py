@@ -8,6 +8,9 @@ from collections.abc import Iterable
 
 import psutil
 
+from goldcross.catalog import pinned
+
+_COPIES_OF_WEIGHTS = 5  # With their gradients, Adam's two moments, and the best epoch's.
 _BASE_MEMORY_MB = 1500
 _ACTIVATION_MB_PER_PIXEL = 0.004  # Half as much again as DenseNet-121 takes in float32.
 
@@ -15,7 +18,9 @@ _ACTIVATION_MB_PER_PIXEL = 0.004  # Half as much again as DenseNet-121 takes in 
 def cell_memory_mb(spec: str) -> int:
     settings = json.loads(spec)
     pixels = settings["recipe"]["batch_size"] * settings["size"] ** 2
-    return math.ceil(_BASE_MEMORY_MB + _ACTIVATION_MB_PER_PIXEL * pixels)
+    weights = pinned(f"timm/{settings['cell']['student']}").megabytes
+    activations = _ACTIVATION_MB_PER_PIXEL * pixels * max(1, weights / 80) ** 0.5
+    return math.ceil(_BASE_MEMORY_MB + _COPIES_OF_WEIGHTS * weights + activations)
 
 
 def cell_threads(specs: Iterable[str], cores: int) -> int:

@@ -16,10 +16,22 @@ from pydantic import (
     model_validator,
 )
 
-from goldcross.data.builtin import BUILTINS
+from goldcross.catalog import LABELERS
+from goldcross.data.builtin import BUILTINS, load_builtin
+from goldcross.data.names import key
 from goldcross.errors import suggestion
 
 Item = TypeVar("Item")
+
+CONTROLS = (
+    "none",
+    "oracle",
+    "projected",
+    "random",
+    "classwise",
+    "entrywise",
+    "entrywise-projected",
+)
 
 
 def _listed(value: Any) -> Any:
@@ -158,6 +170,7 @@ class Sample(Section):
 
 class Data(Section):
     builtin: Annotated[str, _choice(*BUILTINS)] | None = None
+    source: str | None = None
     images: str | None = None
     labels: str | None = None
     columns: Columns = Columns()
@@ -178,16 +191,43 @@ class Data(Section):
         name = str(given.get("builtin")).lower() if isinstance(given, dict) else None
         if name not in BUILTINS:
             return given
-        usual = BUILTINS[name].SETTINGS.items()
-        return given | {key: value for key, value in usual if given.get(key) is None}
+        builtin = load_builtin(name)
+        filled = given | {k: value for k, value in builtin.settings.items() if given.get(k) is None}
+        if isinstance(labelers := given.get("labelers"), dict):
+            filled["labelers"] = {
+                name: _asked(name, labeler, builtin.question) for name, labeler in labelers.items()
+            }
+        return filled
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if bool(self.builtin) == bool(self.images) or (self.builtin and self.labels):
             raise ValueError("give either `builtin`, or `images` with its `labels`.")
+        if self.source and not self.builtin:
+            raise ValueError("`source` is for the files of a `builtin`. Use `images` alone.")
         if "columns" in self.model_fields_set and not self.labels:
             raise ValueError("`columns` describes a table, so give `labels` too.")
+        if self.builtin and "labelers" not in self.model_fields_set:
+            builtin = load_builtin(self.builtin)
+            for name in builtin.labelers:
+                self.labelers[name] = Labeler(model=name, **builtin.question)
         return self
+
+    @property
+    def default_labelers(self) -> list[str]:
+        """All that the user listed, or the first that a built-in data set brings."""
+        return list(self.labelers)[: None if "labelers" in self.model_fields_set else 1]
+
+
+def _asked(name: str, labeler: Any, question: dict[str, Any]) -> Any:
+    """A model on a built-in data set is asked its question, unless it has prompts of its own."""
+    if not isinstance(labeler, dict) or labeler.get("scores"):
+        return labeler
+    prompts, covers = labeler.get("prompts"), question.get("covers", {})
+    if prompts:
+        same_answers = isinstance(prompts, dict) and set(map(key, prompts)) == covers.keys()
+        question = {"covers": covers} if same_answers else {}
+    return ({"model": name} if name in LABELERS else {}) | question | labeler
 
 
 class Experiment(Section):
@@ -204,7 +244,7 @@ class Experiment(Section):
     draw: Many[Annotated[str, _choice("stratified", "random")]] = ["stratified"]
     filter: Many[Filter] = ["none"]
     projection: Many[Annotated[str, _choice("map", "tile")]] = ["map"]
-    control: Many[Annotated[str, _choice("none")]] = ["none"]
+    control: Many[Annotated[str, _choice(*CONTROLS)]] = ["none"]
 
 
 class Training(Section):
@@ -218,6 +258,11 @@ class Training(Section):
 
 class Study(Section):
     format: Annotated[str, _choice("1")] = "1"
+    extends: str | None = None
+    compare: Annotated[str, _choice("paper")] | None = None
+    labeler: str | None = None
+    shrink: Annotated[int, Field(ge=40)] | None = None
+    source: str | None = None
     datasets: Annotated[dict[Name, Data], Field(min_length=1)]
     experiments: Annotated[dict[str, Experiment], Field(min_length=1)]
     training: Training = Training()

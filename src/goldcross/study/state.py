@@ -31,7 +31,7 @@ def next_state(
     kept = {
         stage: code
         for stage, code in saved.get("code", {}).items()
-        if keep_results or saved["actual_code"][stage] == actual.get(stage)
+        if stage in actual and (keep_results or saved["actual_code"][stage] == actual[stage])
     }
     return {
         "format": FORMAT,

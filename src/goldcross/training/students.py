@@ -1,6 +1,7 @@
 """Students: timm models, set up for speed."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -10,6 +11,12 @@ from goldcross.errors import StudyError, suggestion
 from goldcross.files import Location
 
 UNTRAINED = "untrained"
+
+
+@timm.models.register_model
+def densenet264(pretrained: bool = False, **options: Any) -> nn.Module:
+    """The plain network of 33.3M parameters. timm has only a wider one, `densenet264d`."""
+    return timm.models.densenet201(block_config=(6, 12, 64, 48), **options)
 
 
 class Student(nn.Module):

@@ -1,0 +1,26 @@
+"""Fetch one file of a built-in data set, into a folder of its own."""
+
+from pathlib import Path
+
+import numpy as np
+
+from goldcross.data.builtin import load_builtin
+from goldcross.data.download import download
+from goldcross.files import Location, atomic, write_arrays
+
+
+def fetch_file(builtin: str, name: str, output: Location) -> None:
+    if builtin == "digits":
+        _write_digits(output)
+    else:
+        (wanted,) = (file for file in load_builtin(builtin).downloads() if file.name == name)
+        download(wanted, Path(output))
+
+
+def _write_digits(output: Location) -> None:
+    from sklearn.datasets import load_digits  # Slow to import, and no other data set needs it.
+
+    digits = load_digits()
+    images = np.round(digits.images * (255 / 16)).astype(np.uint8)
+    with atomic(output) as folder:
+        write_arrays(folder / "digits.npz", images=images, labels=digits.target)

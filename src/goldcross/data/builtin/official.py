@@ -1,0 +1,21 @@
+"""Find a built-in data set's label files among the user's."""
+
+import filecmp
+from pathlib import Path
+
+from goldcross.data.sources import Source
+from goldcross.errors import StudyError, listing
+
+
+def find_file(source: Source, pattern: str) -> Path | None:
+    """The file may also be gzipped."""
+    found = list(source.matching(rf"{pattern}(\.gz)?").values())
+    if not all(filecmp.cmp(found[0], other, shallow=False) for other in found[1:]):
+        raise StudyError(f"{source}: holds {listing(found)}, which differ. Keep one.")
+    return found[0] if found else None
+
+
+def require_file(source: Source, name: str) -> Path:
+    if found := find_file(source, name.replace(".", r"\.")):
+        return found
+    raise StudyError(f"{source}: lacks {name}. Put it there, or remove `source` to download it.")

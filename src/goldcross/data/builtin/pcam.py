@@ -1,0 +1,57 @@
+"""PatchCamelyon: per split, the patches `x`, their labels `y`, and a table that names the slides."""
+
+from collections import Counter
+from pathlib import Path
+
+from goldcross.data.annotations import SPLIT_NAMES, Annotations
+from goldcross.data.arrays import open_arrays
+from goldcross.data.builtin.official import find_file, require_file
+from goldcross.data.columns import FLAGS
+from goldcross.data.index import Index
+from goldcross.data.names import key
+from goldcross.data.sources import Source, readable
+from goldcross.data.tables import read_table
+from goldcross.errors import StudyError
+from goldcross.files import Settings
+
+_PREFIX = "camelyonpatch_level_2_split_"
+_NO_SLIDES = (
+    "No test_meta.csv names the slides, so intervals treat test patches as independent, "
+    "and are too narrow."
+)
+
+
+def read(source: Source, index: Index, _shares: Settings) -> Annotations:
+    said = Annotations()
+    for split, count in Counter(image.partition("/")[0] for image in index).items():
+        path = require_file(source, f"{_PREFIX}{split}_y.h5")
+        with readable(path), open_arrays(path, source.resources) as arrays:
+            labels = arrays["y"][:].ravel().tolist() if "y" in arrays else []
+        if len(labels) != count:
+            raise StudyError(
+                f"{path}: its array `y` has {len(labels):,} labels, but {split}_x has {count:,} "
+                "patches. A subset needs the same rows of both."
+            )
+        images = [f"{split}/{row}" for row in range(count)]
+        said.labels |= {image: [str(label)] for image, label in zip(images, labels, strict=True)}
+        said.splits |= dict.fromkeys(images, SPLIT_NAMES[split.lower()])
+        if meta := find_file(source, rf"{_PREFIX}{split}_meta\.csv"):
+            said.groups |= zip(images, _slides(meta, labels), strict=True)
+        elif split == "test":
+            said.notes.append(_NO_SLIDES)
+    return said
+
+
+def _slides(path: Path, labels: list[int]) -> list[set[str]]:
+    table = read_table(path, "wsi")
+    # Only tumour in the centre counts, so `tumor_patch` is not the label.
+    centre = table.column("center_tumor_patch")
+    rows = table.rows.values()
+    if [FLAGS.get(key(row[centre])) for row in rows] != labels:
+        raise StudyError(
+            f"{path}: its rows are not those of the labels beside it. Check that valid and test "
+            "are not swapped, and that a subset has the same rows in every file."
+        )
+    slides = {row[table.image_column] for row in rows}
+    groups = {slide: {f"slide {slide}"} for slide in slides}
+    return [groups[row[table.image_column]] for row in rows]

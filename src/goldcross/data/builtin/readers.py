@@ -1,0 +1,38 @@
+"""Read a built-in data set's labels, groups and splits from its official files."""
+
+from goldcross.data.annotations import Annotations, read_layout
+from goldcross.data.builtin import isic2019, load_builtin, nih_cxr14, pcam
+from goldcross.data.index import Index
+from goldcross.data.sources import Source
+from goldcross.files import Settings
+
+
+def read_builtin(name: str, source: Source, index: Index, shares: Settings) -> Annotations:
+    builtin = load_builtin(name)
+    said = READERS[builtin.reader](source, index, shares)
+    said.notes += filter(None, [builtin.caveat])
+    said.labels = {image: said.labels[image] for image in index if image in said.labels}
+    found = len(said.labels)
+    if found < builtin.images:
+        said.notes.append(
+            f"The files hold a subset: {found:,} of the official {builtin.images:,} images."
+        )
+    if found < len(index):
+        said.notes.append(
+            f"{len(index) - found:,} images have no class in the official table, and are left out."
+        )
+    return said
+
+
+def _read_arrays(source: Source, index: Index, _shares: Settings) -> Annotations:
+    """Rows of flags that are all 0, as ChestMNIST has them, get the class `none`."""
+    labels = read_layout(source, list(index)).labels
+    return Annotations(labels={image: names or ["none"] for image, names in labels.items()})
+
+
+READERS = {
+    "arrays": _read_arrays,
+    "isic2019": isic2019.read,
+    "nih_cxr14": nih_cxr14.read,
+    "pcam": pcam.read,
+}

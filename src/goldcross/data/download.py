@@ -1,0 +1,140 @@
+"""Download a file: resume, back off, try each mirror, and verify before it gets its name."""
+
+import hashlib
+import shutil
+import time
+from http import HTTPStatus
+from pathlib import Path
+
+import requests
+from filelock import FileLock
+
+from goldcross.data.builtin import Copy, Download
+from goldcross.errors import StudyError, refuse
+from goldcross.files import MAKE_ROOM, atomic, byte_size, require_room
+from goldcross.jobs import log
+
+# Zenodo refuses the default agent. Sizes and ranges must be those of the file itself.
+_HEADERS = {
+    "User-Agent": "goldcross (a workflow for studies of weak labels)",
+    "Accept-Encoding": "identity",
+}
+_TIMEOUT_SECONDS = (15, 120)
+_LONGEST_WAIT_SECONDS = 600
+_SECONDS_BETWEEN_REPORTS = 30
+_CHUNK_BYTES = 1 << 16
+
+
+class _Failure(Exception):
+    """`tries` is how many failures in a row, with no new byte between them, end a mirror's turn."""
+
+    def __init__(self, reason: str, *, tries: int, wait: int = 0) -> None:
+        super().__init__(reason)
+        self.tries, self.wait = tries, wait
+
+
+def download(file: Download, output: Path) -> None:
+    """`output` becomes a folder that holds the file. An unfinished file waits beside it."""
+    unfinished = output.with_name(f".unfinished-{output.name}")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    # Studies in other folders may share these downloads.
+    with FileLock(output.with_name(f".{output.name}.lock")):
+        if any((output / copy.name).exists() for copy in file.copies):
+            return
+        unfinished.mkdir(exist_ok=True)
+        reasons = []
+        for copy in file.copies:
+            partial = (
+                unfinished / copy.checksum
+            )  # Mirrors of the same bytes carry on for each other.
+            partial.touch()
+            require_room(output, file.most_bytes - partial.stat().st_size)
+            try:
+                _fetch_patiently(copy, partial, file.most_bytes)
+            except _Failure as failure:
+                reasons.append(f"{copy.url}: {failure}")
+                continue
+            with atomic(output) as folder:
+                folder.mkdir()
+                partial.replace(folder / copy.name)
+            shutil.rmtree(unfinished)
+            return
+    cure = "Run again to resume, or fetch the files yourself and give their folder as `source`."
+    refuse(f"Could not download {file.copies[0].name}", [*reasons, cure])
+
+
+def _fetch_patiently(copy: Copy, partial: Path, most_bytes: int) -> None:
+    failures, furthest = 0, partial.stat().st_size
+    while True:
+        try:
+            _fetch(copy, partial, most_bytes)
+            return _verify(copy, partial)
+        except _Failure as failure:
+            reached = partial.stat().st_size
+            failures = 1 if reached > furthest else failures + 1
+            furthest = max(furthest, reached)
+            if failures >= failure.tries:
+                raise
+            wait = min(max(failure.wait, 2 ** (failures - 1)), _LONGEST_WAIT_SECONDS)
+            log.info("%s: %s Trying again in %d s.", copy.name, failure, wait)
+            time.sleep(wait)
+
+
+def _fetch(copy: Copy, partial: Path, most_bytes: int) -> None:
+    """Always a GET of the first address: Box answers HEAD with 404, and its redirects expire."""
+    held = partial.stat().st_size
+    if held == copy.bytes:
+        return
+    headers = _HEADERS | ({"Range": f"bytes={held}-"} if held else {})
+    try:
+        with requests.get(
+            copy.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
+        ) as reply:
+            if reply.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                _check(reply)
+                _append(reply, partial, copy, most_bytes)
+    except requests.RequestException as error:
+        raise _Failure(f"the connection failed ({type(error).__name__}).", tries=5) from error
+    except OSError as error:
+        raise StudyError(f"{partial}: cannot be written ({error.strerror}). {MAKE_ROOM}") from error
+
+
+def _check(reply: requests.Response) -> None:
+    if not reply.ok:
+        busy = reply.status_code in (408, 429) or reply.status_code >= 500
+        asked = reply.headers.get("Retry-After", "")
+        raise _Failure(
+            f"the server answered {reply.status_code}.",
+            tries=8 if busy else 2,
+            wait=int(asked) if asked.isdigit() else 0,
+        )
+    if "html" in reply.headers.get("Content-Type", ""):
+        raise _Failure("the server sent a web page.", tries=5)
+
+
+def _append(reply: requests.Response, partial: Path, copy: Copy, most_bytes: int) -> None:
+    # A server that ignores the range starts again. Passing over what we hold, in place of
+    # overwriting it, also keeps an error page from costing the gigabytes so far.
+    skip = 0 if reply.status_code == HTTPStatus.PARTIAL_CONTENT else partial.stat().st_size
+    reported = time.monotonic()
+    with partial.open("ab") as file:
+        for chunk in reply.iter_content(_CHUNK_BYTES):
+            file.write(chunk[skip:])
+            skip = max(0, skip - len(chunk))
+            if file.tell() > most_bytes + _CHUNK_BYTES:
+                return
+            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                reported = time.monotonic()
+                log.info("%s: %s of %s", copy.name, byte_size(file.tell()), byte_size(most_bytes))
+    if skip or partial.stat().st_size < (copy.bytes or 0):
+        raise _Failure("the server sent less than the file.", tries=5)
+
+
+def _verify(copy: Copy, partial: Path) -> None:
+    with partial.open("rb") as file:
+        found = hashlib.file_digest(
+            file, lambda: hashlib.new(copy.algorithm, usedforsecurity=False)
+        ).hexdigest()
+    if found != copy.checksum:
+        partial.write_bytes(b"")
+        raise _Failure(f"its {copy.algorithm} is {found}, not {copy.checksum}.", tries=3)

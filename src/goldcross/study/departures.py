@@ -1,0 +1,80 @@
+"""How a study that is compared with the paper differs from the built-in study `paper`."""
+
+from pathlib import Path
+
+from goldcross.catalog import LABELERS
+from goldcross.data.builtin import load_builtin
+from goldcross.errors import listing
+from goldcross.study.file import StudyFile
+from goldcross.study.schema import Data, Experiment, Labeler, Study
+
+# The comparison reads one value of each of these per experiment.
+_SINGLE = ("dataset", "labeler", "student", "recipe", "draw", "method", "filter", "projection")
+_VARIED = {"students": ["student"], "filter": ["student", "filter"], "second_labeler": ["labeler"]}
+
+
+def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int]) -> list[str]:
+    """Short phrases. `counts` holds each data set's number of images. Empty for a reproduction."""
+    study, found = file.study, dict[str, list[str]]()
+
+    if not study.experiments.keys() & paper.experiments.keys():
+        problem = f"no experiment has a name of the paper's: {listing(paper.experiments)}."
+        raise file.error(("compare",), problem)
+
+    def note(kind: str, names: list[str]) -> None:
+        if names:
+            found.setdefault(kind, []).extend(names)
+
+    for name, theirs in paper.experiments.items():
+        if ours := study.experiments.get(name):
+            _check_shape(file, name, ours)
+            dataset, data = _dataset(study, ours)
+            usual = _dataset(paper, theirs)[1]
+            if data.builtin != usual.builtin:
+                note("other data", [data.builtin or dataset])
+            elif counts[dataset] < load_builtin(str(data.builtin)).images:
+                note("a sample of the data", [dataset])
+            if data.builtin == usual.builtin:
+                settings = ("classes", "task", "split", "size", "augment")
+                note("other settings of the data", _differing(data, usual, settings))
+            models, usual_models = _labelers(data, ours), _labelers(usual, theirs)
+            if list(map(_model, models)) != list(map(_model, usual_models)):
+                note("another labeler", [Path(m.model or "a score file").name for m in models])
+            asked = ("templates", "prompts", "covers", "threshold", "revision")
+            if data.builtin == usual.builtin and models:
+                note("other settings of the labeler", _differing(models[0], usual_models[0], asked))
+            axes = tuple(Experiment.model_fields.keys() - {"dataset", "labeler"})
+            note("another grid", _differing(ours, theirs, axes))
+    note("another grid", ["shrunk"] if study.shrink else [])
+    note("other training", list(study.training.model_dump(exclude_none=True)))
+    return [f"{kind} ({listing(sorted(set(names)))})" for kind, names in found.items()]
+
+
+def _check_shape(file: StudyFile, name: str, experiment: Experiment) -> None:
+    values = experiment.model_dump() | {"dataset": experiment.dataset or file.study.datasets}
+    values["labeler"] = experiment.labeler or _dataset(file.study, experiment)[1].default_labelers
+    for axis in _SINGLE:
+        if axis not in _VARIED.get(name, ()) and len(set(values[axis])) > 1:
+            raise file.error(
+                ("experiments", name, axis),
+                f"the paper's experiment '{name}' has one {axis}. Give one, and put the others "
+                "in an experiment of another name.",
+            )
+
+
+def _dataset(study: Study, experiment: Experiment) -> tuple[str, Data]:
+    name = next(iter(experiment.dataset or study.datasets))
+    return name, study.datasets[name]
+
+
+def _labelers(data: Data, experiment: Experiment) -> list[Labeler]:
+    return [data.labelers[name] for name in experiment.labeler or data.default_labelers]
+
+
+def _model(labeler: Labeler) -> str:
+    model = str(labeler.model).removeprefix("hf-hub:")
+    return LABELERS.get(model.lower(), model)
+
+
+def _differing(ours: object, theirs: object, settings: tuple[str, ...]) -> list[str]:
+    return [name for name in settings if getattr(ours, name) != getattr(theirs, name)]

@@ -1,0 +1,39 @@
+"""What a run is about to do: its cells, its downloads, and the disk that it needs."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from goldcross.errors import StudyError
+from goldcross.files import MAKE_ROOM, byte_size, free_bytes
+from goldcross.study.plan import Plan
+
+
+def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
+    """`due` holds the rule and key of each job that has to run."""
+    jobs = [(rule, plan.jobs[rule][key]) for rule, key in due if key in plan.jobs.get(rule, ())]
+    cells = plan.jobs["train"].values()
+    sizes = Counter(name for cell in cells for name in cell["experiments"])
+    left = sum(rule == "train" for rule, _ in jobs)
+    fetches = [
+        job["bytes"] for rule, job in jobs if rule == "download" or rule.startswith("fetch_")
+    ]
+    unknown = f", and {fetches.count(0)} more of unknown size" if 0 in fetches else ""
+    disk, free = sum(job["bytes"] for _, job in jobs), free_bytes(resources)
+    lines = [
+        f"Study {Path(plan.results).name}: {len(cells):,} cells, {left:,} to train now.",
+        f"Experiments, which may share cells: {', '.join(f'{e} {n:,}' for e, n in sizes.items())}.",
+        f"To download: up to {byte_size(sum(fetches))}{unknown}.",
+        f"Disk needed: about {byte_size(disk)}; {byte_size(free)} is free under {resources}.",
+    ]
+    return "\n".join(
+        [*lines, f"Warning: that is too little. {MAKE_ROOM}"] if disk > free else lines
+    )
+
+
+def require_room_for_downloads(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> None:
+    """The other sizes are estimates, so their own jobs decide."""
+    needed = sum(plan.jobs[rule][key]["bytes"] for rule, key in due if rule == "download")
+    begun = sum(path.stat().st_size for path in resources.glob("downloads/*/.unfinished-*/*"))
+    if needed - begun > free_bytes(resources):
+        raise StudyError(f"{resources}: the downloads alone do not fit. {MAKE_ROOM}")

@@ -1,0 +1,86 @@
+"""The settings that change a whole study: `labeler`, `shrink` and `source`."""
+
+import os
+import re
+from pathlib import Path
+
+from goldcross.data.builtin import load_builtin
+from goldcross.data.sources import Source
+from goldcross.files import Settings
+from goldcross.study.file import StudyFile
+from goldcross.study.schema import Data, Sample
+
+VARIANT_KEYS = ("labeler", "shrink", "source")
+
+
+def from_config(config: Settings) -> dict[str, str]:
+    """The variant that `--config` asks for. Its paths are relative to the working folder."""
+    given = {key: str(config[key]) for key in VARIANT_KEYS if config.get(key) is not None}
+    for key, value in given.items():
+        if key == "source" or (key == "labeler" and os.path.isdir(os.path.expanduser(value))):
+            given[key] = os.path.realpath(os.path.expanduser(value))
+    return given
+
+
+def results_folder(config: Settings) -> Path:
+    """A variant has results of its own, or its cells would replace the study's."""
+    given = from_config(config)
+    words = {"labeler": "{}", "shrink": "shrink-{}", "source": "source"}
+    marks = [words[key].format(as_name(value)) for key, value in given.items()]
+    return Path("results", "+".join([Path(str(config["study"])).stem, *marks]))
+
+
+def as_name(model: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", Path(model).name.lower()).strip("-_")[:60] or "model"
+
+
+def apply_variants(file: StudyFile) -> None:
+    """Rewrite the data sets and experiments in place. The counts shrink as the cells expand."""
+    study = file.study
+    if study.labeler:
+        _swap_labeler(file, study.labeler)
+    if study.source:
+        _find_sources(file, file.existing(("source",), study.source).resolve())
+    if study.shrink:
+        limits = {"train": study.shrink, "validation": study.shrink // 4, "test": study.shrink}
+        for data in study.datasets.values():
+            stated = data.sample.model_dump(exclude_none=True)
+            data.sample = Sample(**{s: min(n, stated.get(s, n)) for s, n in limits.items()})
+
+
+def _swap_labeler(file: StudyFile, model: str) -> None:
+    """The model stands in for all others, and is asked what each data set's first one was."""
+    name, replaced = as_name(model), set()
+    for dataset, data in file.study.datasets.items():
+        if models := {old: labeler for old, labeler in data.labelers.items() if labeler.model}:
+            first = next(iter(models.values()))
+            others = {old: labeler for old, labeler in data.labelers.items() if old not in models}
+            if name in others:
+                raise file.error(("labeler",), f"'{name}' is a score file. Give a model.")
+            swapped = first.model_copy(update={"model": model, "revision": None})
+            data.labelers = {name: swapped} | others
+            replaced |= models.keys()
+            file.lines["datasets", dataset, "labelers", name, "model"] = file.lines["labeler",]
+    if not replaced:
+        raise file.error(("labeler",), "the study has no model to replace. Add one to `labelers`.")
+    for experiment in file.study.experiments.values():
+        if experiment.labeler:
+            experiment.labeler = [name if old in replaced else old for old in experiment.labeler]
+
+
+def _find_sources(file: StudyFile, folder: Path) -> None:
+    """A built-in data set that the folder does not hold is downloaded."""
+
+    def holder(data: Data) -> str | None:
+        own = folder / str(data.builtin)
+        if own.is_dir():
+            return str(own)
+        layout = load_builtin(str(data.builtin)).layout
+        return str(folder) if Source(folder, folder, layout).files else None
+
+    builtins = [data for data in file.study.datasets.values() if data.builtin]
+    for data in builtins:
+        data.source = data.source or holder(data)
+    if not any(data.source for data in builtins):
+        problem = f"{folder} holds none of the study's built-in data sets, in their official files."
+        raise file.error(("source",), problem)
