@@ -19,6 +19,7 @@ from goldcross.data.draw import draw_cell
 from goldcross.data.index import index_images
 from goldcross.data.labels import build_dataset
 from goldcross.data.pixels import write_pixels
+from goldcross.data.sources import Source
 from goldcross.files import read_json, write_json
 from goldcross.training.recipes import choose_recipe
 
@@ -43,10 +44,11 @@ def parse_options():
 def prepare(options, folder, threads):
     sample = {"train": 4 * options.gold, "validation": 0, "test": options.test}
     settings = {"classes": [], "task": None, "split": {}, "sample": sample}
-    index = index_images(options.images, folder)
-    dataset, _ = build_dataset(settings, options.images, index, None, folder / "split.json")
+    source = Source(options.images, folder)
+    index = index_images(source)
+    dataset, _ = build_dataset(settings, source, index, None, folder / "split.json")
     dataset.save(folder / "labels.npz")
-    arguments = options.images, folder / "labels.npz", folder / "pixels.npy"
+    arguments = source, folder / "labels.npz", folder / "pixels.npy"
     write_pixels(*arguments, size=options.size, workers=threads)
     if not options.weights:
         from goldcross.training.weights import fetch_student

@@ -75,7 +75,7 @@ rule compare:
         cells=rules.collect.output.cells,
         resamples=rules.analyse.output.resamples,
     output:
-        expand(f"{TABLES}/{{table}}.csv", table=PAPER_TABLES),
+        expand(f"{TABLES}/{{table}}.csv", table=PAPER_CSVS),
     log:
         f"{LOGS}/compare.log",
     conda:

@@ -7,14 +7,17 @@ import time
 from contextlib import contextmanager
 from functools import cache
 
-# In a checkout, the rules run the code beside them. Scripts inherit this path.
+# In a checkout, the rules run the code beside them. Snakemake hands scripts our path only
+# after their own, where another installed goldcross would win.
 if (ROOT / "src").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
+    paths = [str(ROOT / "src"), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 from goldcross.errors import StudyError
 from goldcross.files import canonical, read_json
 from goldcross.jobs import log_to_terminal, logged_errors
-from goldcross.report import PAPER_TABLES, READABLE_TABLES
+from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
 from goldcross.study.outlook import outlook, require_room_for_downloads
 from goldcross.study.plan import Plan, make_plan
 from goldcross.study.resources import cell_memory_mb, cell_threads

@@ -1,10 +1,15 @@
 """Small data sets, studies and models. Training tests use this too, so it imports little."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from goldcross.data.dataset import Dataset
@@ -12,6 +17,7 @@ from goldcross.files import read_arrays, read_json, write_arrays
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
+needs_samples = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
 STUDENT = "test_resnet.untrained"
 
 STUDY = f"""\
@@ -83,6 +89,19 @@ def write_clip(folder, text=None):
     model = open_clip.create_model(f"local-dir:{folder}", pretrained_text=False)
     save_model(model, str(folder / "open_clip_model.safetensors"))
     return model.eval()
+
+
+def copy_checkout(folder):
+    shutil.copy(ROOT / "Snakefile", folder)
+    for name in ("config", "envs", "profiles", "rules", "scripts", "src"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def launch(*command, check=True):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
 
 
 def edit(path, old, new):

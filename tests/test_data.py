@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SHARED, picture, save_picture
+from helpers import SHARED, needs_samples, picture, save_picture
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -21,6 +21,7 @@ from goldcross.data.decode import decode
 from goldcross.data.index import index_images
 from goldcross.data.labels import build_dataset
 from goldcross.data.pixels import write_pixels
+from goldcross.data.sources import Source
 from goldcross.data.splits import make_splits
 from goldcross.errors import StudyError
 from goldcross.files import write_json
@@ -39,9 +40,8 @@ def in_tmp_path(tmp_path, monkeypatch):
 def build(source, index=None, table=None, columns=(), **settings):
     usual = {"classes": [], "task": None, "split": {}, "sample": {}, "skip_missing": False}
     settings = usual | settings | {"columns": COLUMNS | dict(columns)}
-    return build_dataset(settings, source, index or index_images(source, "cache"), table, "saved")[
-        0
-    ]
+    source = Source(source, "cache")
+    return build_dataset(settings, source, index or index_images(source), table, "saved")[0]
 
 
 def from_table(text, index=INDEX, **settings):
@@ -76,7 +76,7 @@ def test_every_form_gives_the_same_pixels_and_labels(form):
 
     dataset = build(source)
     dataset.save("labels.npz")
-    write_pixels(source, "labels.npz", "pixels.npy", size=16, workers=2)
+    write_pixels(Source(source, "cache"), "labels.npz", "pixels.npy", size=16, workers=2)
     numbers = [int(Path(name).stem) for name in dataset.image]
     assert sorted(numbers) == list(range(6))
     assert np.array_equal(np.load("pixels.npy")[dataset.row], PICTURES[numbers])
@@ -119,7 +119,7 @@ def test_an_image_that_changes_during_a_run_is_refused():
     build("photos").save("labels.npz")
     save_picture(Path("photos/0/0.png"), PICTURES[1])
     with pytest.raises(StudyError, match=r"0/0\.png has changed"):
-        write_pixels("photos", "labels.npz", "pixels.npy", size=16, workers=1)
+        write_pixels(Source("photos", "cache"), "labels.npz", "pixels.npy", size=16, workers=1)
     assert not Path("pixels.npy").exists()
 
 
@@ -325,7 +325,7 @@ def test_a_given_split_is_kept_and_its_leaks_are_named():
     assert any("leaks: 1 groups" in note for note in dataset.notes)
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs the real samples in ../shared/data")
+@needs_samples
 @pytest.mark.parametrize(
     ("images", "table", "task", "counts"),
     [

@@ -1,39 +1,20 @@
-import json
-import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import open_clip
 import pytest
-import torch
-from helpers import make_dataset, write_clip
+from helpers import make_dataset
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from scipy.special import softmax
-from transformers import BertConfig
 
-from goldcross import hub
 from goldcross.data.draw import draw_cell
-from goldcross.data.index import index_images
 from goldcross.errors import StudyError
 from goldcross.files import read_arrays, write_arrays
-from goldcross.labeling.embed import write_embeddings
-from goldcross.labeling.prompts import write_classifier
 from goldcross.labeling.question import Question
 from goldcross.labeling.score_file import read_score_file
-from goldcross.labeling.scores import zero_shot_scores
-from goldcross.labeling.vlm import load_model
 from goldcross.labeling.weak import collapse_warning, weak_labels, write_weak_labels
-from goldcross.labeling.weights import fetch_labeler
 
 NO_GOLD = np.empty(0, int)
-PROMPTS = {
-    "templates": ["a {} spot", "{}"],
-    "prompts": {"c1": ["bright", "pale"], "c0": ["dark"]},
-    "negative_prompts": {"c0": ["bright"]},
-}
 
 
 def pair(positive):
@@ -43,86 +24,6 @@ def pair(positive):
 def label(scores, dataset=None, gold=NO_GOLD, threshold="top", keep="none"):
     dataset = dataset or make_dataset(np.resize(range(scores.shape[1]), len(scores)))
     return weak_labels(scores, dataset, Question.about(dataset, None), gold, threshold, keep)
-
-
-def test_scores_are_open_clips_own(project):
-    index = dict(sorted(index_images("photos", "cache").items(), key=lambda item: item[1])[:20])
-    digests = np.array(list(index.values()), np.uint64)
-    dataset = replace(make_dataset([0, 1] * 10), image=np.array(list(index)), digest=digests)
-    dataset.save("labels.npz")
-    write_embeddings("clip", "photos", "labels.npz", "embedded/all.npz", threads=2)
-    write_classifier(PROMPTS, "clip", "classifier.npz", threads=1)
-    stored = read_arrays("embedded/all.npz")["vectors"], read_arrays("classifier.npz")
-
-    model, preprocess = open_clip.create_model_from_pretrained("local-dir:clip")
-    tokenize = open_clip.get_tokenizer("local-dir:clip")
-
-    @torch.no_grad()
-    def logits(*words):
-        texts = model.encode_text(
-            tokenize([t for w in words for t in (f"a {w} spot", w)]), normalize=True
-        )
-        images = torch.stack([preprocess(Image.open(f"photos/{name}")) for name in index])
-        cosines = torch.cosine_similarity(model.encode_image(images), texts.mean(dim=0))
-        return (model.logit_scale.exp() * cosines).numpy()
-
-    expected = softmax([logits("dark"), logits("bright", "pale")], axis=0).T
-    assert zero_shot_scores(*stored, Question.about(dataset, None)) == pytest.approx(
-        expected, abs=0.02
-    )
-    findings = zero_shot_scores(*stored, Question.about(replace(dataset, task="multi-label"), None))
-    assert findings[:, 0] == pytest.approx(
-        softmax([logits("dark"), logits("bright")], axis=0)[0], abs=0.02
-    )
-    against = softmax([logits("bright", "pale"), logits("no bright", "no pale")], axis=0)[0]
-    assert findings[:, 1] == pytest.approx(against, abs=0.02)
-
-
-def test_missing_weights_are_an_error_not_a_random_model(project):
-    Path("clip/open_clip_model.safetensors").unlink()
-    with pytest.raises(StudyError, match="weights are missing"):
-        load_model("clip")
-
-
-def test_a_fetched_model_with_a_bert_tower_loads_offline(tmp_path, monkeypatch):
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
-    BertConfig(vocab_size=12, num_hidden_layers=1, **sizes).save_pretrained(tmp_path / "lab/bert")
-    words = "[PAD] [UNK] [CLS] [SEP] [MASK] a spot bright pale dark no"
-    (tmp_path / "lab/bert/vocab.txt").write_text(words.replace(" ", "\n"))
-    (tmp_path / "lab/bert/tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizer"}')
-    tower = str(tmp_path / "lab/bert")
-    text = {"hf_model_name": tower, "hf_tokenizer_name": tower, "context_length": 8}
-    write_clip(tmp_path / "lab/clip", text | {"hf_pooler_type": "cls_last_hidden_state_pooler"})
-    config = tmp_path / "lab/clip/open_clip_config.json"
-    config.write_text(config.read_text().replace(json.dumps(tower), '"lab/bert"'))
-
-    def fetch_files(repo, commit, names, folder):
-        folder.mkdir(exist_ok=True)
-        for name in names:
-            shutil.copy(tmp_path / repo / name, folder)
-
-    monkeypatch.setattr(
-        hub, "list_files", lambda repo, _: ("abc", [p.name for p in (tmp_path / repo).iterdir()])
-    )
-    monkeypatch.setattr(hub, "fetch_files", fetch_files)
-    fetch_labeler("lab/clip", None, tmp_path / "fetched")
-    shutil.rmtree(tmp_path / "lab")
-
-    def classifier():
-        write_classifier(PROMPTS, tmp_path / "fetched", tmp_path / "out.npz", threads=1)
-        return read_arrays(tmp_path / "out.npz")["positive"]
-
-    first = classifier()
-    assert np.array_equal(first, classifier())
-    assert not np.array_equal(*first)
-    (tmp_path / "fetched/vocab.txt").unlink()
-    with pytest.raises(StudyError, match="no vocabulary"):
-        classifier()
-
-
-def test_an_unreachable_hub_is_explained(tmp_path):
-    with pytest.raises(StudyError, match="Could not fetch 'lab/clip'"):
-        fetch_labeler("lab/clip", None, tmp_path / "fetched")
 
 
 def read_scores(tmp_path, text, classes=("normal", "ill"), threshold="top", **columns):

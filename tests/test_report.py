@@ -11,10 +11,12 @@ from goldcross.analysis.frames import ARM, read_frame, write_frame
 from goldcross.analysis.labelers import assess_labelers
 from goldcross.analysis.study import analyse_study
 from goldcross.files import write_arrays, write_json
+from goldcross.report import READABLE_TABLES
 from goldcross.report.figures import write_figures
+from goldcross.report.formats import as_latex, as_markdown
 from goldcross.report.page import write_pages
 from goldcross.report.results import Results
-from goldcross.report.tables import as_latex, as_markdown, write_tables
+from goldcross.report.tables import write_tables
 from goldcross.report.words import answer
 
 NASTY = r"=<script>$\oops{_|"
@@ -48,6 +50,7 @@ def analysed(folder, gains, seeds=3):
     cells = [
         SETTINGS
         | run
+        | ({} if weak else dict.fromkeys(ARM[2:7], ""))
         | {"n_gold": gold, "n_weak": weak, "seed": seed, "auc": 0.7 + bool(weak) * change}
         for gold, gain in zip([10, 100, 1000], gains, strict=True)
         for weak in (0, 50)
@@ -58,8 +61,8 @@ def analysed(folder, gains, seeds=3):
     def outputs(*names):
         return {name: folder / f"{name}.csv" for name in names}
 
-    labels, spec = [folder / "labels.npz"], {"datasets": ["d"]}
-    analyse_study(spec, folder / "cells.csv", labels, outputs("gains", "crossover", "students"))
+    labels, spec = [folder / "labels.npz"], {"datasets": ["d"], "coarse": []}
+    analyse_study(spec, folder / "cells.csv", labels, outputs(*READABLE_TABLES, "resamples"))
     # Of the 40 test images, the labeler misses 4 positives and adds 1.
     scores = np.where(dataset.targets, 0.9, 0.1)
     scores[[3, 7, 11, 15, 2]] = np.where(dataset.targets, 0.4, 0.6)[[3, 7, 11, 15, 2]]
@@ -117,8 +120,9 @@ def test_the_labelers_tables(tmp_path):
 
 def test_a_class_name_stays_text_in_every_output(tmp_path):
     analysed(tmp_path, (0.2, 0.1, -0.1))
-    write_figures(tmp_path, tmp_path / "figures")
-    write_tables([tmp_path / "filters.tex", tmp_path / "filters.md"])
+    spec = {"departures": None}
+    write_figures(spec, tmp_path, tmp_path / "figures")
+    write_tables(spec, [tmp_path / "filters.tex", tmp_path / "filters.md"])
     np.save(tmp_path / "pixels.npy", np.zeros((80, 4, 4, 3), np.uint8))
     labeler = {
         "dataset": "d",
@@ -129,7 +133,8 @@ def test_a_class_name_stays_text_in_every_output(tmp_path):
     }
     pages = [tmp_path / "report.html", tmp_path / "images.html"]
     write_pages(
-        {"study": NASTY, "datasets": ["d"], "credits": {"d": "Public."}, "labelers": [labeler]},
+        spec
+        | {"study": NASTY, "datasets": ["d"], "credits": {"d": "Public."}, "labelers": [labeler]},
         labels=[tmp_path / "labels.npz"],
         pixels=[tmp_path / "pixels.npy"],
         tables=tmp_path,

@@ -72,7 +72,7 @@ def test_unknown_studies_and_settings_are_refused():
 
 def test_yaml_keeps_words_as_written():
     edit(STUDY, "{benign: a dark spot, malignant: a bright spot}", "{no: off, 010: 1.50}")
-    assert read_study(STUDY).study.datasets["spots"].labelers["vlm"].prompts == {
+    assert read_study(STUDY, ROOT / "config").study.datasets["spots"].labelers["vlm"].prompts == {
         "no": ["off"],
         "010": ["1.50"],
     }

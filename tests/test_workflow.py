@@ -4,15 +4,13 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, STUDENT, edit, picture, save_picture
+from helpers import STUDENT, copy_checkout, edit, launch, picture, save_picture
 from sklearn.metrics import roc_auc_score
 
 import goldcross
@@ -26,13 +24,6 @@ ONE_CELL = CELLS / "vendor+merge/gold-4_weak-30_seed-0/metrics.json"
 REPORTING = {"analyse", "tables", "figures", "report", "all"}
 AFTER_ANY_CHANGE = REPORTING | {"check", "collect", "assess"}
 RELABELLING = {"labels", "score", "filter"}
-
-
-def launch(*command, check=True):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": path})
-    assert not check or done.returncode == 0, done.stdout + done.stderr
-    return done
 
 
 def run(*options, check=True):
@@ -72,9 +63,7 @@ def first_run(pristine, tmp_path_factory):
     """A checkout of its own, so that tests can edit the code."""
     folder = tmp_path_factory.mktemp("première étude")
     shutil.copytree(pristine, folder, dirs_exist_ok=True)
-    shutil.copy(ROOT / "Snakefile", folder)
-    for name in ("config", "envs", "profiles", "rules", "scripts", "src"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    copy_checkout(folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         return folder, run().stdout

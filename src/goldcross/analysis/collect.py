@@ -10,7 +10,7 @@ from goldcross.files import Location, Settings, canonical, fingerprint, read_jso
 _COLUMNS = [
     *("n_gold", "n_weak", "seed", "auc", "path", "accuracy", "calibration_error"),
     *("n_gold_used", "n_weak_used", "n_validation_used", "n_test", "n_test_copies", "steps"),
-    *("seconds", "peak_memory_mb", "device", "precision"),
+    *("seconds", "peak_memory_mb", "device", "precision", "experiments"),
 ]
 
 
@@ -28,9 +28,13 @@ def collect(
             f"These cells were trained on other settings, data or code: {listing(stale)}. "
             "Delete them, and run again."
         )
-    identity = [*ARM, "n_gold", "n_weak", "seed"]
+    frame, identity = pd.DataFrame(records), [*ARM, "n_gold", "n_weak", "seed"]
+    frame["experiments"] = spec["experiments"]
     # A built-in pool's size is unknown when planning, so `all` and that number can both be run.
-    frame = pd.DataFrame(records)[[*ARM, *_COLUMNS]].drop_duplicates(identity)
+    frame["experiments"] = frame.groupby(identity, dropna=False, sort=False).experiments.transform(
+        lambda lists: "|".join(dict.fromkeys(name for names in lists for name in names))
+    )
+    frame = frame[[*ARM, *_COLUMNS]].drop_duplicates(identity)
     write_frame(frame, cells)
 
     parts = [

@@ -40,10 +40,10 @@ def find_crossover(cells: pd.DataFrame, n_weak: int | Literal["best"] = "best") 
 
 def locate(curve: Gains, level: float = 0) -> Crossover:
     """Where the curve falls below `level`."""
-    (peak,), (estimate,) = _crossings(curve.n_gold, curve.mean[None] - level)
+    (peak,), (estimate,) = crossings(curve.n_gold, curve.mean[None] - level)
     low = high = None
     if np.isfinite(curve.draws).all():
-        _, estimates = _crossings(curve.n_gold, curve.draws - level)
+        _, estimates = crossings(curve.n_gold, curve.draws - level)
         low, high = np.quantile(estimates, INTERVAL, method="nearest").tolist()
     after, before = [None, *curve.n_gold.tolist(), None][peak : peak + 2]
     if after is None or before is None:
@@ -51,7 +51,7 @@ def locate(curve: Gains, level: float = 0) -> Crossover:
     return Crossover(float(estimate), low, high, "found", after, before)
 
 
-def _crossings(n_gold: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def crossings(n_gold: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the number of points up to the running sum's peak, and the gold count there."""
     sums = np.pad(gains.cumsum(axis=1), ((0, 0), (1, 0)))
     peak = sums.round(12).argmax(axis=1)  # Rounding error must not break a tie.

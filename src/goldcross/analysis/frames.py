@@ -22,7 +22,11 @@ ARM = [
     "draw",
 ]
 
-_TEXT = [*ARM, "image", "group", "truth", "answer", "positive", "regime", "warning"]
+_TEXT = [
+    *(*ARM, "experiments", "image", "group", "class", "truth", "answer", "positive", "regime"),
+    *("against", "warning", "remark", "departures", "crossover_status"),
+    *("published", "published_regime", "published_crossover", "published_beta"),
+]
 _FORMULA = r"'*[=+\-@\t\r]"
 
 

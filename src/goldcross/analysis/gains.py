@@ -60,7 +60,7 @@ def paired_gains(cells: pd.DataFrame, test_noise: np.ndarray | None = None) -> G
     pairs["gain"] = pairs.auc - pairs.auc_gold
     by_seed = pairs.pivot(index=["n_gold", "n_weak"], columns="seed", values="gain").sort_index()
     mean = by_seed.mean(axis=1).to_numpy()
-    draws = _seed_draws(by_seed.to_numpy())
+    draws = seed_draws(by_seed.to_numpy())
     if test_noise is not None:
         for point, (_, rows) in enumerate(pairs.groupby(["n_gold", "n_weak"])):
             change = test_noise[:, rows.position] - test_noise[:, rows.position_gold]
@@ -69,7 +69,7 @@ def paired_gains(cells: pd.DataFrame, test_noise: np.ndarray | None = None) -> G
     return Gains(n_gold, n_weak, mean, draws)
 
 
-def _seed_draws(gains: np.ndarray) -> np.ndarray:
+def seed_draws(gains: np.ndarray) -> np.ndarray:
     """Draws of the mean of (points, seeds), from a multivariate t. NaN marks a seed not run."""
     seeds = np.isfinite(gains).sum(axis=1).astype(float)
     freedom = min(seeds[seeds > 1], default=2) - 1

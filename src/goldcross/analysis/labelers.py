@@ -10,6 +10,8 @@ import pandas as pd
 
 from goldcross import metrics
 from goldcross.analysis.frames import write_frame
+from goldcross.analysis.gains import INTERVAL
+from goldcross.analysis.resampling import influence, resampling_noise, share_influence
 from goldcross.data.dataset import Dataset
 from goldcross.files import Location, Settings, read_arrays
 from goldcross.labeling.question import Question
@@ -17,8 +19,14 @@ from goldcross.labeling.weak import collapse_warning, weak_labels
 
 _MISTAKES_SHOWN = 24
 _COLUMNS = {
-    "labelers": ["accuracy", "auc", "task_auc", "projection", "threshold", "positive", "n_test"],
-    "filters": ["filter", "coverage", "accuracy", "balance", "warning"],
+    "labelers": [
+        *("accuracy", "auc", "task_auc", "projection", "threshold", "positive", "n_test"),
+        *("accuracy_low", "accuracy_high", "auc_low", "auc_high", "task_auc_low", "task_auc_high"),
+    ],
+    "filters": [
+        *("filter", "coverage", "accuracy", "balance", "warning"),
+        *("coverage_low", "coverage_high", "accuracy_low", "accuracy_high"),
+    ],
     "confusion": ["truth", "answer", "count", "share", "exclusive"],
     "mistakes": ["position", "truth", "answer", "score"],
 }
@@ -55,38 +63,31 @@ class Assessment:
         self._truth = self._question.truth(self.dataset.targets[self._test])
 
     def labelers(self) -> Iterator[tuple]:
-        scores, exclusive = self.scores[self._test], self._question.exclusive
-        accuracy = metrics.accuracy(self._truth, self._hard, exclusive=exclusive)
+        scores = self.scores[self._test]
+        accuracy = share_influence(self._right, np.ones_like(self._right))
         # Scores near 1 lose their order in the other column, 1 - score, so a pair is read as one.
         if self._question.binary:
             scores = (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1]
-        auc = metrics.macro_auc(self._truth, scores)
+        auc = metrics.macro_auc(self._truth, scores), influence(self._truth, scores)
         positive = self._question.answers[1] if self._question.binary else None
         for projection in self.asked["projections"]:
-            projected = self._question.project(scores, projection)
-            task_auc = metrics.macro_auc(self.dataset.targets[self._test], projected)
-            yield (
-                accuracy,
-                auc,
-                task_auc,
-                projection,
-                self.asked["threshold"],
-                positive,
-                len(scores),
+            task = self.dataset.targets[self._test], self._question.project(scores, projection)
+            values, ends = self._intervals(
+                accuracy, auc, (metrics.macro_auc(*task), influence(*task))
             )
+            yield *values, projection, self.asked["threshold"], positive, len(scores), *ends
 
     def filters(self) -> Iterator[tuple]:
         for name in self.asked["filters"]:
             hard, keep = self._weak_labels(name)
             warning = collapse_warning(hard, keep, self.dataset, self._question)
             keep = keep[self._test]
-            right = self._hard == self._truth
-            if self._question.exclusive:
-                right = np.broadcast_to(right.all(axis=1, keepdims=True), right.shape)
             shares = (self._hard & keep).sum(axis=0) / np.maximum(keep.sum(axis=0), 1)
             pairs = zip(self._question.answers, shares, strict=True)
             balance = "; ".join(f"{share:.0%} {answer}" for answer, share in pairs)
-            yield name, keep.mean(), right[keep].mean() if keep.any() else np.nan, balance, warning
+            coverage = share_influence(keep, np.ones_like(keep))
+            values, ends = self._intervals(coverage, share_influence(self._right, keep))
+            yield name, *values, balance, warning, *ends
 
     def confusion(self) -> Iterator[tuple]:
         counts = self._truth.T.astype(int) @ self._hard
@@ -106,6 +107,18 @@ class Assessment:
         for image, answer, score in zip(shown.image, shown.said, shown.score, strict=True):
             truth = ", ".join(answers[self._truth[image]]) or "none"
             yield self._test[image], truth, answers[answer], score
+
+    def _intervals(self, *statistics: tuple[float, np.ndarray]) -> tuple[tuple, np.ndarray]:
+        """From each statistic's value and influence: the values, and all low and high ends."""
+        values, influences = zip(*statistics, strict=True)
+        draws = values + resampling_noise(influences, self.dataset.group[self._test])
+        return values, np.quantile(draws, INTERVAL, axis=0).clip(0, 1).T.ravel()
+
+    @cached_property
+    def _right(self) -> np.ndarray:
+        right = self._hard == self._truth
+        whole = np.broadcast_to(right.all(axis=1, keepdims=True), right.shape)
+        return whole if self._question.exclusive else right
 
     @cached_property
     def _hard(self) -> np.ndarray:

@@ -1,5 +1,8 @@
 """What resampling the test groups would do to each cell's AUC."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 import numpy as np
 
 from goldcross.analysis.gains import DRAWS
@@ -9,17 +12,37 @@ from goldcross.metrics import placements
 _DRAWS_PER_PRODUCT = 250
 
 
+def read_logits(metrics_file: str) -> np.ndarray:
+    with np.load(Path(metrics_file).with_name("predictions.npz")) as predictions:
+        return predictions["logits"]
+
+
+def class_influence(truth: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
+    """One class's AUC, and how far one more copy of each image would move it, to first order."""
+    placed = placements(truth, scores)
+    auc = float(placed[truth].mean())
+    return auc, (placed - auc) / np.where(truth, truth.sum(), (~truth).sum())
+
+
 def influence(targets: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """By how much one more copy of each image would move the macro AUC, to first order."""
+    """The same for the macro AUC."""
     classes = np.flatnonzero(scorable(targets))
     total = np.zeros(len(targets))
-    for truth, scores in zip(targets.T[classes], logits.T[classes], strict=True):
-        placed = placements(truth, scores)
-        total += (placed - placed[truth].mean()) / np.where(truth, truth.sum(), (~truth).sum())
-    return total / len(classes)
+    for column in classes:
+        total += class_influence(targets[:, column], logits[:, column])[1] / len(classes)
+    return total
 
 
-def resampling_noise(influences: list[np.ndarray], groups: np.ndarray) -> np.ndarray:
+def share_influence(hits: np.ndarray, counted: np.ndarray) -> tuple[float, np.ndarray]:
+    """The same for the share of hits among the counted entries. Both are (images, entries)."""
+    hits_by_image, counts = (hits & counted).sum(axis=1), counted.sum(axis=1)
+    if not counts.any():
+        return np.nan, np.zeros(len(hits))
+    share = hits_by_image.sum() / counts.sum()
+    return float(share), (hits_by_image - share * counts) / counts.sum()
+
+
+def resampling_noise(influences: Iterable[np.ndarray], groups: np.ndarray) -> np.ndarray:
     """(DRAWS, cells). All cells share each resample, and their scores are ranked only once."""
     names, group = np.unique(groups, return_inverse=True)
     by_group = np.stack([np.bincount(group, cell) for cell in influences], axis=1)

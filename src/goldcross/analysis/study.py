@@ -1,22 +1,21 @@
-"""A study's gains, crossovers and per-student figures."""
+"""A study's gains, crossovers and per-student figures, and the analyses that build on them."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from goldcross.analysis import classes, effects, noise
 from goldcross.analysis.crossover import locate
+from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import ARM, arms, read_frame, write_frame
-from goldcross.analysis.gains import Gains, paired_gains
-from goldcross.analysis.resampling import influence, resampling_noise
-from goldcross.analysis.scaling import scaling_exponent
+from goldcross.analysis.gains import DRAWS, Gains
+from goldcross.analysis.resampling import influence, read_logits, resampling_noise
 from goldcross.data.dataset import Dataset
-from goldcross.files import Location, Settings
+from goldcross.files import Location, Settings, write_arrays
 
 NEGLIGIBLE_GAIN = 0.01
-_CEILING_MAX_GOLD = 50
 _COLUMNS = {
     "gains": [
         *("n_gold", "n_weak", "n_weak_used", "gold_only_auc", "auc"),
@@ -27,42 +26,45 @@ _COLUMNS = {
         *("fade_estimate", "fade_low", "fade_high", "fade_status", "fade_after", "fade_before"),
     ],
     "students": ["weak_ceiling", "beta"],
+    "classes": classes.COLUMNS,
+    "effects": effects.COLUMNS,
+    "noise": noise.COLUMNS,
 }
 
 
 def analyse_study(
     spec: Settings, cells_file: Location, labels: list[Location], outputs: dict[str, Location]
 ) -> None:
-    all_cells = read_frame(cells_file)
+    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
+    scores = _resampled(read_frame(cells_file), datasets)
     rows: dict[str, list[Settings]] = {table: [] for table in _COLUMNS}
-    for name, dataset in zip(spec["datasets"], map(Dataset.load, labels), strict=True):
-        own = all_cells[all_cells.dataset == name].reset_index(drop=True)
-        groups = dataset.group[dataset.labelled_in("test")]
-        noise = resampling_noise([_influence(path) for path in own.path], groups)
-        for arm, cells in arms(own):
-            rows["students"].append(arm | _student(cells))
-            if ((cells.n_gold > 0) & (cells.n_weak > 0)).any():
-                gains = paired_gains(cells, noise[:, cells.index])
-                rows["gains"] += [arm | row for row in _points(gains, cells)]
-                rows["crossover"] += [arm | row for row in _crossovers(gains)]
+    for arm, cells in arms(scores.cells):
+        own, dataset = Scores(cells, scores.noise), datasets[arm["dataset"]]
+        ceiling = own.ceiling()
+        student = {"weak_ceiling": ceiling and ceiling.mean, "beta": own.exponent()}
+        rows["students"].append(arm | student)
+        if gains := own.gains():
+            rows["gains"] += [arm | row for row in _points(gains, cells)]
+            rows["crossover"] += [arm | row for row in _crossovers(gains)]
+            if dataset.task != "binary" and arm["control"] == "none":
+                rows["classes"] += [arm | row for row in classes.class_crossovers(cells, dataset)]
+    rows["effects"] = list(effects.effects(scores))
+    rows["noise"] = list(noise.noise_costs(scores, spec["coarse"]))
     for table, columns in _COLUMNS.items():
         frame = pd.DataFrame(rows[table], columns=[*ARM, *columns])
         counts = [column for column in columns if column.endswith(("after", "before"))]
         write_frame(frame.astype(dict.fromkeys(counts, "Int64")), outputs[table])
+    write_arrays(outputs["resamples"], noise=scores.noise)
 
 
-def _influence(metrics_file: str) -> np.ndarray:
-    with np.load(Path(metrics_file).with_name("predictions.npz")) as predictions:
-        return influence(predictions["targets"], predictions["logits"])
-
-
-def _student(cells: pd.DataFrame) -> Settings:
-    few = cells[(cells.n_weak > 0) & (cells.n_gold <= _CEILING_MAX_GOLD)]
-    gold_only = cells[cells.n_weak == 0].groupby("n_gold").auc.mean()
-    return {
-        "weak_ceiling": few.groupby(["n_gold", "n_weak"]).auc.mean().max(),
-        "beta": scaling_exponent(gold_only.index.to_numpy(), gold_only.to_numpy()),
-    }
+def _resampled(cells: pd.DataFrame, datasets: dict[str, Dataset]) -> Scores:
+    changes = np.empty((DRAWS, len(cells)))
+    for name, dataset in datasets.items():
+        own, test = cells[cells.dataset == name], dataset.labelled_in("test")
+        targets = dataset.targets[test]
+        influences = (influence(targets, read_logits(path)) for path in own.path)
+        changes[:, own.index] = resampling_noise(influences, dataset.group[test])
+    return Scores(cells, changes)
 
 
 def _points(gains: Gains, cells: pd.DataFrame) -> Iterator[Settings]:

@@ -71,11 +71,11 @@ def _fetch_patiently(copy: Copy, partial: Path, most_bytes: int) -> None:
             return _verify(copy, partial)
         except _Failure as failure:
             reached = partial.stat().st_size
-            failures = 1 if reached > furthest else failures + 1
+            failures = 0 if reached > furthest else failures + 1
             furthest = max(furthest, reached)
             if failures >= failure.tries:
                 raise
-            wait = min(max(failure.wait, 2 ** (failures - 1)), _LONGEST_WAIT_SECONDS)
+            wait = min(max(failure.wait, 2 ** max(failures - 1, 0)), _LONGEST_WAIT_SECONDS)
             log.info("%s: %s Trying again in %d s.", copy.name, failure, wait)
             time.sleep(wait)
 

@@ -107,7 +107,8 @@ def stratified_cut(said: Annotations, shares: Settings) -> dict[str, str]:
     groups = defaultdict(list)
     for image in sorted(said.labels):
         groups[min(said.groups.get(image) or [image])].append(image)
-    sizes, taken, cut = Counter(said.labels[image][0] for image in said.labels), Counter[str](), {}
+    sizes = Counter(label for (label,) in said.labels.values())
+    taken, cut = Counter[str](), dict[str, str]()
     for name in sorted(groups, key=lambda name: digest(name.encode())):
         members = groups[name]
         (label,) = said.labels[members[0]]

@@ -5,3 +5,4 @@ READABLE_TABLES = (
     *("gains", "crossover", "students", "classes", "effects", "noise", "labelers", "filters"),
 )
 PAPER_TABLES = ("claims", "table-1", "table-2", "table-3", "table-4", "table-labelers")
+PAPER_CSVS = (*PAPER_TABLES, "figure-2")

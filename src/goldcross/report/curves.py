@@ -1,7 +1,6 @@
-"""AUC and gain against gold count."""
+"""AUC and gain against gold count: of each arm, and of arms that differ in recipe or projection."""
 
 from collections.abc import Iterator
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -9,13 +8,13 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from goldcross.analysis.frames import arms, select
+from goldcross.analysis.frames import ARM, arms, select
 from goldcross.files import Settings
+from goldcross.report import drawing
 from goldcross.report.results import Results
 from goldcross.report.words import arm_slug, arm_title, count
 
-_MAX_TICKS = 8
-_DODGE = 1.04  # Keeps the bars of several weak counts from hiding each other.
+_VARIED = ["projection", "recipe"]
 
 
 def curves_name(arm: Settings) -> str:
@@ -32,75 +31,64 @@ def _figure(arm: Settings, cells: pd.DataFrame, results: Results) -> Figure:
     gains = select(results.gains, arm)
     figure = Figure(figsize=(8, 3.9), layout="constrained")
     panels = figure.subplots(1, 2 if len(gains) else 1, sharex=True, squeeze=False)[0]
-    # Markers differ too, for print in grey.
-    looks = zip(cycle(sns.color_palette("colorblind")), cycle("osD^vP"))
-    styles = {
-        n: {"color": c, "marker": m}
-        for n, (c, m) in zip(np.unique(cells.n_weak), looks, strict=False)
-    }
-
-    _draw_aucs(panels[0], cells, styles)
-    for auc in select(results.labelers, arm).task_auc:
-        panels[0].axhline(auc, color="0.25", linestyle="--", linewidth=1, label="labeler")
+    styles = drawing.styles_for(np.unique(cells.n_weak))
+    for n_weak, style in styles.items():
+        own = cells[cells.n_weak == n_weak]
+        drawing.draw_auc(panels[0], own, drawing.weak_label(n_weak), style)
+        if len(alone := own[own.n_gold == 0]):
+            label = f"{count(n_weak)} weak only"
+            panels[0].axhline(alone.auc.mean(), color=style["color"], linestyle=":", label=label)
+    for auc in select(results.labelers, arm).task_auc if arm["control"] == "none" else ():
+        drawing.draw_labeler(panels[0], auc)
     if len(gains):
-        _draw_gains(panels[1], gains, styles)
-        _draw_crossover(
-            panels, select(results.crossover, arm).query("n_weak == 'best'").iloc[0], gains
-        )
-
-    grid = np.unique(cells.n_gold[cells.n_gold > 0])
-    ticks = grid[:: 1 + (len(grid) - 1) // _MAX_TICKS]
+        lines = {drawing.weak_label(n): points for n, points in gains.groupby("n_weak")}
+        drawing.draw_gains(panels[1], lines, [styles[n] for n in np.unique(gains.n_weak)])
+        best = select(results.crossover, arm).query("n_weak == 'best'").iloc[0]
+        for panel in panels:
+            _draw_crossover(panel, best, gains)
     for panel in panels:
-        panel.set(xscale="log", xlabel="Gold labels", xlim=(grid[0] / 1.15, grid[-1] * 1.15))
-        panel.set_xticks(ticks, [f"{n // 1000}K" if n % 1000 == 0 else count(n) for n in ticks])
-        panel.minorticks_off()
+        drawing.gold_axis(panel, cells.n_gold)
     sns.despine(figure)
-    figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
+    handles = (
+        drawing.legend_of(panels[:1]) + [drawing.tie_key()] * (gains.regime == "tie").any().item()
     )
+    figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle(arm_title(arm), fontsize="medium", wrap=True)
     return figure
 
 
-def _draw_aucs(panel: Axes, cells: pd.DataFrame, styles: dict) -> None:
-    for n_weak, style in styles.items():
-        own = cells[cells.n_weak == n_weak]
-        label = f"gold + {count(n_weak)} weak" if n_weak else "gold only"
-        mixed, alone = own[own.n_gold > 0], own[own.n_gold == 0]
-        if len(mixed):
-            sns.lineplot(
-                mixed,
-                x="n_gold",
-                y="auc",
-                errorbar=("pi", 100),
-                ax=panel,
-                label=label,
-                legend=False,
-                **style,
-            )
-        if len(alone):
-            label = f"{count(n_weak)} weak only"
-            panel.axhline(alone.auc.mean(), color=style["color"], linestyle=":", label=label)
-    panel.set(ylabel="Test AUC")
-
-
-def _draw_gains(panel: Axes, gains: pd.DataFrame, styles: dict) -> None:
-    panel.axhline(0, color=styles[0]["color"], linewidth=1)
-    middle = (gains.n_weak.nunique() - 1) / 2
-    for place, (n_weak, points) in enumerate(gains.groupby("n_weak")):
-        x = points.n_gold * _DODGE ** (place - middle)
-        sns.lineplot(x=x, y=points.gain, ax=panel, **styles[n_weak])
-        panel.vlines(x, points.low, points.high, color=styles[n_weak]["color"])
-    panel.set(ylabel="Gain in AUC over gold only")
-
-
-def _draw_crossover(panels: np.ndarray, row: pd.Series, gains: pd.DataFrame) -> None:
+def _draw_crossover(panel: Axes, row: pd.Series, gains: pd.DataFrame) -> None:
     if row.status != "found":
         return
-    ends = np.clip([row.low, row.high], gains.n_gold.min() / 2, gains.n_gold.max() * 2)
-    for panel in panels:
-        panel.axvline(
-            row.estimate, color="0.4", linewidth=1, label=f"crossover, {count(row.estimate)}"
-        )
-        if pd.notna(row.low):
-            panel.axvspan(*ends, color="0.93", zorder=0, label="its 90% interval")
+    panel.axvline(row.estimate, color="0.4", linewidth=1, label=f"crossover, {count(row.estimate)}")
+    if pd.notna(row.low):
+        ends = np.clip([row.low, row.high], gains.n_gold.min() / 2, gains.n_gold.max() * 2)
+        panel.axvspan(*ends, color="0.93", zorder=0, label="its 90% interval")
+
+
+def variant_figures(results: Results) -> Iterator[tuple[str, Figure]]:
+    shared = [key for key in ARM if key not in _VARIED]
+    for values, gains in results.gains.query("control == 'none'").groupby(shared, sort=False):
+        if len(gains.groupby(_VARIED)) > 1:
+            arm = dict(zip(shared, values, strict=True)) | dict.fromkeys(_VARIED, "")
+            yield f"variants+{arm_slug(arm)}", _variants(arm, gains, results)
+
+
+def _variants(arm: Settings, gains: pd.DataFrame, results: Results) -> Figure:
+    varied = [key for key in _VARIED if gains[key].nunique() > 1]
+    lines = {}
+    for _, own in gains.groupby(_VARIED):
+        row = select(results.crossover, own.iloc[0][ARM].to_dict()).iloc[-1]
+        where = f"at {count(row.estimate)}" if row.status == "found" else row.status
+        label = f"{', '.join(f'{key} {row[key]}' for key in varied)}: crossover {where}"
+        lines[label] = own.loc[own.groupby("n_gold").gain.idxmax()]
+    figure = Figure(figsize=(8, 4.2), layout="constrained")
+    panel = figure.subplots()
+    drawing.draw_gains(panel, lines, list(drawing.styles_for(lines).values()))
+    drawing.gold_axis(panel, gains.n_gold)
+    panel.set(ylabel="Gain in AUC, at the best weak count")
+    sns.despine(figure)
+    handles = [*drawing.legend_of([panel]), drawing.tie_key()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
+    figure.suptitle(arm_title(arm), fontsize="medium", wrap=True)
+    return figure

@@ -13,10 +13,13 @@ from PIL import Image
 from goldcross.analysis.frames import ARM, arms, read_frame, select
 from goldcross.data.dataset import Dataset
 from goldcross.files import Location, Settings, read_json, write_text
+from goldcross.report.classes import classes_name
 from goldcross.report.confusion import confusion_name
 from goldcross.report.curves import curves_name
+from goldcross.report.noise import ladders
+from goldcross.report.paper_tables import CAPTIONS, heading, tally
 from goldcross.report.results import Results
-from goldcross.report.tables import readable_tables
+from goldcross.report.tables import readable_tables, without_constants
 from goldcross.report.words import answer, arm_title
 
 _THUMBNAIL = (160, 160)
@@ -32,7 +35,7 @@ def write_pages(
     figures: Location,
     outputs: list[Location],
 ) -> None:
-    results = Results.load(tables)
+    results = Results.load(tables, spec["departures"])
     readable = readable_tables(results)
     datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
     arrays = dict(zip(spec["datasets"], pixels, strict=True))
@@ -49,9 +52,23 @@ def write_pages(
 
     shown_arms = [
         {"title": arm_title(arm), "answer": answer(arm, results.crossover, results.gains)}
-        | {"figure": figure(curves_name(arm)), **own_tables(arm, "gains", "crossover", "students")}
+        | {"figure": figure(curves_name(arm)), "class_figure": figure(classes_name(arm))}
+        | {"control": arm["control"] not in ("none", "")}
+        | own_tables(arm, "gains", "crossover", "students", "classes")
         for arm, _ in arms(results.cells)
     ]
+    shown_noise = [
+        {"title": title, "figure": figure(name)}
+        | {"table": readable["noise"].loc[rows.index].drop(columns=[*ARM, "Weak"])}
+        for name, title, _, rows in ladders(results)
+    ]
+    paper = results.paper and {
+        "heading": heading(results.departures),
+        "departs": bool(results.departures),
+        "tally": tally(results.paper["claims"]),
+        "tables": {name: (readable[name], caption) for name, caption in CAPTIONS.items()},
+        "figures": {name: figure(name) for name in ("figure-1", "figure-2")},
+    }
     shown_labelers = []
     for labeler in spec["labelers"]:
         name, key = labeler["dataset"], {key: labeler[key] for key in ("dataset", "labeler")}
@@ -68,6 +85,10 @@ def write_pages(
     content = {
         "study": spec["study"],
         "arms": shown_arms,
+        "paper": paper,
+        "noise": shown_noise,
+        "effects": without_constants(readable["effects"], ARM),
+        "variants": [figure(path.stem) for path in sorted(Path(figures).glob("variants+*.png"))],
         "labelers": shown_labelers,
         "datasets": [_describe(name, data, spec["credits"]) for name, data in datasets.items()],
         "runs": _runs(results.cells),

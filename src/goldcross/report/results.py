@@ -1,12 +1,13 @@
 """The tables of a finished analysis."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from goldcross.analysis.frames import read_frame
 from goldcross.files import Location
+from goldcross.report import PAPER_CSVS, READABLE_TABLES
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,22 @@ class Results:
     gains: pd.DataFrame
     crossover: pd.DataFrame
     students: pd.DataFrame
+    classes: pd.DataFrame
+    effects: pd.DataFrame
+    noise: pd.DataFrame
     labelers: pd.DataFrame
     filters: pd.DataFrame
     confusion: pd.DataFrame
+    paper: dict[str, pd.DataFrame]  # Empty unless the study is compared with the paper.
+    departures: list[str]
 
     @classmethod
-    def load(cls, folder: Location) -> "Results":
-        return cls(*(read_frame(Path(folder, f"{table.name}.csv")) for table in fields(cls)))
+    def load(cls, folder: Location, departures: list[str] | None = None) -> "Results":
+        """`departures` is None for a study that is not compared with the paper."""
+
+        def read(*names: str) -> dict[str, pd.DataFrame]:
+            return {name: read_frame(Path(folder, f"{name}.csv")) for name in names}
+
+        paper = {} if departures is None else read(*PAPER_CSVS)
+        tables = read("cells", "confusion", *READABLE_TABLES)
+        return cls(**tables, paper=paper, departures=departures or [])

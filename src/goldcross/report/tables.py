@@ -1,6 +1,5 @@
 """Tables for people to read: in the report, and as Markdown and LaTeX."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,23 +7,28 @@ import pandas as pd
 
 from goldcross.analysis.frames import ARM, select
 from goldcross.analysis.study import NEGLIGIBLE_GAIN
-from goldcross.files import Location, write_text
+from goldcross.files import Location, Settings, write_text
+from goldcross.report.formats import as_latex, as_markdown
+from goldcross.report.paper_tables import CAPTIONS, heading, readable_paper_tables
 from goldcross.report.results import Results
-from goldcross.report.words import count, interval
-
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-_LATEX |= {"\N{MINUS SIGN}": "$-$", "β": r"$\beta$"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
+from goldcross.report.words import CONTROLS, between, count, interval, noise_step, score
 
 
-def write_tables(outputs: list[Location]) -> None:
+def write_tables(spec: Settings, outputs: list[Location]) -> None:
     """Each output's name says which table it is, and in which format."""
-    tables = readable_tables(Results.load(Path(outputs[0]).parent))
+    results = Results.load(Path(outputs[0]).parent, spec["departures"])
+    tables = readable_tables(results)
     for path in map(Path, outputs):
-        table = tables[path.stem]
-        constant = [key for key in ARM[3:] if key in table and table[key].nunique() == 1]
-        write = as_markdown if path.suffix == ".md" else as_latex
-        write_text(path, write(table if path.stem == "filters" else table.drop(columns=constant)))
+        name, write = path.stem, as_markdown if path.suffix == ".md" else as_latex
+        table = tables[name] if name == "filters" else without_constants(tables[name], ARM[3:])
+        caption = f"{CAPTIONS[name]} {heading(results.departures)}" if name in CAPTIONS else ""
+        write_text(path, write(table, caption))
+
+
+def without_constants(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    return table.drop(
+        columns=[key for key in columns if key in table and table[key].nunique() == 1]
+    )
 
 
 def readable_tables(results: Results) -> dict[str, pd.DataFrame]:
@@ -33,9 +37,12 @@ def readable_tables(results: Results) -> dict[str, pd.DataFrame]:
         "gains": _gain,
         "crossover": lambda row: _crossover(row, select(results.gains, row[ARM].to_dict())),
         "students": lambda row: {
-            "Weak ceiling": _score(row.weak_ceiling),
-            "β": _score(row.beta, 2),
+            "Weak ceiling": score(row.weak_ceiling),
+            "β": score(row.beta, 2),
         },
+        "classes": lambda row: _class(row, select(results.gains, row[ARM].to_dict())),
+        "effects": _effect,
+        "noise": _noise,
         "labelers": _labeler,
         "filters": _filter,
     }
@@ -44,23 +51,18 @@ def readable_tables(results: Results) -> dict[str, pd.DataFrame]:
         frame = getattr(results, name)
         described = pd.DataFrame([describe(row) for _, row in frame.iterrows()])
         tables[name] = frame[[key for key in ARM if key in frame]].join(described)
-    return tables
-
-
-def _score(value: float, digits: int = 3, sign: str = "") -> str:
-    return "" if pd.isna(value) else f"{value:{sign}.{digits}f}".replace("-", "\N{MINUS SIGN}")
+    return tables | (readable_paper_tables(results.paper) if results.paper else {})
 
 
 def _gain(row: Any) -> dict[str, str]:
-    ends = [_score(end, sign="+") for end in (row.low, row.high)]
     return {
         "Gold": count(row.n_gold),
         "Weak": count(row.n_weak),
         "Used": count(row.n_weak_used),
-        "Gold-only AUC": _score(row.gold_only_auc),
-        "AUC with weak": _score(row.auc),
-        "Gain": _score(row.gain, sign="+"),
-        "90% interval": " to ".join(filter(None, ends)),
+        "Gold-only AUC": score(row.gold_only_auc),
+        "AUC with weak": score(row.auc),
+        "Gain": score(row.gain, sign="+"),
+        "90% interval": between(row.low, row.high, sign="+"),
         "Regime": row.regime,
     }
 
@@ -83,9 +85,9 @@ def _labeler(row: Any) -> dict[str, str]:
     return {
         "Positive": row.positive,
         "Threshold": str(row.threshold),
-        "Accuracy": _score(row.accuracy),
-        "AUC": _score(row.auc),
-        "Task AUC": _score(row.task_auc),
+        "Accuracy": score(row.accuracy),
+        "AUC": score(row.auc),
+        "Task AUC": score(row.task_auc),
         "Test images": count(row.n_test),
     }
 
@@ -93,26 +95,39 @@ def _labeler(row: Any) -> dict[str, str]:
 def _filter(row: Any) -> dict[str, str]:
     return {
         "Coverage": f"{row.coverage:.0%}",
-        "Accuracy": _score(row.accuracy),
+        "Accuracy": score(row.accuracy),
         "Kept labels": row.balance,
     }
 
 
-def _lines(table: pd.DataFrame) -> list[list[str]]:
-    rows = [table.columns.tolist(), *table.to_numpy().tolist()]
-    return [[" ".join(str(cell).split()) for cell in row] for row in rows]
+def _class(row: Any, points: pd.DataFrame) -> dict[str, str]:
+    return {
+        "Class": row["class"],
+        "Test images": count(row.n_test),
+        "Crossover": count(row.estimate) if row.status == "found" else row.status,
+        "90% interval": interval(row.low, row.high, points.n_gold.tolist()),
+        "Gain at the fewest gold": score(row.first_gain, sign="+"),
+        "At the most": score(row.last_gain, sign="+"),
+    }
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    header, *body = ([re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", c) for c in r] for r in _lines(table))
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *body])
+def _effect(row: Any) -> dict[str, str]:
+    return {
+        "Change": f"{row.setting} {row[row.setting]}, from {row.against}",
+        "Regime": row.regime,
+        "Points": count(row.points),
+        "Effect on the gain": score(row.effect, sign="+"),
+        "90% interval": between(row.low, row.high, sign="+"),
+    }
 
 
-def as_latex(table: pd.DataFrame) -> str:
-    """A booktabs table."""
-    escapes = str.maketrans(_LATEX)
-    header, *body = (" & ".join(c.translate(escapes) for c in r) + r" \\" for r in _lines(table))
-    start = rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}"
-    return "\n".join(
-        [start, r"\toprule", header, r"\midrule", *body, r"\bottomrule", "\\end{tabular}\n"]
-    )
+def _noise(row: Any) -> dict[str, str]:
+    return {
+        "Weak": count(row.n_weak),
+        "Regime": row.regime,
+        "Labels": CONTROLS[row.control],
+        "AUC": score(row.auc),
+        "Step": score(row.step, sign="+"),
+        "90% interval": between(row.low, row.high, sign="+"),
+        "It measures": noise_step(row),
+    }

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, select
+from goldcross.analysis.noise import STEPS
 from goldcross.analysis.study import NEGLIGIBLE_GAIN
 from goldcross.errors import listing
 from goldcross.files import Settings
@@ -34,9 +35,38 @@ _UNSETTLED = (
 _FLATTERY = "This takes the best weak count at each gold count, which flatters weak labels."
 
 
+CONTROLS = {
+    "": "gold only",
+    "none": "the labeler's",
+    "random": "random flips",
+    "oracle": "true labels",
+    "projected": "true answers, projected",
+    "classwise": "flips by class",
+    "entrywise": "entry flips, own rate",
+    "entrywise-projected": "entry flips, projected rate",
+}
+_FLAWS = {
+    "projected": "the label space",
+    "random": "the rate",
+    "classwise": "asymmetry",
+    "none": "dependence on the image",
+}
+
+
+def noise_step(row: pd.Series) -> str:
+    """What lies between a row of `noise` and the one that it is compared with."""
+    if row.control not in _FLAWS:
+        return f"{CONTROLS[row.control]}, against the labeler's" if row.against else ""
+    added = (
+        STEPS[STEPS.index(row.against) + 1 : STEPS.index(row.control) + 1] if row.against else ()
+    )
+    # Without a projection there is no step for it.
+    return " and ".join(_FLAWS[s] for s in added if s != "projected" or row.projects)
+
+
 def arm_title(arm: Settings) -> str:
     unusual = [f"{key} {arm[key]}" for key, usual in _USUAL.items() if arm[key] not in (usual, "")]
-    source = f"labeler {arm['labeler']}" if arm["labeler"] else "gold only"
+    source = f"labeler {arm['labeler']}" if arm["labeler"] else CONTROLS[arm["control"]]
     return ", ".join([f"{arm['dataset']}: {arm['student']}", source, *unusual])
 
 
@@ -46,6 +76,14 @@ def arm_slug(arm: Settings) -> str:
 
 def count(value: float) -> str:
     return f"{value:,.0f}"
+
+
+def score(value: float, digits: int = 3, sign: str = "") -> str:
+    return "" if pd.isna(value) else f"{value:{sign}.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def between(low: float, high: float, sign: str = "") -> str:
+    return " to ".join(filter(None, (score(end, sign=sign) for end in (low, high))))
 
 
 def interval(low: float, high: float, gold_counts: list[int]) -> str:

@@ -15,7 +15,7 @@ _NOT_PROJECTED = ("oracle", "entrywise")
 
 @dataclass(frozen=True)
 class Cell:
-    """One training run. A setting that plays no part is None: in gold only, `labeler` to `method`."""
+    """One training run. A setting that plays no part in it is None."""
 
     dataset: str
     student: str

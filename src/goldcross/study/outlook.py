@@ -21,7 +21,7 @@ def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
     unknown = f", and {fetches.count(0)} more of unknown size" if 0 in fetches else ""
     disk, free = sum(job["bytes"] for _, job in jobs), free_bytes(resources)
     lines = [
-        f"Study {Path(plan.results).name}: {len(cells):,} cells, {left:,} to train now.",
+        f"Study {Path(plan.results).name}: {len(cells):,} cell{'s' * (len(cells) > 1)}, {left:,} to train now.",
         f"Experiments, which may share cells: {', '.join(f'{e} {n:,}' for e, n in sizes.items())}.",
         f"To download: up to {byte_size(sum(fetches))}{unknown}.",
         f"Disk needed: about {byte_size(disk)}; {byte_size(free)} is free under {resources}.",

@@ -36,7 +36,8 @@ def add_analysis(graph: Graph, cells: Cells, datasets: Datasets, labelers: Label
         )
     scores = [plan.scores for plan in labelers.values()]
     graph.add("assess", "", shared | {"labelers": assessed}, labels=labels, scores=scores)
-    graph.add("analyse", "", {"datasets": list(datasets)}, labels=labels)
+    coarse = [key for key, plan in labelers.items() if plan.labeler.covers]
+    graph.add("analyse", "", {"datasets": list(datasets), "coarse": coarse}, labels=labels)
 
 
 def add_comparison(graph: Graph, file: StudyFile, datasets: Datasets, builtins: Path) -> list[str]:

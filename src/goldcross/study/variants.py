@@ -50,7 +50,7 @@ def apply_variants(file: StudyFile) -> None:
 
 def _swap_labeler(file: StudyFile, model: str) -> None:
     """The model stands in for all others, and is asked what each data set's first one was."""
-    name, replaced = as_name(model), set()
+    name, replaced = as_name(model), set[str]()
     for dataset, data in file.study.datasets.items():
         if models := {old: labeler for old, labeler in data.labelers.items() if labeler.model}:
             first = next(iter(models.values()))

@@ -16,7 +16,7 @@ UNTRAINED = "untrained"
 @timm.models.register_model
 def densenet264(pretrained: bool = False, **options: Any) -> nn.Module:
     """The plain network of 33.3M parameters. timm has only a wider one, `densenet264d`."""
-    return timm.models.densenet201(block_config=(6, 12, 64, 48), **options)
+    return timm.create_model("densenet201", block_config=(6, 12, 64, 48), **options)
 
 
 class Student(nn.Module):

@@ -1,4 +1,4 @@
-"""PatchCamelyon: per split, the patches `x`, their labels `y`, and a table that names the slides."""
+"""PatchCamelyon: per split, the patches `x`, their labels `y`, and a table of their slides."""
 
 from collections import Counter
 from pathlib import Path

@@ -1,0 +1,45 @@
+"""A crossover for each class, from the cells' saved test predictions."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from goldcross.analysis.crossover import locate
+from goldcross.analysis.gains import paired_gains
+from goldcross.analysis.resampling import class_influence, read_logits, resampling_noise
+from goldcross.data.dataset import Dataset, scorable
+from goldcross.files import Settings
+
+COLUMNS = [
+    *("class", "n_test", "estimate", "low", "high", "status", "after", "before"),
+    *("first_gain", "last_gain"),
+]
+_CLASSES_AT_ONCE = 16
+
+
+def class_crossovers(cells: pd.DataFrame, dataset: Dataset) -> Iterator[Settings]:
+    """`cells` are one arm's. Each class takes its own best weak count at each gold count."""
+    test = dataset.labelled_in("test")
+    targets = dataset.targets[test]
+    scored = np.flatnonzero(scorable(targets))
+    for columns in np.split(scored, range(_CLASSES_AT_ONCE, len(scored), _CLASSES_AT_ONCE)):
+        aucs, influences = zip(
+            *(
+                class_influence(targets[:, column], logits[:, column])
+                for logits in map(read_logits, cells.path)
+                for column in columns
+            ),
+            strict=True,
+        )
+        noise = resampling_noise(influences, dataset.group[test])
+        for place, column in enumerate(columns):
+            own = slice(place, None, len(columns))
+            curve = paired_gains(cells.assign(auc=aucs[own]), noise[:, own]).curve("best")
+            yield asdict(locate(curve)) | {
+                "class": dataset.classes[column],
+                "n_test": int(targets[:, column].sum()),
+                "first_gain": curve.mean[0],
+                "last_gain": curve.mean[-1],
+            }

@@ -1,0 +1,35 @@
+"""Write a table of text as Markdown or LaTeX, where it must stay text."""
+
+import re
+
+import pandas as pd
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+_LATEX |= {"\N{MINUS SIGN}": "$-$", "β": r"$\beta$", "±": r"$\pm$"}
+_LATEX |= {"▲": r"$\uparrow$", "▼": r"$\downarrow$"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
+
+
+def as_markdown(table: pd.DataFrame, caption: str = "") -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", text)
+
+    header, *body = (list(map(escaped, row)) for row in _lines(table))
+    rows = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *body])
+    return f"{escaped(caption)}\n\n{rows}" if caption else rows
+
+
+def as_latex(table: pd.DataFrame, caption: str = "") -> str:
+    """A booktabs table."""
+    escapes = str.maketrans(_LATEX)
+    header, *body = (" & ".join(c.translate(escapes) for c in r) + r" \\" for r in _lines(table))
+    start = rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}"
+    above = [caption.translate(escapes), ""] if caption else []
+    return "\n".join(
+        [*above, start, r"\toprule", header, r"\midrule", *body, r"\bottomrule", "\\end{tabular}\n"]
+    )
+
+
+def _lines(table: pd.DataFrame) -> list[list[str]]:
+    rows = [table.columns.tolist(), *table.to_numpy().tolist()]
+    return [[" ".join(str(cell).split()) for cell in row] for row in rows]

@@ -1,0 +1,190 @@
+"""Downloads, against a local server that misbehaves as the real hosts do."""
+
+import hashlib
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import STUDENT, copy_checkout, edit, launch
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from goldcross import files
+from goldcross.data import download as downloader
+from goldcross.data.builtin import Copy, Download
+from goldcross.data.download import download
+from goldcross.errors import StudyError
+
+CONTENT = np.random.default_rng(0).bytes(1_000_000)
+PAGE = b"<html>Quota exceeded</html>"
+OUTPUT = Path("downloads/data")
+
+
+class Host(BaseHTTPRequestHandler):
+    """Each request takes the next mishap of its path. When none is left, it gets the file."""
+
+    def do_GET(self):
+        server = self.server
+        server.requests.append((self.path, self.headers["Range"], self.headers["User-Agent"]))
+        server.seen_early |= OUTPUT.exists()
+        mishaps = server.mishaps.get(self.path, [])
+        mishap = mishaps.pop(0) if mishaps else None
+        ranged = self.headers["Range"] and mishap != "no ranges"
+        start = int(self.headers["Range"][len("bytes=") : -1]) if ranged else 0
+        body = server.content[start:]
+        if isinstance(mishap, int):
+            self.answer(mishap, PAGE, {"Retry-After": "7"} if mishap == 429 else {})
+        elif mishap == "redirect":
+            self.answer(302, b"", {"Location": "/signed"})
+        elif mishap in ("page", "untyped page"):
+            self.answer(200, PAGE, {"Content-Type": "text/html"} if mishap == "page" else {})
+        elif not body:
+            self.answer(416, b"", {})
+        else:
+            sent = {"cut": body[: len(body) // 3], "damaged": body[::-1]}.get(mishap, body)
+            self.answer(206 if ranged else 200, sent, {"Content-Length": len(body)})
+
+    def answer(self, status, body, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
+        server.content, server.mishaps, server.seen_early = CONTENT, {}, False
+        server.requests, server.waits = [], []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(downloader.time, "sleep", server.waits.append)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def wanted(server, *paths, sized=True):
+    checksum, size = hashlib.md5(CONTENT).hexdigest(), len(CONTENT) if sized else None
+    copies = [Copy(server.url + path, "data.bin", "md5", checksum, size) for path in paths]
+    return Download("data", copies, len(CONTENT))
+
+
+def fetch(server, *mishaps, sized=True):
+    server.mishaps["/a"] = list(mishaps)
+    download(wanted(server, "/a", sized=sized), OUTPUT)
+    assert (OUTPUT / "data.bin").read_bytes() == CONTENT
+    assert not server.seen_early
+    assert not list(OUTPUT.parent.glob(".unfinished*"))
+    return [int(asked[len("bytes=") : -1]) if asked else 0 for _, asked, _ in server.requests]
+
+
+def test_a_cut_connection_resumes_however_often_it_is_cut(server):
+    starts = fetch(server, *["cut"] * 4)
+    assert len(starts) == 5
+    assert starts == sorted(set(starts))
+    assert all("goldcross" in agent for _, _, agent in server.requests)
+
+
+def test_a_busy_server_is_left_alone_for_longer_each_time(server):
+    fetch(server, 429, 503, 503, 503)
+    assert server.waits == [7, 2, 4, 8]
+
+
+@pytest.mark.parametrize("page", ["page", "untyped page"])
+@pytest.mark.parametrize("sized", [True, False])
+def test_an_error_page_with_status_200_costs_no_byte_that_was_fetched(server, page, sized):
+    _, before, after = fetch(server, "cut", page, sized=sized)
+    assert before == after > 0
+
+
+MISHAPS = ["cut", "page", "untyped page", "no ranges", "damaged", 429, 500]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(mishaps=st.lists(st.sampled_from(MISHAPS), max_size=4), sized=st.booleans())
+def test_any_run_of_mishaps_ends_in_the_file_or_in_no_file(
+    server, tmp_path_factory, mishaps, sized
+):
+    output = tmp_path_factory.mktemp("any") / "data"
+    server.mishaps["/a"] = list(mishaps)
+    try:
+        download(wanted(server, "/a", sized=sized), output)
+    except StudyError:
+        assert len(mishaps) > 1
+        assert not output.exists()
+        server.mishaps.clear()
+        download(wanted(server, "/a", sized=sized), output)
+    assert (output / "data.bin").read_bytes() == CONTENT
+
+
+def test_an_expired_redirect_is_asked_for_again(server):
+    server.mishaps["/signed"] = ["cut", 403]
+    fetch(server, "redirect", "redirect", "redirect")
+    assert [path for path, _, _ in server.requests] == ["/a", "/signed"] * 3
+
+
+def test_the_next_mirror_carries_on_and_may_hold_another_format(server):
+    server.mishaps = {"/a": ["cut", *[404] * 9], "/b": [404] * 9}
+    file = wanted(server, "/a", "/b", "/c")
+    checksum = hashlib.sha256(CONTENT).hexdigest()
+    file.copies[2] = replace(file.copies[2], name="data.zip", algorithm="sha256", checksum=checksum)
+    download(file, OUTPUT)
+    assert [path.name for path in OUTPUT.iterdir()] == ["data.zip"]
+    assert {path: bool(asked) for path, asked, _ in server.requests} == {"/a": 1, "/b": 1, "/c": 0}
+
+
+def test_a_file_with_the_wrong_hash_never_gets_its_name(server):
+    server.mishaps = {"/a": ["damaged"] * 9, "/b": ["page"] * 9}
+    with pytest.raises(StudyError, match=r"(?s)/a: its md5 is \w+, not.*/b: .*web page.*`source`"):
+        download(wanted(server, "/a", "/b"), OUTPUT)
+    assert not list(Path().rglob("data.bin"))
+
+
+def test_a_later_run_resumes(server):
+    with pytest.raises(StudyError, match="answered 404"):
+        fetch(server, "cut", 404, 404)
+    assert fetch(server)[-1] > 0
+
+
+def test_a_full_disk_is_found_before_any_request(server, monkeypatch):
+    monkeypatch.setattr(files, "free_bytes", lambda _: 10)
+    with pytest.raises(StudyError, match=r"needs 1 MB.*resources=FOLDER"):
+        fetch(server)
+    assert not server.requests
+
+
+def test_a_study_downloads_a_builtin_once(server, tmp_path):
+    pixels = np.random.default_rng(0).integers(256, size=(80, 28, 28), dtype=np.uint8)
+    labels = np.arange(80)[:, None] % 2
+    parts = {"train": slice(40), "test": slice(40, 80)}
+    arrays = {f"{split}_images": pixels[rows] for split, rows in parts.items()}
+    np.savez("served.npz", **arrays, **{f"{s}_labels": labels[rows] for s, rows in parts.items()})
+    server.content = Path("served.npz").read_bytes()
+    copy_checkout(tmp_path)
+    described = Path("src/goldcross/data/builtin/breastmnist.yaml")
+    for _ in range(2):
+        edit(described, "https://zenodo.org", server.url)
+    edit(described, "750601b1f35ba3300ea97c75c52ff8f6", hashlib.md5(server.content).hexdigest())
+    server.mishaps["/records/10519652/files/breastmnist.npz?download=1"] = ["page"]
+    grid = f"{{student: {STUDENT}, gold: 10, weak: 0, seeds: 1}}"
+    study = f"datasets: {{d: {{builtin: breastmnist, size: 16}}}}\nexperiments: {{e: {grid}}}\n"
+    Path("s.yaml").write_text(study + "training: {min_steps: 1, max_epochs: 1}")
+
+    done = launch("snakemake", "-c1", "--config", "study=s.yaml")
+    assert "1 to train now" in done.stderr
+    assert "To download: up to 1 MB" in done.stderr
+    assert "subset: 80 of the official 780" in done.stdout
+    assert pd.read_csv("results/s/tables/cells.csv").n_test.item() == 40
+    edit(described, "/api/records", "/moved/records")
+    edit(described, "breast cancer", "a tumour")
+    assert "Nothing to be done" in launch("snakemake", "-n", "--config", "study=s.yaml").stdout
