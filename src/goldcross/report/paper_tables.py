@@ -13,7 +13,7 @@ CAPTIONS = {
     "claims": "The paper's claims. One is reproduced where its 90% interval lies inside the range, "
     "and not reproduced where it lies outside. The ranges are goldcross's own.",
     "table-1": "Table 1: PCam's mean AUC by gold and weak count. ▲ marks where weak labels help, "
-    "and ▼ where they hurt; the rest are ties. The paper prints a best gain of −0.017 at 100, "  # noqa: RUF001
+    "and ▼ where they hurt; the rest tie, or have one seed. The paper prints a best gain of −0.017 at 100, "  # noqa: RUF001
     "where its own row gives −0.013.",  # noqa: RUF001
     "table-2": "Table 2: PCam's mean AUC with the labeler's labels, and with random flips at its "
     "error rate. The paper uses 50,000 weak labels.",

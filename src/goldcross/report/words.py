@@ -56,12 +56,12 @@ _FLAWS = {
 def noise_step(row: pd.Series) -> str:
     """What lies between a row of `noise` and the one that it is compared with."""
     if row.control not in _FLAWS:
-        return f"{CONTROLS[row.control]}, against the labeler's" if row.against else ""
+        return f"{CONTROLS[row.control]}, minus the labeler's" if row.against else ""
     added = (
         STEPS[STEPS.index(row.against) + 1 : STEPS.index(row.control) + 1] if row.against else ()
     )
     # Without a projection there is no step for it.
-    return " and ".join(_FLAWS[s] for s in added if s != "projected" or row.projects)
+    return ", ".join(_FLAWS[s] for s in added if s != "projected" or row.projects)
 
 
 def arm_title(arm: Settings) -> str:
