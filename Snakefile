@@ -10,7 +10,12 @@ ROOT = Path(workflow.snakefile).parent
 configfile: str(ROOT / "config" / "config.yaml")
 
 
+report: "rules/provenance.rst"
+
+
 include: "rules/common.smk"
+include: "rules/requests.smk"
+include: "rules/run.smk"
 include: "rules/download.smk"
 include: "rules/data.smk"
 include: "rules/labeling.smk"
@@ -29,7 +34,8 @@ rule all:
         rules.analyse.output,
         rules.assess.output,
         rules.collect.output,
-        expand(rules.train.output, key=PLAN.jobs["train"]),
+        METRICS,
+        PREDICTIONS,
         planned_outputs("check"),
 
 

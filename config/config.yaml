@@ -2,3 +2,4 @@
 study: quickstart
 resources: resources
 keep_results: false
+checkpoint_minutes: 5

@@ -4,6 +4,7 @@ dependencies:
   - python=3.11.17
   - pip=26.2.1
   - pip:
+      - filelock==4.7.0
       - h5py==3.16.0
       - huggingface_hub==2.9.0
       - numpy==2.4.6

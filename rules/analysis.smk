@@ -3,15 +3,16 @@ rule collect:
     input:
         unpack(planned_inputs("collect")),
     output:
-        cells=f"{TABLES}/cells.csv",
+        cells=report(f"{TABLES}/cells.csv", category="Tables"),
+        missing=f"{TABLES}/missing.csv",
         splits=f"{TABLES}/splits.csv",
     log:
-        f"{LOGS}/collect.log",
+        f"{REPORTS}/logs/collect.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("collect"),
     script:
@@ -26,14 +27,14 @@ rule assess:
         labelers=f"{TABLES}/labelers.csv",
         filters=f"{TABLES}/filters.csv",
         confusion=f"{TABLES}/confusion.csv",
-        mistakes=f"{WORK}/mistakes.csv",
+        mistakes=f"{REPORTS}/work/mistakes.csv",
     log:
-        f"{LOGS}/assess.log",
+        f"{REPORTS}/logs/assess.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("assess"),
     script:
@@ -45,22 +46,22 @@ rule analyse:
     input:
         unpack(planned_inputs("analyse")),
         cells=rules.collect.output.cells,
-        predictions=expand(rules.train.output.predictions, key=PLAN.jobs["train"]),
+        predictions=PREDICTIONS,
     output:
         gains=f"{TABLES}/gains.csv",
-        crossover=f"{TABLES}/crossover.csv",
+        crossover=report(f"{TABLES}/crossover.csv", category="Tables"),
         students=f"{TABLES}/students.csv",
         classes=f"{TABLES}/classes.csv",
         effects=f"{TABLES}/effects.csv",
         noise=f"{TABLES}/noise.csv",
-        resamples=f"{WORK}/resamples.npz",
+        resamples=f"{REPORTS}/work/resamples.npz",
     log:
-        f"{LOGS}/analyse.log",
+        f"{REPORTS}/logs/analyse.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=4000,
-        runtime=30,
+        mem_mb=memory(4000),
+        runtime=minutes(30),
     params:
         spec=planned_spec("analyse"),
     script:
@@ -77,12 +78,12 @@ rule compare:
     output:
         expand(f"{TABLES}/{{table}}.csv", table=PAPER_CSVS),
     log:
-        f"{LOGS}/compare.log",
+        f"{REPORTS}/logs/compare.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("compare"),
     script:

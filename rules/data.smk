@@ -9,8 +9,8 @@ rule images:
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=2000,
-        runtime=240,
+        mem_mb=memory(2000),
+        runtime=minutes(240),
     params:
         spec=planned_spec("images"),
     script:
@@ -28,8 +28,8 @@ rule labels:
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(20),
     params:
         spec=planned_spec("labels"),
     script:
@@ -44,11 +44,12 @@ rule check:
         f"{WORK}/checked/{{key}}.txt",
     log:
         f"{LOGS}/check/{{key}}.log",
+    localrule: True
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("check"),
     script:
@@ -66,10 +67,10 @@ rule pixels:
     priority: 1
     conda:
         "../envs/data.yaml"
-    threads: all_cores()
+    threads: lambda wildcards: machine().cores
     resources:
-        mem_mb=2000,
-        runtime=480,
+        mem_mb=memory(2000),
+        runtime=minutes(480),
     params:
         spec=planned_spec("pixels"),
     script:

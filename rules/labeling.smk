@@ -8,10 +8,12 @@ rule embed:
         f"{LOGS}/embed/{{key}}.log",
     conda:
         "../envs/labeling.yaml"
-    threads: all_cores()
+    threads: lambda wildcards: machine().cores
     resources:
-        mem_mb=6000,
-        runtime=720,
+        mem_mb=planned_memory("embed"),
+        runtime=planned_minutes("embed"),
+        gpu=lambda wildcards: int(machine().gpu),
+        gpu_mb=planned_gpu_memory("embed"),
     params:
         spec=planned_spec("embed"),
     script:
@@ -29,8 +31,8 @@ rule prompts:
     conda:
         "../envs/labeling.yaml"
     resources:
-        mem_mb=4000,
-        runtime=10,
+        mem_mb=memory(4000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("prompts"),
     script:
@@ -48,8 +50,8 @@ rule score:
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=3000,
-        runtime=10,
+        mem_mb=memory(3000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("score"),
     script:
@@ -64,11 +66,12 @@ rule filter:
         f"{WORK}/weak/{{key}}.npz",
     log:
         f"{LOGS}/filter/{{key}}.log",
+    localrule: True
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("filter"),
     script:
@@ -83,11 +86,12 @@ rule control:
         f"{WORK}/controls/{{key}}.npz",
     log:
         f"{LOGS}/control/{{key}}.log",
+    localrule: True
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("control"),
     script:

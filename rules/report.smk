@@ -15,12 +15,12 @@ rule tables:
             suffix=["md", "tex"],
         ),
     log:
-        f"{LOGS}/tables.log",
+        f"{REPORTS}/logs/tables.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        mem_mb=memory(1000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("tables"),
     script:
@@ -36,14 +36,14 @@ rule figures:
         assessment=rules.assess.output,
         comparison=COMPARISON,
     output:
-        directory(f"{RESULTS}/figures"),
+        report(directory(f"{REPORTS}/figures"), patterns=["{name}.png"], category="Figures"),
     log:
-        f"{LOGS}/figures.log",
+        f"{REPORTS}/logs/figures.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=2000,
-        runtime=30,
+        mem_mb=memory(2000),
+        runtime=minutes(30),
     params:
         spec=planned_spec("figures"),
     script:
@@ -60,17 +60,22 @@ rule report:
         mistakes=rules.assess.output.mistakes,
         figures=rules.figures.output[0],
     output:
-        page=f"{RESULTS}/report.html",
-        images=f"{RESULTS}/images.html",
-        answer=f"{RESULTS}/answer.txt",
+        page=report(f"{REPORTS}/report.html", category="Results"),
+        images=f"{REPORTS}/images.html",
+        answer=f"{REPORTS}/answer.txt",
     log:
-        f"{LOGS}/report.log",
+        f"{REPORTS}/logs/report.log",
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=memory(2000),
+        runtime=minutes(10),
     params:
         spec=planned_spec("report"),
     script:
         "../scripts/report.py"
+
+
+if PLAN.report_only:
+    # No plan is frozen for remote jobs, since the study's own may be in use.
+    workflow.localrules(*(name_of(stage) for stage in PLAN.jobs))

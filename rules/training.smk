@@ -7,12 +7,19 @@ rule train:
         predictions=f"{RESULTS}/cells/{{key}}/predictions.npz",
     log:
         f"{RESULTS}/cells/{{key}}/train.log",
+    wildcard_constraints:
+        key="(?!)" if PLAN.report_only else ".+",  # A report on finished cells trains none.
+    group:
+        cell_group
     conda:
         "../envs/training.yaml"
-    threads: threads_per_cell()
+    threads: lambda wildcards: machine().cell_threads
     resources:
-        mem_mb=lambda wildcards: cell_memory_mb(planned_job("train", wildcards)["spec"]),
-        runtime=720,
+        mem_mb=planned_memory("train"),
+        runtime=planned_minutes("train"),
+        gpu=lambda wildcards: int(machine().gpu),
+        gpu_mb=planned_gpu_memory("train"),
+        cells=1,
     params:
         spec=planned_spec("train"),
     script:

@@ -10,4 +10,6 @@ with job(snakemake.log[0], snakemake.params.spec) as spec:
         snakemake.input.labels,
         snakemake.output[0],
         threads=snakemake.threads,
+        gpu_mb=snakemake.resources.gpu and snakemake.resources.gpu_mb,
+        checkpoint_minutes=float(snakemake.config["checkpoint_minutes"]),
     )

@@ -1,16 +1,24 @@
 from goldcross.jobs import job, log, rerun_command
-from goldcross.training.cell import run_cell
+from goldcross.training.spare import holds_result, put_in_place, spare_of
 
-with job(snakemake.log[0], snakemake.params.spec) as spec:
-    command = rerun_command(snakemake.config, snakemake.output.metrics, snakemake.threads)
-    log.debug("To run this cell alone:\n%s", command)
-    run_cell(
-        spec,
-        snakemake.output.metrics,
-        labels=snakemake.input.labels,
-        pixels=snakemake.input.pixels,
-        weak=snakemake.input.get("weak"),
-        weights=snakemake.input.get("weights"),
-        threads=snakemake.threads,
-        title=snakemake.wildcards.key,
+with job(snakemake.log[0], snakemake.params.spec, append=True) as spec:
+    metrics = snakemake.output.metrics
+    log.debug(
+        "To run this cell alone:\n%s", rerun_command(snakemake.config, metrics, snakemake.threads)
     )
+    if not holds_result(spare_of(metrics), snakemake.params.spec):
+        from goldcross.training.cell import run_cell  # Importing torch takes seconds.
+
+        run_cell(
+            spec,
+            spare_of(metrics),
+            labels=snakemake.input.labels,
+            pixels=snakemake.input.pixels,
+            weak=snakemake.input.get("weak"),
+            weights=snakemake.input.get("weights"),
+            threads=snakemake.threads,
+            gpu_mb=snakemake.resources.gpu and snakemake.resources.gpu_mb,
+            checkpoint_minutes=float(snakemake.config["checkpoint_minutes"]),
+            title=snakemake.wildcards.key,
+        )
+    put_in_place(metrics)

@@ -109,7 +109,7 @@ def test_pcam(form):
         f"slide {s}": 2 for s in ("train_0", "train_1", "test_0")
     }
     assert np.array_equal(list(map(pixels_by_name("pcam").get, names)), PICTURES)
-    assert dataset.notes[0] == "The files hold a subset: 6 of the official 327,680 images."
+    assert dataset.notes[1] == "The files hold a subset: 6 of the official 327,680 images."
     assert [path.name for path in Path("cache").iterdir()] == ["hashes"]
 
 
@@ -132,6 +132,14 @@ def test_pcam_files_that_are_missing_or_cut_short():
         build("pcam")
     (cut := Path(f"{PCAM}test_x.h5.gz")).write_bytes(cut.read_bytes()[:200])
     with pytest.raises(StudyError, match=r"test_x\.h5\.gz: cannot read"):
+        build("pcam")
+
+
+def test_pcam_is_never_split_without_its_slides():
+    write_pcam()
+    for name in ("test_x.h5.gz", "train_meta.csv"):
+        Path(PCAM + name).unlink()
+    with pytest.raises(StudyError, match="one slide on both sides"):
         build("pcam")
 
 
@@ -227,7 +235,7 @@ def test_the_whole_isic_tables():
     lesions = pd.read_csv(SHARED / "isic2019" / METADATA, index_col="image").lesion_id
     index = {image: number for number, image in enumerate(lesions.index)}
     dataset = build("isic2019", SHARED / "isic2019", index)
-    assert (len(dataset.image), dataset.notes) == (25_331, [])
+    assert (len(dataset.image), dataset.notes[1:]) == (25_331, [])
     assert dataset.targets.sum(axis=0).tolist() == [4522, 12875, 3323, 867, 2624, 239, 253, 628]
     assert sides_per_group(dataset, lesions).value_counts().to_dict() == {1: 11_847}
     assert len(set(dataset.group)) == 11_847 + 2_084
@@ -253,7 +261,7 @@ def test_the_whole_chest_tables():
     table = pd.read_csv(SHARED / "nih_cxr14/Data_Entry_2017_v2020.csv.gz", index_col=0)
     index = {image: number for number, image in enumerate(table.index)}
     dataset = build("nih_cxr14", SHARED / "nih_cxr14", index)
-    assert (len(dataset.image), dataset.notes) == (112_120, [])
+    assert (len(dataset.image), dataset.notes[1:]) == (112_120, [])
     assert sides_per_group(dataset, table["Patient ID"]).value_counts().to_dict() == {1: 30_805}
     assert dataset.targets.sum(axis=0).tolist() == [
         *(11559, 2776, 13317, 19894, 5782, 6331, 1431, 5302, 4667, 2303, 2516, 1686, 3385, 227),

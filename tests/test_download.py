@@ -45,8 +45,10 @@ class Host(BaseHTTPRequestHandler):
         elif not body:
             self.answer(416, b"", {})
         else:
-            sent = {"cut": body[: len(body) // 3], "damaged": body[::-1]}.get(mishap, body)
-            self.answer(206 if ranged else 200, sent, {"Content-Length": len(body)})
+            third = body[: len(body) // 3]
+            sent = {"cut": third, "silent cut": third, "damaged": body[::-1]}.get(mishap, body)
+            length = {} if mishap == "silent cut" else {"Content-Length": len(body)}
+            self.answer(206 if ranged else 200, sent, length)
 
     def answer(self, status, body, headers):
         self.send_response(status)
@@ -88,8 +90,11 @@ def fetch(server, *mishaps, sized=True):
     return [int(asked[len("bytes=") : -1]) if asked else 0 for _, asked, _ in server.requests]
 
 
-def test_a_cut_connection_resumes_however_often_it_is_cut(server):
-    starts = fetch(server, *["cut"] * 4)
+@pytest.mark.parametrize(
+    ("cut", "sized"), [("cut", True), ("silent cut", True), ("silent cut", False)]
+)
+def test_a_cut_connection_resumes_however_often_it_is_cut(server, cut, sized):
+    starts = fetch(server, *[cut] * 4, sized=sized)
     assert len(starts) == 5
     assert starts == sorted(set(starts))
     assert all("goldcross" in agent for _, _, agent in server.requests)
@@ -102,12 +107,18 @@ def test_a_busy_server_is_left_alone_for_longer_each_time(server):
 
 @pytest.mark.parametrize("page", ["page", "untyped page"])
 @pytest.mark.parametrize("sized", [True, False])
-def test_an_error_page_with_status_200_costs_no_byte_that_was_fetched(server, page, sized):
-    _, before, after = fetch(server, "cut", page, sized=sized)
+def test_an_error_page_with_status_200_costs_no_byte(server, page, sized):
+    *first, before, after = fetch(server, page, "cut", page, sized=sized)
+    assert first == [0, 0]
     assert before == after > 0
 
 
-MISHAPS = ["cut", "page", "untyped page", "no ranges", "damaged", 429, 500]
+def test_a_refused_range_costs_no_byte(server):
+    _, before, after = fetch(server, "cut", 416)
+    assert before == after > 0
+
+
+MISHAPS = ["cut", "silent cut", "page", "untyped page", "no ranges", "damaged", 429, 500]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -175,6 +186,7 @@ def test_a_study_downloads_a_builtin_once(server, tmp_path):
     for _ in range(2):
         edit(described, "https://zenodo.org", server.url)
     edit(described, "750601b1f35ba3300ea97c75c52ff8f6", hashlib.md5(server.content).hexdigest())
+    edit(described, "images: 780", "images: 80")
     server.mishaps["/records/10519652/files/breastmnist.npz?download=1"] = ["page"]
     grid = f"{{student: {STUDENT}, gold: 10, weak: 0, seeds: 1}}"
     study = f"datasets: {{d: {{builtin: breastmnist, size: 16}}}}\nexperiments: {{e: {grid}}}\n"
@@ -183,8 +195,11 @@ def test_a_study_downloads_a_builtin_once(server, tmp_path):
     done = launch("snakemake", "-c1", "--config", "study=s.yaml")
     assert "1 to train now" in done.stderr
     assert "To download: up to 1 MB" in done.stderr
-    assert "subset: 80 of the official 780" in done.stdout
     assert pd.read_csv("results/s/tables/cells.csv").n_test.item() == 40
     edit(described, "/api/records", "/moved/records")
     edit(described, "breast cancer", "a tumour")
     assert "Nothing to be done" in launch("snakemake", "-n", "--config", "study=s.yaml").stdout
+    server.requests.clear()
+    launch("snakemake", "-c1", "--config", "study=s.yaml", "--forceall", "--until", "download")
+    assert not server.requests
+    assert Path("resources/downloads/breastmnist/breastmnist/breastmnist.npz").exists()

@@ -6,13 +6,13 @@ import pytest
 
 from goldcross.analysis.effects import effects
 from goldcross.analysis.estimates import Estimate, Scores
-from goldcross.analysis.frames import ARM
+from goldcross.analysis.frames import ARM, even_grid
 from goldcross.analysis.gains import seed_draws
 from goldcross.analysis.noise import noise_costs
 from goldcross.paper import published, tables
 from goldcross.paper.claims import judge_claims
 from goldcross.paper.run import Run
-from goldcross.paper.statistics import Bracketed, widest_gap
+from goldcross.paper.statistics import Bracketed, smallest, widest_gap
 
 USUAL = ["d", "densenet121.tag", "vlm", "none", "map", "none", "merge", "paper", "stratified"]
 TABLE_1 = published.TABLE_1.stack()
@@ -120,7 +120,7 @@ def test_table_4_gives_no_trend():
         ("isic", {10: 0.1, 20: 0.05, 50: -0.05, 500: -0.14}, "reproduced", "reproduced"),
         ("isic", {10: 0.2, 500: 0.1, 5000: -0.02}, "not reproduced", "not reproduced"),
         ("isic", {10: -0.1, 500: -0.1}, "not reproduced", "reproduced"),
-        ("isic", {50: -0.07, 500: -0.07}, "inconclusive", "inconclusive"),
+        ("isic", {50: -0.069, 500: -0.07}, "inconclusive", "inconclusive"),
         ("chest", {250: 0.03, 500: -0.03, 5000: -0.076}, "reproduced", "reproduced"),
         ("chest", {10: 0.1, 5000: 0.1}, "not reproduced", "not reproduced"),
         ("chest", {10: 0.1, 100: 0.1}, "inconclusive", "not reproduced"),
@@ -228,3 +228,24 @@ def test_noise_alone_seldom_makes_equal_students_look_apart():
         ceilings = [Bracketed.of(Estimate(*own)) for own in zip(aucs.mean(1), draws, strict=True)]
         apart += widest_gap([ceilings]).low > 0
     assert apart <= 0.08 * 200
+
+
+def test_the_lowest_of_many_equal_gains_seldom_looks_lower_than_it_is():
+    rng, lower = np.random.default_rng(0), 0
+    for _ in range(200):
+        gains = rng.normal(-0.07, 0.01, (24, 3))
+        points = [Estimate(*own) for own in zip(gains.mean(1), seed_draws(gains).T, strict=True)]
+        lower += smallest(points, points[-1]).high < -0.07
+    assert lower <= 0.08 * 200
+
+
+def test_more_weak_labels_than_the_paper_reports_on_decide_no_claim():
+    aucs = with_gains({10: 0.2, 5000: -0.02}) | {(10, 262_144): 0.9, (5000, 262_144): 0.5}
+    assert claims(cells("pcam", aucs)).measured["harm-pcam"] == pytest.approx(-0.02)
+
+
+def test_a_weak_count_that_only_some_gold_counts_have_is_never_the_best():
+    aucs = with_gains({10: 0.1, 100: -0.1, 1000: -0.1}) | {(10, 9): 0.9, (100, 9): 0.9}
+    uneven = cells("e", aucs)
+    assert set(even_grid(uneven).n_weak) == {0, 1}
+    assert set(even_grid(uneven.query("n_gold != 10 or n_weak != 1")).n_weak) == {0, 1, 9}

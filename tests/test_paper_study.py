@@ -76,9 +76,9 @@ def test_downloads_that_cannot_fit_do_not_start(monkeypatch):
     planned = plan()
     due = [("download", key) for key in planned.jobs["download"]]
     monkeypatch.setattr(outlooks, "free_bytes", lambda _: 60 * 10**9)
-    outlooks.require_room_for_downloads(planned, due[:9], Path("resources"))
+    outlooks.require_room_to_start(planned, due[:9], Path("resources"))
     with pytest.raises(StudyError, match="downloads alone do not fit"):
-        outlooks.require_room_for_downloads(planned, due, Path("resources"))
+        outlooks.require_room_to_start(planned, due, Path("resources"))
 
 
 def test_extended_puts_both_recipes_and_both_projections_side_by_side():
@@ -102,11 +102,16 @@ def test_one_setting_swaps_the_labeler_into_results_of_its_own(model, name):
     assert set(cells(planned).labeler) == {name, ""}
     assert len(planned.jobs["train"]) == 1131 - 72
     assert specs(planned, "compare")[0]["departures"] == [f"another labeler ({name})"]
-    assert [s["prompts"] for s in specs(planned, "prompts")] == [
-        s["prompts"] for s in specs(plan(), "prompts")[:3]
-    ]
+    asked = [{str(s["prompts"]) for s in specs(each, "prompts")} for each in (planned, plan())]
+    assert asked[0] == asked[1]
     planned.freeze()
     assert Plan.frozen(CONFIG | {"labeler": model}).jobs == planned.jobs
+
+
+def test_another_model_of_the_same_name_replaces_no_results():
+    plan(labeler="one/plip").freeze()
+    with pytest.raises(StudyError, match="holds the results of labeler=one/plip"):
+        plan(labeler="other/plip")
 
 
 def test_one_setting_shrinks_the_grid():
@@ -133,7 +138,13 @@ def test_one_setting_shrinks_the_grid():
             "datasets: {chest: {labelers: {biomedclip: {threshold: prevalence}}}}",
             "other settings of the labeler (threshold)",
         ),
-        ("experiments: {students: ~, more: {dataset: pcam, gold: 7}}", None),
+        (
+            "datasets: {isic: {labelers: {biomedclip: {}, pubmedclip: {templates: 'x {}'}}}}",
+            "other settings of the labeler (templates)",
+        ),
+        ("datasets: {pcam: {sample: {test: 100}}}", "a sample of the data (pcam)"),
+        ("experiments: {students: ~}", "experiments left out (students)"),
+        ("experiments: {more: {dataset: pcam, gold: 7}}", None),
     ],
 )
 def test_every_change_to_the_papers_study_is_named(change, departure):

@@ -57,6 +57,7 @@ def analysed(folder, gains, seeds=3):
         for seed, change in enumerate(gain + np.array([0, -0.002, 0.002])[:seeds])
     ]
     write_frame(pd.DataFrame(cells), folder / "cells.csv")
+    write_frame(pd.DataFrame(cells)[:0], folder / "missing.csv")
 
     def outputs(*names):
         return {name: folder / f"{name}.csv" for name in names}

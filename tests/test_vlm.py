@@ -155,7 +155,7 @@ def test_scores_are_the_librarys_own(name, fetch, monkeypatch):
         )
     claim = embed.claim_hardware
     monkeypatch.setattr(
-        embed, "claim_hardware", lambda n: replace(claim(n, device="cpu"), bf16=False)
+        embed, "claim_hardware", lambda n, gpu_mb: replace(claim(n, device="cpu"), bf16=False)
     )
     source = Source("photos", "cache")
     index = dict(sorted(index_images(source).items(), key=lambda item: item[1])[:20])

@@ -8,6 +8,7 @@ class Model:
     revision: str | None
     megabytes: int = 0
     sha256: str | None = None  # Of weights that come in torch's own format only.
+    gmacs: float = 0  # Billions of multiply-adds for one image of 224 pixels.
 
 
 LABELERS = {
@@ -19,14 +20,14 @@ LABELERS = {
 # All of these take any image from this side up, so planning need not import timm to try them.
 SMALLEST_SIDE = 32
 STUDENTS = {
-    "convnext_base.fb_in1k": Model(None, 355),
-    "densenet121.tv_in1k": Model("f0d0f2698a02cb133b09d48396db6e1e46fe9f3b", 33),
-    "densenet169.tv_in1k": Model(None, 58),
-    "densenet201.tv_in1k": Model("8d2e0f14ef7363343a1a15d6535db01e161ab3a9", 82),
-    "densenet264.untrained": Model(None, 134),
-    "resnet18.a1_in1k": Model("491b427b45c94c7fb0e78b5474cc919aff584bbf", 47),
-    "resnet50.a1_in1k": Model("767268603ca0cb0bfe326fa87277f19c419566ef", 103),
-    "resnet50.tv_in1k": Model("78f3ecfdb38e06d9b8397f662e7ab8fee96026fa", 103),
+    "convnext_base.fb_in1k": Model(None, 355, gmacs=15.4),
+    "densenet121.tv_in1k": Model("f0d0f2698a02cb133b09d48396db6e1e46fe9f3b", 33, gmacs=2.9),
+    "densenet169.tv_in1k": Model(None, 58, gmacs=3.4),
+    "densenet201.tv_in1k": Model("8d2e0f14ef7363343a1a15d6535db01e161ab3a9", 82, gmacs=4.3),
+    "densenet264.untrained": Model(None, 134, gmacs=5.8),
+    "resnet18.a1_in1k": Model("491b427b45c94c7fb0e78b5474cc919aff584bbf", 47, gmacs=1.8),
+    "resnet50.a1_in1k": Model("767268603ca0cb0bfe326fa87277f19c419566ef", 103, gmacs=4.1),
+    "resnet50.tv_in1k": Model("78f3ecfdb38e06d9b8397f662e7ab8fee96026fa", 103, gmacs=4.1),
 }
 
 _REPOSITORIES = {

@@ -1,8 +1,10 @@
 """Outputs that appear whole or not at all, and fingerprints."""
 
+import errno
 import hashlib
 import json
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +19,7 @@ from goldcross.errors import StudyError
 Location = str | Path
 Settings = dict[str, Any]
 
+RUN_VARIABLE, PARTIAL = "GOLDCROSS_RUN", ".partial-"
 MAKE_ROOM = "Free some disk, or move the cache with `--config resources=FOLDER`."
 
 
@@ -25,17 +28,39 @@ def atomic(path: Location) -> Iterator[Path]:
     """Yield a temporary path for a file or folder, and rename it to `path` on success."""
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=final.parent) as folder:
+    prefix = f"{PARTIAL}{os.environ.get(RUN_VARIABLE, 'none')}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=final.parent) as folder:
         partial = Path(folder) / final.name
         yield partial
+        # Or a power cut could leave an empty file under the final name.
+        for written in filter(Path.is_file, Path(folder).rglob("*")):
+            with written.open("rb") as file:
+                os.fsync(file)
         if final.is_dir():
             shutil.rmtree(final)
         partial.replace(final)
 
 
+@contextmanager
+def intact(path: Location) -> Iterator[None]:
+    """Around reading a file that an earlier job wrote."""
+    try:
+        yield
+    except (StudyError, FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # Each format has errors of its own.
+        raise StudyError(
+            f"{path}: is damaged ({error}). Delete it and run again, and it is made anew."
+        ) from error
+
+
 def free_bytes(path: Path) -> int:
     """On the disk where `path` is, or will be."""
     return shutil.disk_usage(next(p for p in (path, *path.absolute().parents) if p.exists())).free
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def require_room(path: Path, needed: int) -> None:
@@ -59,7 +84,8 @@ def write_json(path: Location, content: object) -> None:
 
 
 def read_json(path: Location) -> Any:
-    return json.loads(Path(path).read_bytes())
+    with intact(path):
+        return json.loads(Path(path).read_bytes())
 
 
 def write_arrays(path: Location, **arrays: Any) -> None:
@@ -68,8 +94,13 @@ def write_arrays(path: Location, **arrays: Any) -> None:
 
 
 def read_arrays(path: Location) -> dict[str, Any]:
-    with np.load(path) as archive:
+    with intact(path), np.load(path) as archive:
         return dict(archive)
+
+
+def map_array(path: Location) -> np.ndarray:
+    with intact(path):
+        return np.load(path, mmap_mode="r")
 
 
 def canonical(content: object) -> str:

@@ -1,10 +1,14 @@
 """The device that a job computes on, and how to run fast on it."""
 
+import atexit
 import ctypes
 import platform
 from dataclasses import dataclass
 
 import torch
+
+from goldcross.errors import StudyError
+from goldcross.gpu_slots import take_slots
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -24,13 +28,34 @@ class Hardware:
         return self.device.type
 
 
-def claim_hardware(threads: int, *, device: str | None = None) -> Hardware:
-    """Set this process up for its share of the cores, and pick the best device."""
+def claim_hardware(threads: int, *, gpu_mb: int = 0, device: str | None = None) -> Hardware:
+    """Set this process up for its share of the cores, and pick the best device.
+
+    With `gpu_mb`, the job was given a GPU: it waits for that much of a card, or fails.
+    """
     torch.set_num_threads(threads)
     _keep_freed_memory()
     best = torch.accelerator.current_accelerator(check_available=True)
-    chosen = torch.device(device or best or "cpu")
+    chosen = _claim_gpu(gpu_mb) if gpu_mb else torch.device(device or best or "cpu")
     return Hardware(chosen, bf16=_has_native_bf16(chosen))
+
+
+def _claim_gpu(megabytes: int) -> torch.device:
+    try:
+        torch.cuda.init()
+        found = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
+        number, held = take_slots({str(c.uuid): c.total_memory // 10**6 for c in found}, megabytes)
+        atexit.register(held.close)
+        torch.cuda.set_device(number)
+        torch.ones(1, device="cuda").add(1).item()  # A build may lack this card's kernels.
+    except (AssertionError, RuntimeError) as error:
+        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+        raise StudyError(
+            f"This job was given a GPU, but torch {torch.__version__} cannot use one on "
+            f"{platform.node()} ({reason}). Check `nvidia-smi` there, or add `--resources gpu=0` "
+            "to compute on CPUs."
+        ) from error
+    return torch.device("cuda", number)
 
 
 def _has_native_bf16(device: torch.device) -> bool:

@@ -12,31 +12,45 @@ from pathlib import Path
 from typing import TypeVar
 
 from goldcross.errors import StudyError
-from goldcross.files import Location, Settings
+from goldcross.files import MAKE_ROOM, Location, Settings, is_disk_full
+from goldcross.runs import join_run
 
 log = logging.getLogger("goldcross")
 Item = TypeVar("Item")
 
-_ERROR_MARK = "\nError: "
+_START_MARK, _ERROR_MARK = "Settings: ", "\nError: "
 _SECONDS_BETWEEN_REPORTS = 20
 
 
 @contextmanager
-def job(log_file: Location, spec: str) -> Iterator[Settings]:
+def job(log_file: Location, spec: str, *, append: bool = False) -> Iterator[Settings]:
     """Yield the job's settings. All messages go to its log, and ours to the terminal too."""
-    with open(log_file, "w", encoding="utf-8", buffering=1) as file:
-        logging.basicConfig(stream=file, format="%(asctime)s %(message)s", force=True)
+    join_run()
+    log_to_terminal()
+    logging.raiseExceptions = False  # The log may be on the very disk that is full.
+    try:
+        mode, line = "a" if append else "w", "%(asctime)s %(message)s"
+        logging.basicConfig(
+            filename=log_file, filemode=mode, format=line, encoding="utf-8", force=True
+        )
         logging.captureWarnings(True)
-        log_to_terminal()
-        log.debug("Settings: %s", spec)
-        try:
-            yield json.loads(spec)
-        except StudyError as error:
-            file.write(f"{_ERROR_MARK}{error}\n")
-            sys.exit(1)
-        except Exception:
-            log.exception("The job failed unexpectedly.")
-            sys.exit(1)
+        log.debug("%s%s", _START_MARK, spec)
+        yield json.loads(spec)
+    except Exception as error:
+        if not (message := explain(error)):
+            log.debug("The traceback:", exc_info=True)
+            message = f"{type(error).__name__}: {error}\nThis is unexpected. {log_file} has more."
+        log.log(
+            logging.ERROR if is_disk_full(error) else logging.DEBUG, "%s%s", _ERROR_MARK, message
+        )
+        sys.exit(1)
+
+
+def explain(error: Exception) -> str | None:
+    """The message for an error that the user can mend."""
+    if is_disk_full(error):
+        return f"The disk is full, and no finished cell is harmed. {MAKE_ROOM} Then run again."
+    return str(error) if isinstance(error, StudyError) else None
 
 
 def log_to_terminal() -> None:
@@ -47,10 +61,16 @@ def log_to_terminal() -> None:
 
 
 def logged_errors(folder: Location, since: float) -> list[str]:
-    """The distinct messages of the jobs that bad input has stopped."""
+    """The distinct messages of the jobs that have failed."""
     logs = (path for path in Path(folder).rglob("*.log") if path.stat().st_mtime >= since)
-    messages = (path.read_text("utf-8").partition(_ERROR_MARK)[2].strip() for path in logs)
-    return sorted(set(filter(None, messages)))
+    return sorted(set(filter(None, map(logged_failure, logs))))
+
+
+def logged_failure(log_file: Path, spec: str = "") -> str:
+    """How the job's last attempt failed, if it did, and if it had this spec."""
+    text = log_file.read_text("utf-8", "replace") if log_file.exists() else ""
+    attempt = text.rpartition(f" {_START_MARK}")[2]
+    return attempt.partition(_ERROR_MARK)[2].strip() if attempt.startswith(spec) else ""
 
 
 def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
@@ -69,5 +89,6 @@ def rerun_command(config: Settings, output: str, threads: int) -> str:
     """The command that repeats one cell. The thread count is part of a bit-for-bit repeat."""
     launcher = ["snakemake"] if Path("Snakefile").exists() else ["goldcross", "run"]
     cores = ["--cores", str(threads), *(["--set-threads", f"train={threads}"] * (threads > 1))]
-    settings = [f"{key}={config[key]}" for key in config if key != "keep_results"]
+    passing = ("keep_results", "only", "checkpoint_minutes")
+    settings = [f"{key}={value}" for key, value in config.items() if key not in passing]
     return shlex.join([*launcher, *cores, "--config", *settings, "--force", output])

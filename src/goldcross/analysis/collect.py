@@ -1,5 +1,7 @@
 """Gather finished cells, and the splits that they were trained on, into tables."""
 
+import math
+
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, write_frame
@@ -15,7 +17,13 @@ _COLUMNS = [
 
 
 def collect(
-    spec: Settings, metrics: list[str], labels: list[Location], *, cells: Location, splits: Location
+    spec: Settings,
+    metrics: list[str],
+    labels: list[Location],
+    *,
+    cells: Location,
+    missing: Location,
+    splits: Location,
 ) -> None:
     records = [read_json(path) | {"path": path} for path in metrics]
     stale = [
@@ -37,10 +45,23 @@ def collect(
     frame = frame[[*ARM, *_COLUMNS]].drop_duplicates(identity)
     write_frame(frame, cells)
 
+    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
+    absent = pd.DataFrame([_counted(cell, datasets) for cell in spec["missing"]], columns=identity)
+    write_frame(absent, missing)
+
     parts = [
         pd.DataFrame(
             {"dataset": name, "image": data.image, "split": data.split, "group": data.group}
         )
-        for name, data in zip(spec["datasets"], map(Dataset.load, labels), strict=True)
+        for name, data in datasets.items()
     ]
     write_frame(pd.concat(parts).sort_values(["dataset", "image"]), splits)
+
+
+def _counted(cell: Settings, datasets: dict[str, Dataset]) -> Settings:
+    """`all` as a number, or as infinity for a data set that is not prepared yet."""
+    data = datasets.get(cell["dataset"])
+    sizes = {"n_gold": len(data.labelled_in("train")), "n_weak": len(data.pool)} if data else {}
+    return cell | {
+        key: sizes.get(key, math.inf) for key in ("n_gold", "n_weak") if cell[key] == "all"
+    }

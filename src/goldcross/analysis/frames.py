@@ -65,3 +65,14 @@ def arms(cells: pd.DataFrame) -> Iterator[tuple[Settings, pd.DataFrame]]:
         gold_only, mixed = own[own.n_weak == 0], own[own.n_weak > 0]
         for values, rows in (mixed if len(mixed) else gold_only).groupby(ARM, sort=False):
             yield dict(zip(ARM, values, strict=True)), pd.concat([gold_only, rows[rows.n_weak > 0]])
+
+
+def even_grid(points: pd.DataFrame) -> pd.DataFrame:
+    """Without the weak counts that some gold count lacks, if any others are left.
+
+    The best of more weak counts is higher, so an uneven grid could make a crossover by itself.
+    """
+    mixed = points[(points.n_gold > 0) & (points.n_weak > 0)]
+    reach = mixed.groupby("n_weak").n_gold.nunique()
+    patchy = reach.index[reach < mixed.n_gold.nunique()]
+    return points[~points.n_weak.isin(patchy)] if len(patchy) < len(reach) else points

@@ -7,13 +7,15 @@ import numpy as np
 
 from goldcross.analysis.gains import DRAWS
 from goldcross.data.dataset import scorable
+from goldcross.files import intact
 from goldcross.metrics import placements
 
 _DRAWS_PER_PRODUCT = 250
 
 
 def read_logits(metrics_file: str) -> np.ndarray:
-    with np.load(Path(metrics_file).with_name("predictions.npz")) as predictions:
+    path = Path(metrics_file).with_name("predictions.npz")
+    with intact(path), np.load(path) as predictions:
         return predictions["logits"]
 
 

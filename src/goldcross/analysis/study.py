@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ import pandas as pd
 from goldcross.analysis import classes, effects, noise
 from goldcross.analysis.crossover import locate
 from goldcross.analysis.estimates import Scores
-from goldcross.analysis.frames import ARM, arms, read_frame, write_frame
+from goldcross.analysis.frames import ARM, arms, even_grid, write_frame
 from goldcross.analysis.gains import DRAWS, Gains
 from goldcross.analysis.resampling import influence, read_logits, resampling_noise
+from goldcross.analysis.unfinished import read_cells
 from goldcross.data.dataset import Dataset
 from goldcross.files import Location, Settings, write_arrays
 
@@ -36,18 +38,21 @@ def analyse_study(
     spec: Settings, cells_file: Location, labels: list[Location], outputs: dict[str, Location]
 ) -> None:
     datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
-    scores = _resampled(read_frame(cells_file), datasets)
+    scores = _resampled(read_cells(Path(cells_file).parent)[0], datasets)
     rows: dict[str, list[Settings]] = {table: [] for table in _COLUMNS}
     for arm, cells in arms(scores.cells):
         own, dataset = Scores(cells, scores.noise), datasets[arm["dataset"]]
-        ceiling = own.ceiling()
+        even = Scores(even_grid(cells), scores.noise)
+        ceiling = even.ceiling()
         student = {"weak_ceiling": ceiling and ceiling.mean, "beta": own.exponent()}
         rows["students"].append(arm | student)
         if gains := own.gains():
             rows["gains"] += [arm | row for row in _points(gains, cells)]
-            rows["crossover"] += [arm | row for row in _crossovers(gains)]
+            rows["crossover"] += [arm | row for row in _crossovers(gains, even.gains() or gains)]
             if dataset.task != "binary" and arm["control"] == "none":
-                rows["classes"] += [arm | row for row in classes.class_crossovers(cells, dataset)]
+                rows["classes"] += [
+                    arm | row for row in classes.class_crossovers(even.cells, dataset)
+                ]
     rows["effects"] = list(effects.effects(scores))
     rows["noise"] = list(noise.noise_costs(scores, spec["coarse"]))
     for table, columns in _COLUMNS.items():
@@ -59,8 +64,9 @@ def analyse_study(
 
 def _resampled(cells: pd.DataFrame, datasets: dict[str, Dataset]) -> Scores:
     changes = np.empty((DRAWS, len(cells)))
-    for name, dataset in datasets.items():
-        own, test = cells[cells.dataset == name], dataset.labelled_in("test")
+    for name, own in cells.groupby("dataset"):
+        dataset = datasets[name]
+        test = dataset.labelled_in("test")
         targets = dataset.targets[test]
         influences = (influence(targets, read_logits(path)) for path in own.path)
         changes[:, own.index] = resampling_noise(influences, dataset.group[test])
@@ -76,9 +82,9 @@ def _points(gains: Gains, cells: pd.DataFrame) -> Iterator[Settings]:
         yield dict(zip(_COLUMNS["gains"], values, strict=True))
 
 
-def _crossovers(gains: Gains) -> Iterator[Settings]:
+def _crossovers(gains: Gains, even: Gains) -> Iterator[Settings]:
     for n_weak in [*np.unique(gains.n_weak).tolist(), "best"]:
-        curve = gains.curve(n_weak)
+        curve = (even if n_weak == "best" else gains).curve(n_weak)
         fade = {
             f"fade_{key}": value for key, value in asdict(locate(curve, NEGLIGIBLE_GAIN)).items()
         }

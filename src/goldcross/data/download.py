@@ -23,6 +23,7 @@ _TIMEOUT_SECONDS = (15, 120)
 _LONGEST_WAIT_SECONDS = 600
 _SECONDS_BETWEEN_REPORTS = 30
 _CHUNK_BYTES = 1 << 16
+_MOST_WRONG_FILES = 2
 
 
 class _Failure(Exception):
@@ -34,7 +35,7 @@ class _Failure(Exception):
 
 
 def download(file: Download, output: Path) -> None:
-    """`output` becomes a folder that holds the file. An unfinished file waits beside it."""
+    """Put the file into the folder `output`. While unfinished, it waits beside that."""
     unfinished = output.with_name(f".unfinished-{output.name}")
     output.parent.mkdir(parents=True, exist_ok=True)
     # Studies in other folders may share these downloads.
@@ -54,9 +55,8 @@ def download(file: Download, output: Path) -> None:
             except _Failure as failure:
                 reasons.append(f"{copy.url}: {failure}")
                 continue
-            with atomic(output) as folder:
-                folder.mkdir()
-                partial.replace(folder / copy.name)
+            with atomic(output / copy.name) as verified:
+                partial.replace(verified)
             shutil.rmtree(unfinished)
             return
     cure = "Run again to resume, or fetch the files yourself and give their folder as `source`."
@@ -64,20 +64,27 @@ def download(file: Download, output: Path) -> None:
 
 
 def _fetch_patiently(copy: Copy, partial: Path, most_bytes: int) -> None:
-    failures, furthest = 0, partial.stat().st_size
+    failures = wrong_files = 0
     while True:
+        held = partial.stat().st_size
         try:
             _fetch(copy, partial, most_bytes)
-            return _verify(copy, partial)
-        except _Failure as failure:
-            reached = partial.stat().st_size
-            failures = 0 if reached > furthest else failures + 1
-            furthest = max(furthest, reached)
-            if failures >= failure.tries:
-                raise
-            wait = min(max(failure.wait, 2 ** max(failures - 1, 0)), _LONGEST_WAIT_SECONDS)
-            log.info("%s: %s Trying again in %d s.", copy.name, failure, wait)
-            time.sleep(wait)
+            if (found := _checksum(copy, partial)) == copy.checksum:
+                return
+            # Where the size is unknown, the file is whole only once the server has no more.
+            if copy.bytes is None and held < partial.stat().st_size <= most_bytes:
+                continue
+            partial.write_bytes(b"")
+            wrong_files += 1
+            failure = _Failure(f"its {copy.algorithm} is {found}, not {copy.checksum}.", tries=5)
+        except _Failure as raised:
+            failure = raised
+        failures = 0 if partial.stat().st_size > held else failures + 1
+        if failures >= failure.tries or wrong_files == _MOST_WRONG_FILES:
+            raise failure
+        wait = min(max(failure.wait, 2 ** max(failures - 1, 0)), _LONGEST_WAIT_SECONDS)
+        log.info("%s: %s Trying again in %d s.", copy.name, failure, wait)
+        time.sleep(wait)
 
 
 def _fetch(copy: Copy, partial: Path, most_bytes: int) -> None:
@@ -97,6 +104,8 @@ def _fetch(copy: Copy, partial: Path, most_bytes: int) -> None:
         raise _Failure(f"the connection failed ({type(error).__name__}).", tries=5) from error
     except OSError as error:
         raise StudyError(f"{partial}: cannot be written ({error.strerror}). {MAKE_ROOM}") from error
+    if partial.stat().st_size < (copy.bytes or 0):
+        raise _Failure("the server sent less than the file.", tries=5)
 
 
 def _check(reply: requests.Response) -> None:
@@ -119,6 +128,8 @@ def _append(reply: requests.Response, partial: Path, copy: Copy, most_bytes: int
     reported = time.monotonic()
     with partial.open("ab") as file:
         for chunk in reply.iter_content(_CHUNK_BYTES):
+            if not file.tell() and chunk.lstrip().startswith((b"<", b"{")):  # As none of ours do.
+                raise _Failure("the server sent an error page.", tries=5)
             file.write(chunk[skip:])
             skip = max(0, skip - len(chunk))
             if file.tell() > most_bytes + _CHUNK_BYTES:
@@ -126,15 +137,11 @@ def _append(reply: requests.Response, partial: Path, copy: Copy, most_bytes: int
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
                 reported = time.monotonic()
                 log.info("%s: %s of %s", copy.name, byte_size(file.tell()), byte_size(most_bytes))
-    if skip or partial.stat().st_size < (copy.bytes or 0):
+    if skip:
         raise _Failure("the server sent less than the file.", tries=5)
 
 
-def _verify(copy: Copy, partial: Path) -> None:
+def _checksum(copy: Copy, partial: Path) -> str:
     with partial.open("rb") as file:
-        found = hashlib.file_digest(
-            file, lambda: hashlib.new(copy.algorithm, usedforsecurity=False)
-        ).hexdigest()
-    if found != copy.checksum:
-        partial.write_bytes(b"")
-        raise _Failure(f"its {copy.algorithm} is {found}, not {copy.checksum}.", tries=3)
+        algorithm = hashlib.new(copy.algorithm, usedforsecurity=False)
+        return hashlib.file_digest(file, lambda: algorithm).hexdigest()

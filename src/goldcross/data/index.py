@@ -57,8 +57,12 @@ def fingerprint_folder(folder: Path, resources: Location) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
-    files = {path.name: path for path in visible if path.is_file() and path.suffix != ".md"}
+    visible = [*folder.glob("[!.]*"), *folder.glob("[!.]*/config.json")]
+    files = {
+        path.relative_to(folder).as_posix(): path
+        for path in visible
+        if path.is_file() and path.suffix != ".md"
+    }
     return fingerprint(_hash_files(folder, files, hash_file, resources))
 
 

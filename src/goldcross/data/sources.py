@@ -1,6 +1,5 @@
 """Read images, in one pass, from folders, archives and files of arrays."""
 
-import errno
 import os
 import re
 import tarfile
@@ -15,7 +14,7 @@ import numpy as np
 
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_images
 from goldcross.errors import StudyError
-from goldcross.files import MAKE_ROOM, Location, Settings
+from goldcross.files import MAKE_ROOM, Location, Settings, is_disk_full
 
 Content = bytes | np.ndarray
 Wanted = Callable[[str], bool]
@@ -32,7 +31,9 @@ _SIDE_FILES = (
 
 
 class Source:
-    """A data set's files: a folder, an archive or a file of arrays, or several folders.
+    """A data set's files: a folder, an archive or a file of arrays, or a list of downloads.
+
+    A download is given by the stamp in its folder.
 
     A built-in data set has a `layout` of two patterns. `files` finds the files that hold its
     images, and the groups of `names` give each image its official name, however it is packed.
@@ -41,7 +42,8 @@ class Source:
     def __init__(
         self, paths: Location | list[Location], resources: Location, layout: Settings | None = None
     ) -> None:
-        self._paths = list(map(Path, paths if isinstance(paths, list) else [paths]))
+        self.downloaded = isinstance(paths, list)
+        self._paths = [Path(p).parent for p in paths] if isinstance(paths, list) else [Path(paths)]
         self.path = Path(os.path.commonpath(self._paths))
         self.resources, self.layout = Path(resources).expanduser(), layout
 
@@ -130,7 +132,7 @@ def readable(path: Path) -> Iterator[None]:
     except StudyError:
         raise
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as e:
-        if getattr(e, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(e):
             raise StudyError(f"{path}: no room to unpack it. {MAKE_ROOM}") from e
         raise StudyError(f"{path}: cannot read this file ({e}). Replace or remove it.") from e
 

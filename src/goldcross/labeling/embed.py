@@ -1,6 +1,7 @@
 """Embed each image once, from its original file."""
 
 import math
+import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,8 +12,8 @@ import torch
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode_rows
 from goldcross.data.sources import Source
-from goldcross.files import Location, write_arrays
-from goldcross.hardware import claim_hardware
+from goldcross.files import Location, intact, write_arrays
+from goldcross.hardware import Hardware, claim_hardware
 from goldcross.jobs import log, progress
 from goldcross.labeling.vlm import load_model
 
@@ -20,35 +21,48 @@ _CPU_BATCH, _GPU_BATCH = 16, 256
 
 
 def write_embeddings(
-    weights: Location, source: Source, labels: Location, output: Location, *, threads: int
+    weights: Location,
+    source: Source,
+    labels: Location,
+    output: Location,
+    *,
+    threads: int,
+    gpu_mb: int = 0,
+    checkpoint_minutes: float = math.inf,
 ) -> None:
     """Write a unit vector per row. Reuse the same model's files, which lie beside `output`."""
     dataset = Dataset.load(labels)
     digests = np.unique(dataset.digest)
-    vectors, done = None, np.zeros(len(digests), bool)
+    vectors, done = np.empty((0, 0), np.float32), np.zeros(len(digests), bool)
 
     def keep(rows: np.ndarray, found: np.ndarray) -> None:
         nonlocal vectors
-        if vectors is None:
+        if not vectors.size:
             vectors = np.empty((len(digests), found.shape[1]), np.float32)
         vectors[rows], done[rows] = found, True
 
-    for path in sorted(Path(output).parent.glob("*.npz")):
-        with np.load(path) as earlier:
+    checkpoint = Path(output).with_suffix(".checkpoint")
+    for path in [*sorted(checkpoint.parent.glob("*.npz")), *filter(Path.exists, [checkpoint])]:
+        with intact(path), np.load(path) as earlier:
             _, rows, theirs = np.intersect1d(digests, earlier["digests"], return_indices=True)
             if (new := ~done[rows]).any():
                 keep(rows[new], earlier["vectors"][theirs[new]])
     log.info("Embedding %d images; %d are embedded already.", (~done).sum(), done.sum())
     if not done.all():
-        for rows, found in _embed(weights, source, dataset, np.flatnonzero(~done), threads):
+        hardware, saved = claim_hardware(threads, gpu_mb=gpu_mb), time.monotonic()
+        for rows, found in _embed(weights, source, dataset, np.flatnonzero(~done), hardware):
             keep(rows, found)
+            if time.monotonic() - saved >= 60 * checkpoint_minutes:
+                write_arrays(checkpoint, digests=digests[done], vectors=vectors[done])
+                saved = time.monotonic()
     write_arrays(output, digests=digests, vectors=vectors)
+    checkpoint.unlink(missing_ok=True)
 
 
 def _embed(
-    weights: Location, source: Source, dataset: Dataset, wanted: np.ndarray, threads: int
+    weights: Location, source: Source, dataset: Dataset, wanted: np.ndarray, hardware: Hardware
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    hardware, model = claim_hardware(threads), load_model(weights)
+    model, threads = load_model(weights), torch.get_num_threads()
     model.network.to(hardware.device)
     size = _CPU_BATCH if hardware.device.type == "cpu" else _GPU_BATCH
     pictures = decode_rows(source, dataset, model.preprocess, workers=threads, rows=wanted)

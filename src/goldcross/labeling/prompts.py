@@ -9,7 +9,7 @@ from goldcross.labeling.vlm import load_model
 
 def write_classifier(spec: Settings, weights: Location, output: Location, *, threads: int) -> None:
     """Per answer, the scaled unit mean of its texts, and for multi-label, of its opposite's."""
-    claim_hardware(threads)
+    claim_hardware(threads, device="cpu")
     model = load_model(weights)
 
     @torch.no_grad()

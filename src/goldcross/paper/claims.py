@@ -11,6 +11,7 @@ import pandas as pd
 
 from goldcross.analysis.crossover import locate
 from goldcross.analysis.effects import effect_by_regime
+from goldcross.analysis.estimates import Estimate
 from goldcross.analysis.gains import Gains
 from goldcross.errors import listing
 from goldcross.files import Settings
@@ -83,7 +84,7 @@ def _labelers(run: Run) -> Iterator[Claim]:
 
 def _crossovers(run: Run) -> Iterator[Claim]:
     for name, (low, high) in published.CROSSOVER.items():
-        gains, text = run.experiment(name).gains(), f"Crossover, {published.DATASETS[name]}"
+        gains, text = run.as_published(name).gains(), f"Crossover, {published.DATASETS[name]}"
         found = unlogged(Bracketed.log_crossover(gains).finding()) if gains else None
         remark = locate(gains.curve("best")).status if gains else ""
         yield Claim(
@@ -98,19 +99,24 @@ def _crossovers(run: Run) -> Iterator[Claim]:
 
 
 def _gains(run: Run) -> Iterator[Claim]:
-    gains = run.experiment("pcam").where(n_gold=10).gains()
-    found = _findings(gains.curve("best"))[0] if gains else None
+    gains = run.as_published("pcam").where(n_gold=10).gains()
+    found = Finding.of(_estimates(gains.curve("best"))[0]) if gains else None
     yield Claim(
         "gain-at-10", "Gain at 10 gold, PCam", f"+{published.GAIN_AT_10}", (0.1, inf), found
     )
-    for name, (_, harm) in published.WORST_HARM.items():
-        gains, text = run.experiment(name).gains(), f"Worst harm, {published.DATASETS[name]}"
-        found = smallest(_findings(gains)) if gains else None
-        yield Claim(f"harm-{name}", text, str(harm), (-inf, harm / 2), found)
+    for name, (gold, harm) in published.WORST_HARM.items():
+        found, remark = None, ""
+        if gains := run.as_published(name).gains():
+            points, worst = _estimates(gains), gains.mean.argmin()
+            expected = [point for point, n in zip(points, gains.n_gold, strict=True) if n == gold]
+            found = smallest(points, *expected[-1:])
+            remark = f"at {gains.n_gold[worst]:,} gold, {gains.n_weak[worst]:,} weak"
+        text = f"Worst harm (lowest gain), {published.DATASETS[name]}"
+        yield Claim(f"harm-{name}", text, str(harm), (-inf, harm / 2), found, remark=remark)
 
 
-def _findings(gains: Gains) -> list[Finding]:
-    return [Finding(*values) for values in zip(gains.mean, *gains.bounds, strict=True)]
+def _estimates(gains: Gains) -> list[Estimate]:
+    return [Estimate(*point) for point in zip(gains.mean, gains.draws.T, strict=True)]
 
 
 def _ceilings(run: Run) -> Iterator[Claim]:
@@ -168,7 +174,7 @@ def _noise(run: Run) -> Iterator[Claim]:
     for name, ends in {"pcam": (-inf, -0.05), "chest": (0, inf)}.items():
         labeler, controls = run.experiment(f"noise_{name}").with_weak, _RANDOM_CONTROLS[name]
         gaps = {
-            control: Finding.of(gap.mean())
+            control: gap.mean()
             for control in controls
             if (gap := labeler.minus(run.experiment(f"noise_{name}", control).with_weak))
         }

@@ -6,6 +6,7 @@ import pandas as pd
 
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import read_frame, write_frame
+from goldcross.analysis.unfinished import read_cells
 from goldcross.files import Location, Settings, read_arrays
 from goldcross.paper import tables
 from goldcross.paper.claims import judge_claims
@@ -26,7 +27,7 @@ def compare_with_paper(spec: Settings, folder: Location, resamples: Location) ->
     def read(name: str) -> pd.DataFrame:
         return read_frame(Path(folder, f"{name}.csv"))
 
-    scores = Scores(read("cells"), read_arrays(resamples)["noise"])
+    scores = Scores(read_cells(folder)[0], read_arrays(resamples)["noise"])
     run = Run(scores, read("labelers"), read("filters"))
     for name, make in _TABLES.items():
         # A table may travel without its report.

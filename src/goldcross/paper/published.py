@@ -20,10 +20,10 @@ TABLE_1 = pd.DataFrame(
     index=pd.Index([10, 20, 50, 100, 500, 1000, 5000], name="n_gold"),
     columns=pd.Index([0, 1000, 5000, 50000], name="n_weak"),
 )
+MOST_WEAK = 50000  # The grid goes on to all the images, but no published figure does.
 # As printed. The row of 100 itself gives -0.013.
 TABLE_1_BEST_GAIN = pd.Series([0.267, 0.189, 0.014, -0.017, -0.037, -0.028, -0.016], TABLE_1.index)
 
-TABLE_2_WEAK = 50000
 TABLE_2 = pd.DataFrame(
     {
         "structured": [0.844, 0.848, 0.841, 0.847, 0.854],

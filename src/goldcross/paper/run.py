@@ -6,6 +6,7 @@ import pandas as pd
 
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import select
+from goldcross.paper.published import MOST_WEAK
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,13 @@ class Run:
     def experiment(self, name: str, control: str = "none") -> Scores:
         """Its cells under one control, with the gold-only ones. Empty if it was not run."""
         cells = self.scores.cells
-        own = cells[[name in names.split("|") for names in cells.experiments]]
+        own = cells.loc[[name in names.split("|") for names in cells.experiments]]
         return Scores(own, self.scores.noise).where(control=[control, ""])
+
+    def as_published(self, name: str) -> Scores:
+        """Its cells with no more weak labels than the paper's figures have, since harm grows."""
+        scores = self.experiment(name)
+        return Scores(scores.cells[scores.cells.n_weak <= MOST_WEAK], scores.noise)
 
     def networks(self, name: str) -> dict[str, Scores]:
         """An experiment's cells by network. Of several weight tags, the first counts."""

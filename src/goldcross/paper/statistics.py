@@ -68,10 +68,16 @@ def unlogged(finding: Finding) -> Finding:
     return Finding(*np.exp([finding.value, finding.low, finding.high]).round(9).tolist())
 
 
-def smallest(findings: list[Finding]) -> Finding:
-    """The smallest may truly be any of them, so the low end is the lowest of all."""
-    picked = min(findings, key=lambda finding: finding.value)
-    return Finding(picked.value, float(np.min([finding.low for finding in findings])), picked.high)
+def smallest(estimates: list[Estimate], expected: Estimate | None = None) -> Finding:
+    """Any of them may truly be the smallest, and by chance one of many looks small.
+
+    So the high end shares its 5% among them all, with half for the one that was `expected`.
+    """
+    share = INTERVAL[0] / (2 if expected else 1)
+    highs = [_end(each.draws, 1 - share / len(estimates)) for each in estimates]
+    highs += [_end(expected.draws, 1 - share)] if expected else []
+    lows = [each.bounds[0] for each in estimates]
+    return Finding(min(each.mean for each in estimates), float(np.min(lows)), float(np.min(highs)))
 
 
 def widest_gap(groups: list[list[Bracketed]]) -> Finding:

@@ -8,7 +8,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from goldcross.analysis.frames import ARM, arms, select
+from goldcross.analysis.frames import ARM, arms, even_grid, select
 from goldcross.files import Settings
 from goldcross.report import drawing
 from goldcross.report.results import Results
@@ -81,7 +81,7 @@ def _variants(arm: Settings, gains: pd.DataFrame, results: Results) -> Figure:
         row = select(results.crossover, own.iloc[0][ARM].to_dict()).iloc[-1]
         where = f"at {count(row.estimate)}" if row.status == "found" else row.status
         label = f"{', '.join(f'{key} {row[key]}' for key in varied)}: crossover {where}"
-        lines[label] = own.loc[own.groupby("n_gold").gain.idxmax()]
+        lines[label] = own.loc[even_grid(own).groupby("n_gold").gain.idxmax()]
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     panel = figure.subplots()
     drawing.draw_gains(panel, lines, list(drawing.styles_for(lines).values()))

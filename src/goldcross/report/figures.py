@@ -12,6 +12,7 @@ from goldcross.report.curves import curve_figures, variant_figures
 from goldcross.report.noise import noise_figures
 from goldcross.report.paper_figures import paper_figures
 from goldcross.report.results import Results
+from goldcross.report.unfinished import unfinished_figures
 
 FIGURES = (
     curve_figures,
@@ -20,6 +21,7 @@ FIGURES = (
     noise_figures,
     confusion_figures,
     paper_figures,
+    unfinished_figures,
 )
 
 # Class names are text, never TeX; and journals want TrueType fonts.

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 from PIL import Image
 
 from goldcross.analysis.frames import ARM, arms, read_frame, select
 from goldcross.data.dataset import Dataset
-from goldcross.files import Location, Settings, read_json, write_text
+from goldcross.files import Location, Settings, map_array, read_json, write_text
 from goldcross.report.classes import classes_name
 from goldcross.report.confusion import confusion_name
 from goldcross.report.curves import curves_name
@@ -20,6 +19,7 @@ from goldcross.report.noise import ladders
 from goldcross.report.paper_tables import CAPTIONS, heading, tally
 from goldcross.report.results import Results
 from goldcross.report.tables import readable_tables, without_constants
+from goldcross.report.unfinished import unfinished_name, unfinished_table
 from goldcross.report.words import answer, arm_title
 
 _THUMBNAIL = (160, 160)
@@ -62,6 +62,12 @@ def write_pages(
         | {"table": readable["noise"].loc[rows.index].drop(columns=[*ARM, "Weak"])}
         for name, title, _, rows in ladders(results)
     ]
+    finished = read_frame(Path(tables, "cells.csv"))
+    unfinished = [
+        {"title": arm_title(arm), "missing": cells.auc.isna().sum(), "planned": len(cells)}
+        | {"figure": figure(unfinished_name(arm)), "table": unfinished_table(cells)}
+        for arm, cells in arms(results.unfinished)
+    ]
     paper = results.paper and {
         "heading": heading(results.departures),
         "departs": bool(results.departures),
@@ -91,9 +97,11 @@ def write_pages(
         "variants": [figure(path.stem) for path in sorted(Path(figures).glob("variants+*.png"))],
         "labelers": shown_labelers,
         "datasets": [_describe(name, data, spec["credits"]) for name, data in datasets.items()],
-        "runs": _runs(results.cells),
-        "cells": results.cells,
-        "notes": _notes(results, datasets),
+        "unfinished": unfinished,
+        "missing": results.unfinished.auc.isna().sum(),
+        "runs": _runs(finished),
+        "cells": finished,
+        "notes": _notes(finished, results.filters, datasets),
     }
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -111,7 +119,7 @@ def _data_url(png: bytes) -> str:
 
 
 def _gallery(mistakes: pd.DataFrame, dataset: Dataset, pixels: Location) -> list[dict[Any, Any]]:
-    array, shown = np.load(pixels, mmap_mode="r"), []
+    array, shown = map_array(pixels), []
     for mistake in mistakes.to_dict("records"):
         picture, file = Image.fromarray(array[dataset.row[mistake["position"]]]), io.BytesIO()
         picture.thumbnail(_THUMBNAIL)
@@ -135,11 +143,11 @@ def _runs(cells: pd.DataFrame) -> list[Settings]:
     ]
 
 
-def _notes(results: Results, datasets: dict[str, Dataset]) -> list[str]:
+def _notes(cells: pd.DataFrame, filters: pd.DataFrame, datasets: dict[str, Dataset]) -> list[str]:
     notes = []
     for name, dataset in datasets.items():
         notes += [f"{name}: {note}" for note in dataset.notes]
-        if copies := select(results.cells, {"dataset": name}).n_test_copies.max():
+        if copies := select(cells, {"dataset": name}).n_test_copies.max():
             fate = (
                 "The given split is kept, so they leak"
                 if dataset.split_given
@@ -148,7 +156,7 @@ def _notes(results: Results, datasets: dict[str, Dataset]) -> list[str]:
             notes.append(
                 f"{name}: Up to {copies:,} of a cell's images have a test image's pixels. {fate}."
             )
-    warned = results.filters[results.filters.warning != ""].to_dict("records")
+    warned = filters[filters.warning != ""].to_dict("records")
     return notes + [
         "{dataset}, labeler {labeler}, filter {filter}: {warning}".format_map(row) for row in warned
     ]

@@ -13,7 +13,8 @@ CAPTIONS = {
     "claims": "The paper's claims. One is reproduced where its 90% interval lies inside the range, "
     "and not reproduced where it lies outside. The ranges are goldcross's own.",
     "table-1": "Table 1: PCam's mean AUC by gold and weak count. ▲ marks where weak labels help, "
-    "and ▼ where they hurt; the rest tie, or have one seed. The paper prints a best gain of −0.017 at 100, "  # noqa: RUF001
+    "and ▼ where they hurt; the rest tie, or have one seed. "
+    "Best gains are over weak counts up to 50,000. The paper prints −0.017 at 100, "  # noqa: RUF001
     "where its own row gives −0.013.",  # noqa: RUF001
     "table-2": "Table 2: PCam's mean AUC with the labeler's labels, and with random flips at its "
     "error rate. The paper uses 50,000 weak labels.",
@@ -28,7 +29,7 @@ _MARKS = {"helps": " ▲", "hurts": " ▼"}
 
 def heading(departures: list[str]) -> str:
     if not departures:
-        return "This run has the paper's data, labelers and grid."
+        return "This run has the paper's experiments and labelers, on the whole data sets."
     return f"No reproduction. This run has {'; '.join(departures)}."
 
 
@@ -50,7 +51,7 @@ def readable_paper_tables(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataF
 
 def _claim(row: Any) -> dict[str, str]:
     def number(value: float) -> str:
-        if pd.isna(value):
+        if pd.isna(value) or value == math.inf:
             return ""
         return {"gold": count(value), "ratio": f"{value:.2f}"}.get(row.unit) or score(value)
 
@@ -77,7 +78,9 @@ def _grid(table: pd.DataFrame) -> pd.DataFrame:
     for n_weak, own in measured.set_index("n_gold").groupby("n_weak"):
         marks = own.regime.map(lambda regime: _MARKS.get(regime, ""))
         columns[f"{count(n_weak)} weak"] = own.auc.map(score) + marks
-    columns["Best gain"] = measured.groupby("n_gold").gain.max().map(_signed)
+    columns["Best gain"] = (
+        measured[measured.n_weak <= published.MOST_WEAK].groupby("n_gold").gain.max().map(_signed)
+    )
     for n_weak, own in theirs.set_index("n_gold").groupby("n_weak"):
         columns[f"Published: {count(n_weak)} weak"] = own.published_auc.map(score)
     columns["Published: best gain"] = (

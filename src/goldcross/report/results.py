@@ -6,13 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from goldcross.analysis.frames import read_frame
+from goldcross.analysis.unfinished import read_cells
 from goldcross.files import Location
 from goldcross.report import PAPER_CSVS, READABLE_TABLES
 
 
 @dataclass(frozen=True)
 class Results:
-    cells: pd.DataFrame
+    cells: pd.DataFrame  # Of the whole arms.
+    unfinished: pd.DataFrame
     gains: pd.DataFrame
     crossover: pd.DataFrame
     students: pd.DataFrame
@@ -33,5 +35,5 @@ class Results:
             return {name: read_frame(Path(folder, f"{name}.csv")) for name in names}
 
         paper = {} if departures is None else read(*PAPER_CSVS)
-        tables = read("cells", "confusion", *READABLE_TABLES)
-        return cls(**tables, paper=paper, departures=departures or [])
+        tables = read("confusion", *READABLE_TABLES)
+        return cls(*read_cells(folder), **tables, paper=paper, departures=departures or [])

@@ -8,6 +8,7 @@ import pandas as pd
 from goldcross.analysis.frames import ARM, select
 from goldcross.analysis.study import NEGLIGIBLE_GAIN
 from goldcross.files import Location, Settings, write_text
+from goldcross.report import PAPER_CSVS
 from goldcross.report.formats import as_latex, as_markdown
 from goldcross.report.paper_tables import CAPTIONS, heading, readable_paper_tables
 from goldcross.report.results import Results
@@ -18,6 +19,9 @@ def write_tables(spec: Settings, outputs: list[Location]) -> None:
     """Each output's name says which table it is, and in which format."""
     results = Results.load(Path(outputs[0]).parent, spec["departures"])
     tables = readable_tables(results)
+    for name in () if results.paper else PAPER_CSVS:  # Left from when the study was compared.
+        for path in Path(outputs[0]).parent.glob(f"{name}.*"):
+            path.unlink()
     for path in map(Path, outputs):
         name, write = path.stem, as_markdown if path.suffix == ".md" else as_latex
         table = tables[name] if name == "filters" else without_constants(tables[name], ARM[3:])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.frames import ARM, select
+from goldcross.analysis.frames import ARM, even_grid, select
 from goldcross.analysis.noise import STEPS
 from goldcross.analysis.study import NEGLIGIBLE_GAIN
 from goldcross.errors import listing
@@ -75,7 +75,7 @@ def arm_slug(arm: Settings) -> str:
 
 
 def count(value: float) -> str:
-    return f"{value:,.0f}"
+    return "all" if value == math.inf else f"{value:,.0f}"
 
 
 def score(value: float, digits: int = 3, sign: str = "") -> str:
@@ -97,7 +97,7 @@ def interval(low: float, high: float, gold_counts: list[int]) -> str:
 
 def answer(arm: Settings, crossovers: pd.DataFrame, gains: pd.DataFrame) -> str:
     """Where the crossover is, how sure that is, and what to do on each side."""
-    points = select(gains, arm)
+    points = even_grid(select(gains, arm))
     if points.empty:
         return "No cell mixes gold and weak labels, so there is no crossover to find."
     row = select(crossovers, arm).query("n_weak == 'best'").iloc[0]

@@ -9,12 +9,13 @@ from goldcross.files import fingerprint
 _PACKAGE = Path(__file__).parents[1]
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 # These word messages and move bytes, and decide no result. The recipes' values are settings.
-_INERT = {"errors", "files", "hub", "jobs", "labeling/weights", "training/recipes"}
+_INERT = {"errors", "files", "gpu_slots", "hub", "jobs", "labeling/weights"}
+_INERT |= {"training/recipes", "training/spare"}
 
 
 def code_hashes(scripts: Path) -> dict[str, str]:
     """By stage: its script, with all that it imports of goldcross. Downloads have none."""
-    fetching = ("download", "fetch_")
+    fetching = ("download", "environment", "fetch_")
     stages = (script for script in scripts.glob("*.py") if not script.stem.startswith(fetching))
     hashes = {script.stem: _hash_with_imports(script) for script in stages}
     templates = [path.read_text("utf-8") for path in sorted(_PACKAGE.glob("report/templates/*"))]

@@ -101,6 +101,22 @@ class DataPlan:
             self.builtin.images, sum(self.builtin.images if n is None else n for n in sample)
         )
 
+    def images_of(self, cell: Cell) -> dict[str, int]:
+        """About how many images the cell trains, validates and tests on."""
+        drawn = (self.most_in_pool if n == "all" else n for n in (cell.n_gold, cell.n_weak))
+        return {"train": min(sum(drawn), self.most_in_pool), **self._held_out_counts}
+
+    @cached_property
+    def _held_out_counts(self) -> dict[str, int]:
+        if self.dataset or not self.builtin:
+            test, validation = (
+                self._local().labelled_in("test"),
+                draw.validation_images(self._local()),
+            )
+            return {"test": len(test), "validation": len(validation)}
+        test = min(self.builtin.test, self.data.sample.test or self.builtin.test)
+        return {"test": test, "validation": min(test, draw.MAX_VALIDATION_IMAGES)}
+
     @cached_property
     def true_labels(self) -> str:
         """A fingerprint of the pool's true labels, which the noise controls read."""

@@ -32,7 +32,10 @@ def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int])
             usual = _dataset(paper, theirs)[1]
             if data.builtin != usual.builtin:
                 note("other data", [data.builtin or dataset])
-            elif counts[dataset] < load_builtin(str(data.builtin)).images:
+            elif (
+                data.sample != usual.sample
+                or counts[dataset] < load_builtin(str(data.builtin)).images
+            ):
                 note("a sample of the data", [dataset])
             if data.builtin == usual.builtin:
                 settings = ("classes", "task", "split", "size", "augment")
@@ -41,10 +44,17 @@ def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int])
             if list(map(_model, models)) != list(map(_model, usual_models)):
                 note("another labeler", [Path(m.model or "a score file").name for m in models])
             asked = ("templates", "prompts", "covers", "threshold", "revision")
-            if data.builtin == usual.builtin and models:
-                note("other settings of the labeler", _differing(models[0], usual_models[0], asked))
+            for model in models if data.builtin == usual.builtin else ():
+                note("other settings of the labeler", _differing(model, usual_models[0], asked))
+            if any(model.covers != models[0].covers for model in models):
+                problem = "its labelers must answer one question. Give them the same `covers`."
+                raise file.error(("experiments", name), problem)
             axes = tuple(Experiment.model_fields.keys() - {"dataset", "labeler"})
             note("another grid", _differing(ours, theirs, axes))
+    note(
+        "experiments left out",
+        [name for name in paper.experiments if name not in study.experiments],
+    )
     note("another grid", ["shrunk"] if study.shrink else [])
     note("other training", list(study.training.model_dump(exclude_none=True)))
     return [f"{kind} ({listing(sorted(set(names)))})" for kind, names in found.items()]

@@ -1,9 +1,10 @@
 """The jobs of a study: for each, all that decides its output, and where its inputs come from."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from goldcross.files import Settings, canonical, fingerprint
+from goldcross.study.resources import Demand
 
 
 class Output(TypedDict):
@@ -17,7 +18,8 @@ class Job(TypedDict):
     spec: str
     inputs: dict[str, Any]  # Each is an Output, the path of a user's file, or a list of Outputs.
     bytes: int  # About how much it writes, or 0 where that is little or unknown.
-    experiments: list[str]  # Of a cell.
+    experiments: NotRequired[list[str]]  # Of a cell.
+    demand: NotRequired[Demand]  # Of a cell or an embedding.
 
 
 @dataclass
@@ -31,12 +33,15 @@ class Graph:
         spec = canonical(settings | {"code": self.code.get(rule)})
         key = key.replace("#", fingerprint(spec))
         given = {name: source for name, source in inputs.items() if source is not None}
-        job = Job(spec=spec, inputs=given, bytes=0, experiments=[])
+        job = Job(spec=spec, inputs=given, bytes=0)
         self.jobs.setdefault(rule, {}).setdefault(key, job)
         return Output(rule=rule, key=key)
 
-    def expect(self, output: Output, size: int) -> None:
-        self.jobs[output["rule"]][output["key"]]["bytes"] = size
+    def expect(self, output: Output, size: int, demand: Demand | None = None) -> None:
+        job = self.jobs[output["rule"]][output["key"]]
+        job["bytes"] = size
+        if demand:
+            job["demand"] = demand
 
     def fingerprint(self) -> str:
         specs = {

@@ -16,6 +16,7 @@ from goldcross.study.cells import Cell
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
 from goldcross.study.graph import Graph, Output
+from goldcross.study.resources import embedding_demand
 
 _BYTES_PER_EMBEDDING = 4 * 768
 
@@ -83,7 +84,7 @@ class LabelerPlan:
             weights=weights,
             labels=data.labels,
         )
-        graph.expect(embeddings, data.count * _BYTES_PER_EMBEDDING)
+        graph.expect(embeddings, data.count * _BYTES_PER_EMBEDDING, embedding_demand(data.count))
         self._scorer = fingerprint(embedder, classifier)
         inputs = {"embeddings": embeddings, "classifier": classifier}
         return inputs, inputs

@@ -8,6 +8,8 @@ from goldcross.errors import StudyError
 from goldcross.files import MAKE_ROOM, byte_size, free_bytes
 from goldcross.study.plan import Plan
 
+_LEAST_FREE_BYTES = 5 * 10**6
+
 
 def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
     """`due` holds the rule and key of each job that has to run."""
@@ -20,8 +22,10 @@ def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
     ]
     unknown = f", and {fetches.count(0)} more of unknown size" if 0 in fetches else ""
     disk, free = sum(job["bytes"] for _, job in jobs), free_bytes(resources)
+    planned = f"{len(cells):,} cell{'s' * (len(cells) > 1)}"
+    planned += " selected or finished" if plan.only else ""
     lines = [
-        f"Study {Path(plan.results).name}: {len(cells):,} cell{'s' * (len(cells) > 1)}, {left:,} to train now.",
+        f"Study {Path(plan.results).name}: {planned}, {left:,} to train now.",
         f"Experiments, which may share cells: {', '.join(f'{e} {n:,}' for e, n in sizes.items())}.",
         f"To download: up to {byte_size(sum(fetches))}{unknown}.",
         f"Disk needed: about {byte_size(disk)}; {byte_size(free)} is free under {resources}.",
@@ -31,8 +35,10 @@ def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
     )
 
 
-def require_room_for_downloads(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> None:
+def require_room_to_start(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> None:
     """The other sizes are estimates, so their own jobs decide."""
+    if free_bytes(Path(plan.results)) < _LEAST_FREE_BYTES:
+        raise StudyError(f"{plan.results}: the disk is full. Free some, and run again.")
     needed = sum(plan.jobs[rule][key]["bytes"] for rule, key in due if rule == "download")
     begun = sum(path.stat().st_size for path in resources.glob("downloads/*/.unfinished-*/*"))
     if needed - begun > free_bytes(resources):

@@ -1,53 +1,79 @@
 """Plan a whole study: check it, and list its jobs."""
 
-from dataclasses import asdict, dataclass
+import re
+import time
+from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from goldcross.catalog import SMALLEST_SIDE, STUDENTS, pinned
+from goldcross.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.errors import StudyError, suggestion
-from goldcross.files import Settings, fingerprint, read_json, write_json
+from goldcross.files import Settings, read_json, write_json
+from goldcross.study.cell_plan import add_cell
 from goldcross.study.cells import Cell, Cells, expand
 from goldcross.study.checks import check_dataset, check_pool
 from goldcross.study.code import code_hashes
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile, find_study, read_study
-from goldcross.study.graph import Graph, Job, Output
+from goldcross.study.graph import Graph, Job
 from goldcross.study.labeler_plan import LabelerPlan
-from goldcross.study.report_plan import add_analysis, add_comparison, add_report
+from goldcross.study.report_plan import Parts, add_reports
+from goldcross.study.resources import Machine
+from goldcross.study.selection import FINISHED, select_cells
 from goldcross.study.state import next_state, state_file
 from goldcross.study.variants import VARIANT_KEYS, apply_variants, from_config, results_folder
-from goldcross.training.recipes import choose_recipe
+from goldcross.training.spare import holds_result
 
-_CONFIG_KEYS = ("study", "resources", "keep_results", *VARIANT_KEYS)
+DEFAULTS = {
+    "study": "quickstart",
+    "resources": "resources",
+    "keep_results": False,
+    "checkpoint_minutes": 5,
+}
+_CONFIG_KEYS = (*DEFAULTS, "only", *VARIANT_KEYS)
 _FROZEN = "work/plan.json"
 _AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "control", "train", "collect", "assess")
-_BYTES_PER_PREDICTION = 150
 
 
 @dataclass(frozen=True)
 class Plan:
     results: str
     jobs: dict[str, dict[str, Job]]
-    saved: dict[str, Settings]
+    only: str | None = None
+    saved: dict[str, Settings] = field(default_factory=dict)
+    machine: Machine | None = None  # Known once frozen.
 
-    def freeze(self) -> None:
+    @property
+    def reports(self) -> str:
+        """A report on some of the cells never replaces the whole one."""
+        return f"{self.results}/partial" if self.only else self.results
+
+    @property
+    def report_only(self) -> bool:
+        return self.only == FINISHED
+
+    def metrics_file(self, key: str) -> Path:
+        return Path(self.results, "cells", key, "metrics.json")
+
+    def freeze(self, machine: Machine | None = None) -> None:
         """Save what later runs must remember, and the jobs."""
         for path, content in self.saved.items():
             write_json(path, content)
-        write_json(Path(self.results, _FROZEN), self.jobs)
+        frozen = {"jobs": self.jobs, "only": self.only, "machine": machine and asdict(machine)}
+        write_json(Path(self.results, _FROZEN), frozen)
 
     @classmethod
     def frozen(cls, config: Settings) -> "Plan":
         """For remote jobs, which parse the workflow again and must scan nothing."""
         results = results_folder(config)
-        return cls(str(results), read_json(results / _FROZEN), {})
+        frozen = read_json(results / _FROZEN)
+        machine = frozen["machine"] and Machine(**frozen["machine"])
+        return cls(str(results), frozen["jobs"], frozen["only"], machine=machine)
 
 
-def make_plan(config: Settings, root: Path) -> Plan:
+def make_plan(config: Settings, root: Path, *, check_students: bool = True) -> Plan:
     """`root` is the workflow's folder, with its scripts and built-in studies."""
-    for key in config.keys() - _CONFIG_KEYS:
-        raise StudyError(f"--config: unknown key '{key}'. {suggestion(key, _CONFIG_KEYS)}")
+    config = _checked(DEFAULTS | config)
     builtins = root / "config"
     file = read_study(find_study(str(config["study"]), builtins), builtins, from_config(config))
     apply_variants(file)
@@ -56,48 +82,86 @@ def make_plan(config: Settings, root: Path) -> Plan:
         file,
         results,
         code_hashes(root / "scripts"),
+        from_config(config),
         builtin=file.path.parent.samefile(builtins),
         keep_results=str(config["keep_results"]).lower() == "true",
     )
-    asked = expand(file)
-    _check_students(file, asked, results)
-
     graph = Graph(state["code"], saved={str(state_file(results)): state})
-    datasets, labelers, needs = {}, {}, {}
-    for name in dict.fromkeys(cell.dataset for cell in asked):
-        cells = {cell: experiments for cell, experiments in asked.items() if cell.dataset == name}
+    only = None if config.get("only") is None else str(config["only"])
+    plan, asked = Plan(str(results), graph.jobs, only, graph.saved), expand(file)
+    if check_students and not plan.report_only:
+        _check_students(file, asked, plan)
+
+    datasets, labelers, needs, cells = {}, {}, {}, Cells()
+    for name in sorted({cell.dataset for cell in asked}):
+        own = {cell: experiments for cell, experiments in asked.items() if cell.dataset == name}
         data = datasets[name] = DataPlan(graph, file, name, results, resources)
-        needs[name] = _needs(data, cells)
+        needs[name] = _needs(data, own)
         if data.dataset:
             check_dataset(file.path, name, data.dataset, needs[name])
         else:
             check_pool(file.path, name, data.most_in_pool, needs[name])
-        cells = data.distinct(cells)
-        for labeler in dict.fromkeys(cell.labeler for cell in cells if cell.labeler):
+        cells |= (own := data.distinct(own))
+        for labeler in dict.fromkeys(cell.labeler for cell in own if cell.labeler):
             labelers[name, labeler] = LabelerPlan(graph, file, data, labeler, resources)
-        for cell, experiments in cells.items():
-            _add_cell(graph, file, cell, data, labelers.get((name, str(cell.labeler))))
+        for cell, experiments in own.items():
+            add_cell(graph, file, cell, data, labelers.get((name, str(cell.labeler))))
             graph.jobs["train"][cell.folder]["experiments"] = experiments
 
-    datasets = dict(sorted(datasets.items()))
-    add_analysis(graph, asked, datasets, labelers)
-    departures = add_comparison(graph, file, datasets, builtins) if file.study.compare else None
-    add_report(graph, results.name, datasets, labelers, departures)
-    # Any change renames this job's output, which redoes stale jobs even if .snakemake/ is lost.
-    spec = {"study": file.path.name, "needs": needs, "jobs": graph.fingerprint()}
-    checked = graph.add("check", "#", spec, labels=[data.labels for data in datasets.values()])
+    missing = _leave_out_unselected(plan, cells)
+    add_reports(graph, file, results.name, builtins, Parts(cells, missing, datasets, labelers))
+    present = sorted({cell.dataset for cell in cells.keys() - missing})
+    _add_check(graph, plan, file, {name: needs[name] for name in present}, datasets)
+    return plan
+
+
+def _checked(config: Settings) -> Settings:
+    for key in config.keys() - _CONFIG_KEYS:
+        raise StudyError(f"--config: unknown key '{key}'. {suggestion(key, _CONFIG_KEYS)}")
+    if not re.fullmatch(r"\d*\.?\d+", minutes := str(config["checkpoint_minutes"])):
+        raise StudyError(f"--config: checkpoint_minutes must be a number, but is '{minutes}'.")
+    return config
+
+
+def _leave_out_unselected(plan: Plan, cells: Cells) -> list[Cell]:
+    """Return the cells that are neither selected nor finished."""
+    if plan.only is None:
+        return []
+    selected, jobs = select_cells(cells, plan.only), plan.jobs["train"]
+    missing = [
+        cell
+        for cell in cells
+        if cell not in selected
+        and not holds_result(plan.metrics_file(cell.folder), jobs[cell.folder]["spec"])
+    ]
+    if len(missing) == len(cells):
+        raise StudyError(f"{plan.results}: no cell is finished, so there is nothing to report yet.")
+    for cell in missing:
+        del jobs[cell.folder]
+    return missing
+
+
+def _add_check(
+    graph: Graph, plan: Plan, file: StudyFile, needs: Settings, datasets: dict[str, DataPlan]
+) -> None:
+    """Any change renames this job's output, which redoes stale jobs even if .snakemake/ is lost."""
+    spec: Settings = {"study": file.path.name, "needs": needs, "jobs": graph.fingerprint()}
+    key = "#"
+    if plan.only:
+        # It may run beside the whole study, whose stamp it must leave alone.
+        key, spec["time"] = f"{'finished' if plan.report_only else 'selected'}/#", time.time()
+    checked = graph.add("check", key, spec, labels=[datasets[name].labels for name in needs])
     for rule in _AFTER_CHECK:
         for job in graph.jobs.get(rule, {}).values():
             job["inputs"]["checked"] = checked
-    return Plan(str(results), graph.jobs, graph.saved)
 
 
-def _check_students(file: StudyFile, cells: Cells, results: Path) -> None:
+def _check_students(file: StudyFile, cells: Cells, plan: Plan) -> None:
     """Importing timm takes seconds, so each student is tried once. Without timm, its jobs do it."""
     sizes = {name: data.size for name, data in file.study.datasets.items()}
     firsts = {(cell.student, sizes[cell.dataset]): cell for cell in reversed(cells)}
     for (student, size), cell in firsts.items():
-        finished = results / "cells" / cell.folder / "metrics.json"
+        finished = plan.metrics_file(cell.folder)
         known = student in STUDENTS and size >= SMALLEST_SIDE
         tried = known or (finished.exists() and read_json(finished)["spec"]["size"] == size)
         if not tried and find_spec("timm"):
@@ -123,52 +187,3 @@ def _needs(data: DataPlan, cells: Cells) -> Settings:
         "controls": any(cell.control not in (None, "none") for cell in cells),
         "labelers": labelers,
     }
-
-
-def _add_cell(
-    graph: Graph, file: StudyFile, cell: Cell, data: DataPlan, labeler: LabelerPlan | None
-) -> None:
-    overrides = file.study.training.model_dump(exclude_none=True)
-    recipe = choose_recipe(cell.recipe, cell.student, data.data.augment, overrides)
-    weights = _add_weights(graph, cell.student)
-    weak, weak_labels = labeler.weak_labels(cell) if labeler else (None, None)
-    if cell.control not in (None, "none"):
-        weak, control = _add_control(graph, cell, data, labeler, weak)
-        # A control's rates come from the labeler's answers on the whole pool.
-        weak_labels = fingerprint(weak_labels, control, data.true_labels, graph.code["control"])
-    settings = {
-        "cell": asdict(cell),
-        "recipe": asdict(recipe),
-        "size": data.data.size,
-        "data": data.seen_by(cell, validation=recipe.patience is not None),
-        "pixels": graph.code["pixels"],
-        "weak_labels": weak_labels,
-        "weights": weights and weights["key"],
-    }
-    inputs = {"labels": data.labels, "pixels": data.pixels, "weak": weak, "weights": weights}
-    trained = graph.add("train", cell.folder, settings, **inputs)
-    graph.expect(trained, (data.data.sample.test or data.count // 5) * _BYTES_PER_PREDICTION)
-
-
-def _add_weights(graph: Graph, student: str) -> Output | None:
-    if student.endswith(".untrained"):
-        return None
-    model = pinned(f"timm/{student}")
-    spec = {"student": student, "revision": model.revision}
-    weights = graph.add("fetch_student", f"{student}-#", spec)
-    graph.expect(weights, model.megabytes * 10**6)
-    return weights
-
-
-def _add_control(
-    graph: Graph, cell: Cell, data: DataPlan, labeler: LabelerPlan | None, weak: Output | None
-) -> tuple[Output, Settings]:
-    control = {
-        "control": cell.control,
-        "projection": cell.projection,
-        "covers": labeler and labeler.labeler.model_dump()["covers"],
-        "seed": cell.seed,
-    }
-    spec = control | {"labels": data.labels, "weak": weak}
-    key = f"{data.name}-{cell.control}-#"
-    return graph.add("control", key, spec, labels=data.labels, weak=weak), control

@@ -1,9 +1,10 @@
 """The jobs that come after the cells: analysis, comparison with the paper, and the report."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from goldcross.files import fingerprint
-from goldcross.study.cells import Cells
+from goldcross.files import Settings, fingerprint
+from goldcross.study.cells import Cell, Cells
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.departures import departures_from_paper
 from goldcross.study.file import StudyFile, read_study
@@ -14,12 +15,42 @@ Datasets = dict[str, DataPlan]  # In the order of their names.
 Labelers = dict[tuple[str, str], LabelerPlan]  # By data set and name.
 
 
-def add_analysis(graph: Graph, cells: Cells, datasets: Datasets, labelers: Labelers) -> None:
+@dataclass(frozen=True)
+class Parts:
+    cells: Cells
+    missing: list[Cell]  # Of a partial report.
+    datasets: Datasets
+    labelers: Labelers
+
+
+def add_reports(graph: Graph, file: StudyFile, name: str, builtins: Path, parts: Parts) -> None:
+    """Data sets and labelers with no finished cell are left out, as they may not be prepared."""
+    absent = set(parts.missing)
+    cells = [cell for cell in parts.cells if cell not in absent]
+    used = {(cell.dataset, cell.labeler) for cell in cells}
+    datasets = {key: data for key, data in parts.datasets.items() if key in dict(used)}
+    labelers = {key: labeler for key, labeler in parts.labelers.items() if key in used}
+    missing = [asdict(cell) for cell in parts.missing]
+    _add_analysis(graph, cells, missing, datasets, labelers)
+    departures = None
+    if file.study.compare:
+        paper = read_study(builtins / "paper.yaml", builtins).study
+        counts = {key: data.count for key, data in parts.datasets.items()}
+        departures = departures_from_paper(file, paper, counts)
+        departures += [f"{len(missing):,} cells still missing"] if missing else []
+        graph.add("compare", "", {"departures": departures})
+    _add_report(graph, name, datasets, labelers, departures)
+
+
+def _add_analysis(
+    graph: Graph, cells: list[Cell], missing: list[Settings], datasets: Datasets, labelers: Labelers
+) -> None:
     trained, labels = graph.jobs["train"], [data.labels for data in datasets.values()]
     shared = {"datasets": list(datasets), "labels": labels}
     spec = shared | {
         "cells": [fingerprint(job["spec"]) for job in trained.values()],
         "experiments": [job["experiments"] for job in trained.values()],
+        "missing": missing,
     }
     metrics = [Output(rule="train", key=key) for key in trained]
     graph.add("collect", "", spec, metrics=metrics, labels=labels)
@@ -40,16 +71,7 @@ def add_analysis(graph: Graph, cells: Cells, datasets: Datasets, labelers: Label
     graph.add("analyse", "", {"datasets": list(datasets), "coarse": coarse}, labels=labels)
 
 
-def add_comparison(graph: Graph, file: StudyFile, datasets: Datasets, builtins: Path) -> list[str]:
-    """Return how the study departs from the paper's."""
-    paper = read_study(builtins / "paper.yaml", builtins).study
-    counts = {name: data.count for name, data in datasets.items()}
-    departures = departures_from_paper(file, paper, counts)
-    graph.add("compare", "", {"departures": departures})
-    return departures
-
-
-def add_report(
+def _add_report(
     graph: Graph, name: str, datasets: Datasets, labelers: Labelers, departures: list[str] | None
 ) -> None:
     graph.add("tables", "", {"departures": departures})

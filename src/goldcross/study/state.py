@@ -15,7 +15,13 @@ def state_file(results: Path) -> Path:
 
 
 def next_state(
-    file: StudyFile, results: Path, actual: dict[str, str], *, builtin: bool, keep_results: bool
+    file: StudyFile,
+    results: Path,
+    actual: dict[str, str],
+    variant: dict[str, str],
+    *,
+    builtin: bool,
+    keep_results: bool,
 ) -> Settings:
     path = state_file(results)
     saved = read_json(path) if path.exists() else {}
@@ -28,6 +34,15 @@ def next_state(
             f"{results} holds the results of another study of this name ({saved['places'][0]}). "
             f"Rename {file.path}. If it is that study, moved and edited, delete {path}."
         )
+    # A path is the same as it stands, as seen from here, or where the old one has gone.
+    given = {key: [value, os.path.relpath(value)] for key, value in variant.items()}
+    for key, before in saved.get("variant", {}).items():
+        gone = os.path.isabs(before[0]) and not os.path.exists(before[0])
+        if key != "shrink" and set(given.get(key, before)).isdisjoint(before) and not gone:
+            raise StudyError(
+                f"{results} holds the results of {key}={before[0]}. Rename that folder to keep "
+                f"them, or delete {path} to let this run replace them."
+            )
     kept = {
         stage: code
         for stage, code in saved.get("code", {}).items()
@@ -37,6 +52,7 @@ def next_state(
         "format": FORMAT,
         "places": places,
         "content": content,
+        "variant": given,
         "actual_code": actual,
         "code": actual | kept,
     }

@@ -1,6 +1,7 @@
 """Batches, gathered and augmented as tensors on the device."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import torch
@@ -45,7 +46,12 @@ class Images:
 
 
 def shuffled_batches(
-    images: Images, batch_size: int, augment: list[str], seed: int, device: torch.device
+    images: Images,
+    batch_size: int,
+    augment: list[str],
+    seed: int,
+    device: torch.device,
+    skip: int = 0,
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Endless (index, augmented images). Shuffles follow on each other, so batches stay full.
 
@@ -60,8 +66,9 @@ def shuffled_batches(
         drawn = [order[:count], *_draw_moves(count, images.size, augment, rng)]
         order = order[count:]
         batches = [torch.from_numpy(array).to(device).split(batch_size) for array in drawn]
-        for index, rows, columns, transposed in zip(*batches, strict=True):
+        for index, rows, columns, transposed in islice(zip(*batches, strict=True), skip, None):
             yield index, _move(images[index], rows, columns, transposed)
+        skip = max(0, skip - _STEPS_PER_TRANSFER)
 
 
 def _draw_moves(

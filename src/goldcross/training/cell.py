@@ -1,6 +1,7 @@
 """One cell: draw, train, predict, score and record."""
 
 import hashlib
+import math
 import platform
 import resource
 import sys
@@ -15,10 +16,19 @@ from goldcross import metrics
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell, validation_images
 from goldcross.errors import StudyError
-from goldcross.files import Location, Settings, fingerprint, read_arrays, write_arrays, write_json
+from goldcross.files import (
+    Location,
+    Settings,
+    fingerprint,
+    map_array,
+    read_arrays,
+    write_arrays,
+    write_json,
+)
 from goldcross.hardware import Hardware, claim_hardware
 from goldcross.jobs import log
 from goldcross.training.batches import Images
+from goldcross.training.checkpoints import Checkpoints
 from goldcross.training.loop import Examples, predict, train
 from goldcross.training.recipes import Recipe
 from goldcross.training.students import Student
@@ -35,13 +45,16 @@ def run_cell(
     weak: Location | None = None,
     weights: Location | None = None,
     threads: int = 1,
+    gpu_mb: int = 0,
+    checkpoint_minutes: float = math.inf,
     title: str = "Training",
 ) -> None:
-    """Write the cell's metrics to `output`, and its test predictions beside them."""
-    start = time.monotonic()
+    """Write the cell's metrics to `output`, and its test predictions and checkpoint beside it."""
     cell, recipe = spec["cell"], Recipe(**spec["recipe"])
-    dataset, array = Dataset.load(labels), np.load(pixels, mmap_mode="r")
-    hardware = claim_hardware(threads)
+    dataset, array = Dataset.load(labels), map_array(pixels)
+    hardware = claim_hardware(threads, gpu_mb=gpu_mb)
+    checkpoint = Path(output).with_name(f"checkpoint-{fingerprint(spec)}.safetensors")
+    checkpoints = Checkpoints(checkpoint, checkpoint_minutes)
 
     def images(chosen: np.ndarray) -> Images:
         return Images(array, dataset.row[chosen], hardware.device)
@@ -63,10 +76,20 @@ def run_cell(
             return metrics.macro_auc(dataset.targets[held_out], logits)
 
     examples = Examples(images(chosen), targets, loss_weights)
-    steps = train(student, examples, recipe, hardware, seed=seed, validate=validate, title=title)
+    steps = train(
+        student,
+        examples,
+        recipe,
+        hardware,
+        seed=seed,
+        validate=validate,
+        checkpoints=checkpoints,
+        title=title,
+    )
     test = dataset.labelled_in("test")
     logits = predict(student, images(test), hardware)
 
+    Path(output).unlink(missing_ok=True)  # Earlier metrics must never meet these predictions.
     write_arrays(
         Path(output).with_name("predictions.npz"),
         format=FORMAT,
@@ -77,8 +100,11 @@ def run_cell(
     )
     scores = _scores(dataset, test, logits)
     counts |= {"n_validation_used": len(held_out), "n_test": len(test), "steps": steps}
-    run = _provenance(student, weights, hardware) | {"seconds": round(time.monotonic() - start, 2)}
+    run = _provenance(student, weights, hardware)
+    run |= {"seconds": round(checkpoints.seconds, 2), "finished_at": round(time.time(), 2)}
     write_json(output, {"format": FORMAT, **cell, **scores, **counts, **run, "spec": spec})
+    for checkpoint in Path(output).parent.glob("checkpoint-*"):
+        checkpoint.unlink()
     log.info("%s: AUC %.3f after %d steps", title, scores["auc"], steps)
 
 

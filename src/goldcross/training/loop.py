@@ -13,10 +13,13 @@ from goldcross.errors import StudyError
 from goldcross.hardware import Hardware
 from goldcross.jobs import progress
 from goldcross.training.batches import Images, shuffled_batches
+from goldcross.training.checkpoints import Checkpoints, Standing
 from goldcross.training.recipes import Recipe
 from goldcross.training.students import Student
 
 _WARM_UP_SHARE = 0.1
+_STEPS_BETWEEN_CHECKS = 100  # Reading the loss makes the host wait for a GPU.
+_DIVERGED = "Training diverged. Lower `learning_rate` under `training` in the study."
 # A CPU is fastest while a batch's activations fit its cache; a GPU wants them large.
 _PIXELS_PER_CPU_BATCH = 48 * 96 * 96
 _PIXELS_PER_GPU_BATCH = 512 * 96 * 96
@@ -37,6 +40,7 @@ def train(
     *,
     seed: int,
     validate: Callable[[], float] | None = None,
+    checkpoints: Checkpoints | None = None,
     title: str = "Training",
 ) -> int:
     """Train in place, and return the number of steps. With `validate`, keep the best epoch."""
@@ -48,28 +52,37 @@ def train(
         torch.as_tensor(array, dtype=torch.float32, device=hardware.device)
         for array in (examples.targets, examples.weights)
     )
-    batches = shuffled_batches(examples.images, batch_size, recipe.augment, seed, hardware.device)
     optimizer = torch.optim.Adam(student.parameters(), weight_decay=recipe.weight_decay, fused=True)
-    best_auc, best_step, best_state = -math.inf, 0, None
+    now = checkpoints.restore(student, optimizer) if checkpoints else Standing()
+    batches = shuffled_batches(
+        examples.images, batch_size, recipe.augment, seed, hardware.device, skip=now.step
+    )
 
     student.train()
-    for step in progress(range(1, steps + 1), steps, f"{title}, step"):
+    for step in progress(range(now.step + 1, steps + 1), steps - now.step, f"{title}, step"):
+        now.step = step
         optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
         index, images = next(batches)
         with hardware.autocast():
             logits = student(images)
-        binary_cross_entropy_with_logits(logits, targets[index], weights[index]).backward()
+        loss = binary_cross_entropy_with_logits(logits, targets[index], weights[index])
+        loss.backward()
         optimizer.step()
         optimizer.zero_grad()
+        if step % _STEPS_BETWEEN_CHECKS == 0 and not loss.isfinite():
+            raise StudyError(_DIVERGED)
         if validate and step % epoch == 0:
-            if (auc := validate()) > best_auc:
-                best_auc, best_step, best_state = auc, step, deepcopy(student.state_dict())
-            elif (step - best_step) // epoch == recipe.patience:
+            if (auc := validate()) > now.best_auc:
+                now.best_auc, now.best_step = auc, step
+                now.best_state = deepcopy(student.state_dict())
+            elif (step - now.best_step) // epoch == recipe.patience:
                 break
             student.train()
-    if best_state:
-        student.load_state_dict(best_state)
-    return step
+        if checkpoints and checkpoints.due:
+            checkpoints.save(student, optimizer, now)
+    if now.best_state:
+        student.load_state_dict(now.best_state)
+    return now.step
 
 
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
@@ -90,5 +103,5 @@ def predict(student: Student, images: Images, hardware: Hardware) -> np.ndarray:
         shown = progress(batches, len(batches), "Predicting, batch")
         logits = torch.cat([student(images[index]) for index in shown]).cpu().numpy()
     if not np.isfinite(logits).all():
-        raise StudyError("Training diverged. Lower `learning_rate` under `training` in the study.")
+        raise StudyError(_DIVERGED)
     return logits

@@ -1,5 +1,6 @@
 """Students: timm models, set up for speed."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from goldcross.errors import StudyError, suggestion
-from goldcross.files import Location
+from goldcross.files import Location, intact
 
 UNTRAINED = "untrained"
 
@@ -74,7 +75,8 @@ def _create_network(name: str, size: int, n_classes: int, weights: Location | No
             "pretrained": True,
             "pretrained_cfg_overlay": {"file": file, "custom_load": False},
         }
-    return timm.create_model(name, num_classes=n_classes, **options)
+    with intact(weights) if weights else nullcontext():
+        return timm.create_model(name, num_classes=n_classes, **options)
 
 
 def _crop_kernels_to_their_input(network: nn.Module, name: str, size: int) -> None:

@@ -39,6 +39,7 @@ class Builtin:
     reader: str
     images: int
     pool: int  # The images outside any official held-out split.
+    test: int  # About so many, where the split is ours.
     layout: Settings
     settings: Settings
     question: Settings  # The templates, prompts and covers that its labelers share.

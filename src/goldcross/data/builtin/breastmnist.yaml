@@ -4,6 +4,7 @@ credit: >-
 reader: arrays
 images: 780
 pool: 546
+test: 156
 channels: 1
 layout: {files: 'breastmnist(_\d+)?\.npz', names: '\.npz/(.+)'}
 settings:

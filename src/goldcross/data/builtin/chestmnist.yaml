@@ -5,6 +5,7 @@ caveat: The split is MedMNIST's, not the NIH's, and names no patients.
 reader: arrays
 images: 112120
 pool: 78468
+test: 22433
 channels: 1
 layout: {files: 'chestmnist(_\d+)?\.npz', names: '\.npz/(.+)'}
 settings:

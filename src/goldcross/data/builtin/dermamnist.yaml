@@ -5,6 +5,7 @@ caveat: Photos of one lesion lie on several sides of the official split, which f
 reader: arrays
 images: 10015
 pool: 7007
+test: 2005
 channels: 3
 layout: {files: 'dermamnist(_\d+)?\.npz', names: '\.npz/(.+)'}
 settings:

@@ -4,6 +4,7 @@ credit: >-
 reader: arrays
 images: 1797
 pool: 1797
+test: 360
 layout: {files: 'digits\.npz', names: '\.npz/(.+)'}
 settings: {size: 32, augment: [shift]}
 labelers: [siglip]

@@ -6,21 +6,22 @@ import numpy as np
 
 from goldcross.data.builtin import load_builtin
 from goldcross.data.download import download
-from goldcross.files import Location, atomic, write_arrays
+from goldcross.files import Location, write_arrays, write_text
 
 
-def fetch_file(builtin: str, name: str, output: Location) -> None:
+def fetch_file(builtin: str, name: str, stamp: Location) -> None:
+    folder = Path(stamp).parent
     if builtin == "digits":
-        _write_digits(output)
+        _write_digits(folder)
     else:
         (wanted,) = (file for file in load_builtin(builtin).downloads() if file.name == name)
-        download(wanted, Path(output))
+        download(wanted, folder)
+    write_text(stamp, "")
 
 
-def _write_digits(output: Location) -> None:
+def _write_digits(folder: Path) -> None:
     from sklearn.datasets import load_digits  # Slow to import, and no other data set needs it.
 
     digits = load_digits()
     images = np.round(digits.images * (255 / 16)).astype(np.uint8)
-    with atomic(output) as folder:
-        write_arrays(folder / "digits.npz", images=images, labels=digits.target)
+    write_arrays(folder / "digits.npz", images=images, labels=digits.target)

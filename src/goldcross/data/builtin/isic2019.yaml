@@ -5,6 +5,7 @@ credit: >-
 reader: isic2019
 images: 25331
 pool: 25331
+test: 5066
 layout:
   files: 'ISIC_2019_Training_Input\.zip|ISIC_\d+\w*\.jpg'
   names: '(ISIC_\d+\w*)\.jpg$'

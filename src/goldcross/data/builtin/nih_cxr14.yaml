@@ -5,6 +5,7 @@ credit: >-
 reader: nih_cxr14
 images: 112120
 pool: 86524
+test: 25596
 layout:
   files: 'images_\d{3}\.(tar\.gz|tar|tgz|zip)|\d{8}_\d{3}\.png'
   names: '(\d{8}_\d{3}\.png)$'

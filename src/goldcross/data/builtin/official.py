@@ -18,4 +18,8 @@ def find_file(source: Source, pattern: str) -> Path | None:
 def require_file(source: Source, name: str) -> Path:
     if found := find_file(source, name.replace(".", r"\.")):
         return found
+    if source.downloaded:
+        raise StudyError(
+            f"{source}: lacks {name}. Delete the folder that it was in, and run again."
+        )
     raise StudyError(f"{source}: lacks {name}. Put it there, or remove `source` to download it.")

@@ -4,6 +4,7 @@ credit: >-
 reader: arrays
 images: 107180
 pool: 89996
+test: 7180
 channels: 3
 layout: {files: 'pathmnist(_\d+)?\.npz', names: '\.npz/(.+)'}
 settings:

@@ -21,9 +21,9 @@ _NO_SLIDES = (
 )
 
 
-def read(source: Source, index: Index, _shares: Settings) -> Annotations:
-    said = Annotations()
-    for split, count in Counter(image.partition("/")[0] for image in index).items():
+def read(source: Source, index: Index, shares: Settings) -> Annotations:
+    said, counts = Annotations(), Counter(image.partition("/")[0] for image in index)
+    for split, count in counts.items():
         path = require_file(source, f"{_PREFIX}{split}_y.h5")
         with readable(path), open_arrays(path, source.resources) as arrays:
             labels = arrays["y"][:].ravel().tolist() if "y" in arrays else []
@@ -37,6 +37,11 @@ def read(source: Source, index: Index, _shares: Settings) -> Annotations:
         said.splits |= dict.fromkeys(images, SPLIT_NAMES[split.lower()])
         if meta := find_file(source, rf"{_PREFIX}{split}_meta\.csv"):
             said.groups |= zip(images, _slides(meta, labels), strict=True)
+        elif split == "train" and ("test" not in counts or any(shares.values())):
+            raise StudyError(
+                f"{source}: without {_PREFIX}train_meta.csv, a split of ours would put one slide "
+                "on both sides. Add it, or use the official test and valid files."
+            )
         elif split == "test":
             said.notes.append(_NO_SLIDES)
     return said

@@ -4,6 +4,7 @@ credit: >-
 reader: pcam
 images: 327680
 pool: 262144
+test: 32768
 unpacked_bytes: 7247757312
 layout:
   files: 'camelyonpatch_level_2_split_(train|valid|test)_x\.h5(\.gz)?'

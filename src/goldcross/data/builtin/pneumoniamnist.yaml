@@ -5,6 +5,7 @@ caveat: The test split is shifted from the pool, so scores on it are lower.
 reader: arrays
 images: 5856
 pool: 4708
+test: 624
 channels: 1
 layout: {files: 'pneumoniamnist(_\d+)?\.npz', names: '\.npz/(.+)'}
 settings:

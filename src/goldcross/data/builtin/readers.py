@@ -4,6 +4,7 @@ from goldcross.data.annotations import Annotations, read_layout
 from goldcross.data.builtin import isic2019, load_builtin, nih_cxr14, pcam
 from goldcross.data.index import Index
 from goldcross.data.sources import Source
+from goldcross.errors import StudyError
 from goldcross.files import Settings
 
 
@@ -13,6 +14,13 @@ def read_builtin(name: str, source: Source, index: Index, shares: Settings) -> A
     said.notes += filter(None, [builtin.caveat])
     said.labels = {image: said.labels[image] for image in index if image in said.labels}
     found = len(said.labels)
+    if not source.downloaded:
+        said.notes.append("It is read from files at hand, not checked against the official hashes.")
+    elif found < builtin.images:
+        raise StudyError(
+            f"{source}: holds {found:,} of the {builtin.images:,} images, so a download has been "
+            "removed. Delete the empty folder that it was in, and run again."
+        )
     if found < builtin.images:
         said.notes.append(
             f"The files hold a subset: {found:,} of the official {builtin.images:,} images."

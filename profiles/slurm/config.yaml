@@ -1,0 +1,24 @@
+executor: slurm
+
+# Fill these in, unless your cluster's defaults will do. Nothing else needs an edit.
+default-resources:
+  slurm_account: ""
+  slurm_partition: ""
+# If GPUs have a partition of their own:
+# set-resources:
+#   train: {slurm_partition: gpu}
+#   embed: {slurm_partition: gpu}
+
+jobs: 100 # In the queue at once.
+cores: 4 # For each cell.
+local-cores: 2 # For downloads, on this host.
+
+# A limit per job, so the cells of a group take turns on one GPU. `--resources gpu=0` uses CPUs.
+resources: {gpu: 1}
+set-resource-scopes: {gpu: local}
+group-components: {short: 20}
+
+retries: 3
+keep-going: true
+latency-wait: 60
+slurm-requeue: true

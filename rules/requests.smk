@@ -1,0 +1,54 @@
+# What each job asks of the machine or the cluster. Requests grow with each attempt.
+
+from functools import cache
+
+from goldcross.study.resources import Machine, more_memory, more_time
+
+if not workflow.is_main_process:
+    # A group has asked for what one cell needs, so its cells take turns.
+    workflow.register_resource("cells", 1)
+
+
+@cache
+def machine():
+    if PLAN.machine:
+        return PLAN.machine
+    cores, gpu_jobs = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
+    if workflow.resource_settings.nodes:
+        return Machine.of_cluster(cores or 1, gpu=bool(gpu_jobs))
+    cells = (job["demand"] for job in PLAN.jobs["train"].values())
+    return Machine.local(cores or 1, gpu_jobs or 0, cells)
+
+
+def memory(megabytes):
+    return lambda wildcards, attempt: more_memory(megabytes, attempt)
+
+
+def minutes(first):
+    return lambda wildcards, attempt: more_time(first, attempt)
+
+
+def demand(stage, wildcards):
+    return planned_job(stage, wildcards)["demand"]
+
+
+def planned_memory(stage):
+    return lambda wildcards, attempt: more_memory(
+        machine().memory_mb(demand(stage, wildcards)), attempt
+    )
+
+
+def planned_gpu_memory(stage):
+    return lambda wildcards, attempt: more_memory(
+        machine().gpu_mb(demand(stage, wildcards)), attempt
+    )
+
+
+def planned_minutes(stage):
+    return lambda wildcards, threads, attempt: more_time(
+        machine().minutes(demand(stage, wildcards), threads), attempt
+    )
+
+
+def cell_group(wildcards):
+    return "short" if machine().is_short(demand("train", wildcards)) else None

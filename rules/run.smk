@@ -1,0 +1,64 @@
+# The start and the end of a run.
+
+import atexit
+import time
+
+from goldcross.jobs import logged_errors
+from goldcross.runs import claim_folder
+from goldcross.study.outlook import outlook, require_room_to_start
+from goldcross.training.spare import discard_spare
+
+
+def due_jobs():
+    """The stage and key of each job that has to run."""
+    stages = {name_of(stage): stage for stage in PLAN.jobs}
+    jobs = workflow.dag.needrun_jobs(exclude_finished=False)
+    return [
+        (stages[j.rule.name], j.wildcards.get("key", "")) for j in jobs if j.rule.name in stages
+    ]
+
+
+def start():
+    if RIVAL:
+        sys.exit(1)
+    if PLAN.report_only:
+        return
+    print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}\n", file=sys.stderr)
+    with plain_errors():
+        require_room_to_start(PLAN, due_jobs(), RESOURCES)
+        PLAN.freeze(machine())
+    for stage, key in due_jobs():
+        if stage == "train" and is_forced(stage, key):
+            discard_spare(PLAN.metrics_file(key))
+
+
+def finish(folder, started):
+    """Runs at exit, so that it has the last word, and also where there was nothing to do."""
+    if workflow.dag is None or workflow.executor_plugin is None:
+        return
+    os.chdir(folder)
+    if workflow.dryrun:
+        print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}", file=sys.stderr)
+        return
+    if RIVAL:
+        cure = "Wait for it, or stop it. `goldcross status` and `goldcross report` work meanwhile."
+        print(f"\nError: another run is at work in this folder ({RIVAL}). {cure}", file=sys.stderr)
+        return
+    for message in logged_errors(RESULTS, since=started):
+        print(f"\nError: {message}", file=sys.stderr)
+    if not any(workflow.dag.needrun_jobs()):
+        if not PLAN.report_only:
+            PLAN.freeze(machine())
+        if any(job.rule.name == name_of("report") for job in workflow.dag.jobs):
+            print(f"\n{Path(rules.report.output.answer).read_text('utf-8')}")
+            print(f"Report: {folder / rules.report.output.page}")
+
+
+RIVAL = None
+if workflow.is_main_process:
+    if not (workflow.output_settings.dryrun or PLAN.report_only):
+        with plain_errors():
+            # As a module, the locks and marks are also those of the workflow around us.
+            alone = workflow.modifier.is_main_snakefile()
+            RIVAL = claim_folder(Path(RESULTS), RESOURCES, clear_snakemakes_locks=alone)
+    atexit.register(finish, Path.cwd(), time.time())

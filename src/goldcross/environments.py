@@ -1,0 +1,49 @@
+"""Check that an environment can run its stages by itself."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from goldcross.errors import StudyError
+from goldcross.files import Location, write_text
+
+_IMPORTS = {
+    "data": [
+        *("goldcross.data.builtin.fetch", "goldcross.data.labels", "goldcross.data.pixels"),
+        *("goldcross.labeling.controls", "goldcross.labeling.scores", "goldcross.labeling.weak"),
+        *("goldcross.study.checks", "sklearn.datasets"),
+    ],
+    "labeling": [
+        *("goldcross.labeling.embed", "goldcross.labeling.prompts"),
+        *("open_clip", "transformers.models.clip"),
+    ],
+    "training": ["goldcross.training.cell", "goldcross.training.weights"],
+    "analysis": [
+        *("goldcross.analysis.collect", "goldcross.analysis.labelers", "goldcross.analysis.study"),
+        *("goldcross.paper.compare", "goldcross.report.figures", "goldcross.report.page"),
+    ],
+}
+ENVIRONMENTS = list(_IMPORTS)
+
+# Snakemake lends scripts the launcher's packages, which would hide a missing pin. Take goldcross
+# alone from there.
+_ALONE = """
+import importlib, sys
+sys.path.insert(0, sys.argv[1])
+import goldcross
+del sys.path[0]
+for name in sys.argv[2:]:
+    importlib.import_module(name)
+"""
+
+
+def check_environment(name: str, output: Location) -> None:
+    command = [sys.executable, "-I", "-c", _ALONE, str(Path(__file__).parents[1]), *_IMPORTS[name]]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        reason = done.stderr.strip().rpartition("\n")[2]
+        raise StudyError(
+            f"{sys.prefix} cannot run the stage '{name}' ({reason}). Install goldcross with all "
+            "its dependencies, or add `--sdm conda`."
+        )
+    write_text(output, f"{sys.prefix}\n")

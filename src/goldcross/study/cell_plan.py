@@ -1,0 +1,66 @@
+"""The job that trains one cell, and those that fetch its student and label its noise control."""
+
+from dataclasses import asdict
+
+from goldcross.catalog import pinned
+from goldcross.files import Settings, fingerprint
+from goldcross.study.cells import Cell
+from goldcross.study.data_plan import DataPlan
+from goldcross.study.file import StudyFile
+from goldcross.study.graph import Graph, Output
+from goldcross.study.labeler_plan import LabelerPlan
+from goldcross.study.resources import cell_demand
+from goldcross.training.recipes import choose_recipe
+
+_BYTES_PER_PREDICTION = 200  # With its spare copy.
+
+
+def add_cell(
+    graph: Graph, file: StudyFile, cell: Cell, data: DataPlan, labeler: LabelerPlan | None
+) -> None:
+    overrides = file.study.training.model_dump(exclude_none=True)
+    recipe = choose_recipe(cell.recipe, cell.student, data.data.augment, overrides)
+    weights = _add_weights(graph, cell.student)
+    weak, weak_labels = labeler.weak_labels(cell) if labeler else (None, None)
+    if cell.control not in (None, "none"):
+        weak, control = _add_control(graph, cell, data, labeler, weak)
+        # A control's rates come from the labeler's answers on the whole pool.
+        weak_labels = fingerprint(weak_labels, control, data.true_labels, graph.code["control"])
+    settings = {
+        "cell": asdict(cell),
+        "recipe": asdict(recipe),
+        "size": data.data.size,
+        "data": data.seen_by(cell, validation=recipe.patience is not None),
+        "pixels": graph.code["pixels"],
+        "weak_labels": weak_labels,
+        "weights": weights and weights["key"],
+    }
+    inputs = {"labels": data.labels, "pixels": data.pixels, "weak": weak, "weights": weights}
+    trained = graph.add("train", cell.folder, settings, **inputs)
+    images = data.images_of(cell)
+    demand = cell_demand(pinned(f"timm/{cell.student}"), recipe, data.data.size, images)
+    graph.expect(trained, images["test"] * _BYTES_PER_PREDICTION, demand)
+
+
+def _add_weights(graph: Graph, student: str) -> Output | None:
+    if student.endswith(".untrained"):
+        return None
+    model = pinned(f"timm/{student}")
+    spec = {"student": student, "revision": model.revision}
+    weights = graph.add("fetch_student", f"{student}-#", spec)
+    graph.expect(weights, model.megabytes * 10**6)
+    return weights
+
+
+def _add_control(
+    graph: Graph, cell: Cell, data: DataPlan, labeler: LabelerPlan | None, weak: Output | None
+) -> tuple[Output, Settings]:
+    control = {
+        "control": cell.control,
+        "projection": cell.projection,
+        "covers": labeler and labeler.labeler.model_dump()["covers"],
+        "seed": cell.seed,
+    }
+    spec = control | {"labels": data.labels, "weak": weak}
+    key = f"{data.name}-{cell.control}-#"
+    return graph.add("control", key, spec, labels=data.labels, weak=weak), control
