@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint format
+.PHONY: demo test test-mishaps test-slurm test-deployment lint format
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
+	$(BIN)/pytest -m $*
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -8,6 +8,8 @@ rule collect:
         splits=f"{TABLES}/splits.csv",
     log:
         f"{REPORTS}/logs/collect.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -30,6 +32,8 @@ rule assess:
         mistakes=f"{REPORTS}/work/mistakes.csv",
     log:
         f"{REPORTS}/logs/assess.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -57,6 +61,8 @@ rule analyse:
         resamples=f"{REPORTS}/work/resamples.npz",
     log:
         f"{REPORTS}/logs/analyse.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -79,6 +85,8 @@ rule compare:
         expand(f"{TABLES}/{{table}}.csv", table=PAPER_CSVS),
     log:
         f"{REPORTS}/logs/compare.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:

@@ -16,6 +16,8 @@ rule tables:
         ),
     log:
         f"{REPORTS}/logs/tables.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -39,6 +41,8 @@ rule figures:
         report(directory(f"{REPORTS}/figures"), patterns=["{name}.png"], category="Figures"),
     log:
         f"{REPORTS}/logs/figures.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -65,6 +69,8 @@ rule report:
         answer=f"{REPORTS}/answer.txt",
     log:
         f"{REPORTS}/logs/report.log",
+    group:
+        "reporting"
     conda:
         "../envs/analysis.yaml"
     resources:

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -49,6 +50,20 @@ experiments:
 training: {{max_epochs: 2, min_steps: 10}}
 """
 
+# Four cells that take long enough to be interrupted, and no model to run.
+SMALL_STUDY = f"""\
+datasets:
+  spots:
+    images: photos
+    labels: gold.csv
+    size: 16
+    split: {{test: 0.4}}
+    labelers: {{vendor: {{scores: scores.csv, threshold: 0.105}}}}
+experiments:
+  main: {{student: {STUDENT}, gold: 8, weak: [0, 30], seeds: 2}}
+training: {{min_steps: 150}}
+"""
+
 
 def picture(rng, brightness=0, size=16):
     return (rng.integers(0, 160, (size, size, 3)) + brightness).astype(np.uint8)
@@ -72,6 +87,7 @@ def write_project(folder, labelled=160, unlabelled=20):
     (folder / "gold.csv").write_text("\n".join(gold) + "\n")
     (folder / "scores.csv").write_text("\n".join(scores) + "\n")
     (folder / "tiny.yaml").write_text(STUDY)
+    (folder / "small.yaml").write_text(SMALL_STUDY)
 
 
 def write_clip(folder, text=None):
@@ -97,11 +113,36 @@ def copy_checkout(folder):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
 
 
-def launch(*command, check=True):
+def start(*command, **options):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": path})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, env=os.environ | {"PATH": path}, **pipes | options)
+
+
+def launch(*command, check=True, **options):
+    process = start(*command, **options)
+    done = subprocess.CompletedProcess(command, 0, *process.communicate())
+    done.returncode = process.returncode
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def wait_for(condition, process, seconds=600):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert process.poll() is None, "The run ended first."
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def result_tables(results):
+    """Every table, less what measures the run and not the study."""
+    import pandas as pd
+
+    tables = {path.name: path.read_text() for path in Path(results, "tables").glob("[!.]*")}
+    cells = pd.read_csv(Path(results, "tables/cells.csv"))
+    return tables | {"cells.csv": cells.drop(columns=["seconds", "peak_memory_mb"]).to_csv()}
 
 
 def edit(path, old, new):
@@ -138,7 +179,9 @@ def learnable(count=300, size=16):
     return make_dataset(labels, split), np.stack([picture(rng, 20 * y, size) for y in labels])
 
 
-def train_cell(folder, dataset, pixels, *, weak=None, recipe="fair", overrides=None, **cell):
+def train_cell(
+    folder, dataset, pixels, *, weak=None, recipe="fair", overrides=None, options=None, **cell
+):
     """Run a cell, and return its metrics and its logits."""
     from goldcross.training.cell import run_cell
     from goldcross.training.recipes import choose_recipe
@@ -152,5 +195,7 @@ def train_cell(folder, dataset, pixels, *, weak=None, recipe="fair", overrides=N
     if weak is not None:
         files["weak"] = folder / "weak.npz"
         write_arrays(files["weak"], targets=weak, keep=np.ones_like(weak))
-    run_cell({"cell": cell, "recipe": asdict(chosen)}, folder / "metrics.json", **files)
+    run_cell(
+        {"cell": cell, "recipe": asdict(chosen)}, folder / "metrics.json", **files | (options or {})
+    )
     return read_json(folder / "metrics.json"), read_arrays(folder / "predictions.npz")["logits"]

@@ -18,7 +18,7 @@ ENVIRONMENTS = {
     for path in (ROOT / "envs").iterdir()
 }
 DISTRIBUTIONS = packages_distributions()
-RULES = "".join(path.read_text() for path in (ROOT / "rules").iterdir())
+RULES = "".join(path.read_text() for path in sorted(ROOT.glob("rules/*.smk")))
 
 
 def imported_by(*modules):
@@ -43,7 +43,11 @@ def libraries_of(path, seen):
 
 
 @pytest.mark.parametrize(
-    ("environment", "script"), re.findall(r"envs/(\w+)\.yaml.*?(scripts/\w+\.py)", RULES, re.DOTALL)
+    ("environment", "script"),
+    [
+        *re.findall(r"envs/(\w+)\.yaml.*?(scripts/\w+\.py)", RULES, re.DOTALL),
+        *((name, "scripts/environment.py") for name in ("data", "analysis")),
+    ],
 )
 def test_each_rules_environment_pins_what_its_script_imports(environment, script):
     def plain(name):
@@ -52,6 +56,31 @@ def test_each_rules_environment_pins_what_its_script_imports(environment, script
     pinned = {plain(pin.partition("==")[0]) for pin in ENVIRONMENTS[environment]}
     for library in libraries_of(ROOT / script, set()):
         assert pinned & set(map(plain, DISTRIBUTIONS[library])), library
+
+
+def test_every_rule_with_a_script_has_an_environment():
+    assert (
+        RULES.count("    conda:")
+        == RULES.count("    script:")
+        == len(list(ROOT.glob("scripts/*.py")))
+    )
+
+
+def test_the_launchers_environment_pins_what_planning_imports():
+    pinned = {pin.partition("==")[0].lower() for pin in ENVIRONMENTS["launcher"]}
+    modules = ("cli", "runs", "environments", "study/status", "study/outlook")
+    for module in modules:
+        # Planning tries a student only where timm is installed.
+        seen = {"goldcross.training.students", "goldcross.training.students.check_student"}
+        for library in libraries_of(ROOT / f"src/goldcross/{module}.py", seen):
+            assert pinned & {name.lower() for name in DISTRIBUTIONS[library]}, library
+
+
+def test_a_profile_is_found_from_any_folder_and_sets_the_cores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arguments = snakemake_arguments(["--profile", "profiles/slurm", "paper"])
+    assert arguments[:2] == ["--config", "study=paper"]
+    assert arguments[4:] == [f"--profile={ROOT}/profiles/slurm"]
 
 
 def test_environments_pin_the_packages_versions():

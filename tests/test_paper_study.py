@@ -225,10 +225,10 @@ training: {max_epochs: 1}
 
 @needs_samples
 def test_a_small_paper_renders_every_table_and_figure():
-    Path("small.yaml").write_text(SMALL_PAPER)
+    Path("little.yaml").write_text(SMALL_PAPER)
     variant = ["labeler=clip", "shrink=80", f"source={SHARED}"]
-    done = launch("goldcross", "run", "small.yaml", "--config", *variant)
-    results = Path("results/small+clip+shrink-80+source")
+    done = launch("goldcross", "run", "little.yaml", "--config", *variant)
+    results = Path("results/little+clip+shrink-80+source")
     heading = "No reproduction. This run has a sample of the data (chest, isic, pcam); "
     assert heading in done.stdout
     assert "subset: 828 of the official 25,331" in done.stdout

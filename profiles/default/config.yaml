@@ -3,5 +3,4 @@
 rerun-triggers: [mtime, params]
 # An output appears whole or not at all, so one that is there after a mishap is good.
 ignore-incomplete: true
-keep-incomplete: true
 scheduler: greedy

@@ -20,5 +20,6 @@ group-components: {short: 20}
 
 retries: 3
 keep-going: true
+keep-incomplete: true # Or one failed cell would take the finished ones of its group with it.
 latency-wait: 60
 slurm-requeue: true

@@ -1,0 +1,81 @@
+"""A small study through a real Slurm, which tests/local-slurm starts."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, edit, launch, result_tables, start, wait_for
+
+pytestmark = pytest.mark.slurm
+
+RESULTS = Path("results/small")
+ON_SLURM = [
+    *("goldcross", "run", "small.yaml", "--profile", "profiles/slurm", "--cores", "1"),
+    # This Slurm keeps no accounts, and answers at once.
+    *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "3"),
+    *("--seconds-between-status-checks", "3", "--config", "checkpoint_minutes=0.01"),
+]
+
+
+@pytest.fixture(autouse=True)
+def slurm(project, monkeypatch):
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([ROOT / "tests/local-slurm", "start", folder], check=True)
+        monkeypatch.setenv("PATH", f"{folder}/bin{os.pathsep}{os.environ['PATH']}")
+        yield
+        subprocess.run([ROOT / "tests/local-slurm", "stop", folder], check=True)
+
+
+def submitted():
+    """Each job's comment, state, memory in MB, time limit and GPUs, in order."""
+    fields = "JobID:|,Comment:|,State:|,MinMemory:|,TimeLimit:|,tres-per-job:"
+    text = launch("squeue", "--noheader", "--states=all", "--sort=i", f"--Format={fields}").stdout
+    return [line.split("|") for line in text.splitlines()]
+
+
+def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_factory):
+    edit(Path("small.yaml"), "min_steps: 150", "min_steps: 400")
+    local = shutil.copytree(".", tmp_path_factory.mktemp("local") / "study")
+    with open("run.log", "w") as log:
+        run = start(*ON_SLURM, "--resources", "gpu=0", stdout=log, stderr=log)
+    try:
+        launch("goldcross", "run", "small.yaml", "--cores", "1", "--until", "labels", cwd=local)
+        wait_for(lambda: list(RESULTS.glob("cells/**/.spare/metrics.json")), run)
+        wait_for(lambda: len(list(RESULTS.glob("cells/**/.spare"))) > 1, run)
+        (group,) = (job for job in submitted() if "short" in job[1])
+        launch("scancel", group[0])
+        launch("goldcross", "run", "small.yaml", "--cores", "1", cwd=local)
+        assert run.wait(900) == 0, Path("run.log").read_text()
+    finally:
+        run.kill()
+
+    assert "Report: " in Path("run.log").read_text()
+    assert result_tables(RESULTS) == result_tables(local / RESULTS)
+    logs = [path.read_text() for path in RESULTS.glob("cells/**/train.log")]
+    assert [log.count(": AUC ") for log in logs] == [1] * 4
+    assert sum("Resuming from the checkpoint" in log for log in logs) == 1
+
+    jobs = submitted()
+    first, second = (job for job in jobs if "short" in job[1])
+    assert (first[2], second[2]) == ("CANCELLED", "COMPLETED")
+    megabytes = [int(job[3].removesuffix("M")) for job in (first, second)]
+    assert megabytes[0] < 3000  # One cell's, not four.
+    assert megabytes[1] == pytest.approx(1.5 * megabytes[0], abs=1)
+    minutes = [int(job[4].partition(":")[0]) for job in (first, second)]
+    assert minutes[1] == 2 * minutes[0]
+    assert len(jobs) == 7  # images, labels, pixels, score, the group twice, and all the reporting.
+
+
+def test_a_group_asks_for_one_gpu_and_fails_where_it_cannot_use_it():
+    launch("goldcross", "run", "small.yaml", "--until", "pixels", "filter", "check")
+    failed = launch(*ON_SLURM, "--retries", "0", "--until", "train", check=False)
+    assert failed.returncode
+    assert re.search(r"Error: This job was given a GPU, but torch .* gpu=0", failed.stderr)
+    (group,) = submitted()
+    assert group[5].strip().endswith("gpu:1")
+    assert not list(RESULTS.glob("cells/**/metrics.json"))
