@@ -1,12 +1,14 @@
 from goldcross.jobs import job, log, rerun_command
 from goldcross.training.spare import holds_result, put_in_place, spare_of
 
-with job(snakemake.log[0], snakemake.params.spec, append=True) as spec:
+with job(snakemake.log[0], snakemake.params.spec) as spec:
     metrics = snakemake.output.metrics
     log.debug(
         "To run this cell alone:\n%s", rerun_command(snakemake.config, metrics, snakemake.threads)
     )
-    if not holds_result(spare_of(metrics), snakemake.params.spec):
+    if holds_result(spare_of(metrics), snakemake.params.spec):
+        log.info("%s: finished earlier, so its files are put back.", snakemake.wildcards.key)
+    else:
         from goldcross.training.cell import run_cell  # Importing torch takes seconds.
 
         run_cell(

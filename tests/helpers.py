@@ -109,7 +109,7 @@ def write_clip(folder, text=None):
 
 def copy_checkout(folder):
     shutil.copy(ROOT / "Snakefile", folder)
-    for name in ("config", "envs", "profiles", "rules", "scripts", "src"):
+    for name in ("config", "envs", "profiles", "rules", "scripts", "src", "workflow"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
 
 

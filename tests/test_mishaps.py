@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,7 @@ def refusal(done):
 
 
 def run_or_kill(rng):
-    """Kill the run a moment after some more jobs have started. Return whether it was still alive."""
+    """Kill the run a moment after some more jobs have started. Return whether it was alive."""
     jobs, delay, whole_group = rng.randrange(JOBS // 2), rng.expovariate(1), rng.random() < 0.5
     with open("run.log", "a") as log:
         before = Path("run.log").read_text().count("localrule ")
@@ -67,19 +68,17 @@ def run_or_kill(rng):
 def test_kills_at_random_moments_change_no_table_and_repeat_no_cell(
     pristine, undisturbed, tmp_path, monkeypatch
 ):
-    rng, kills, printed = random.Random(0), 0, ""
+    rng, kills = random.Random(0), 0
     while kills < KILLS:
         monkeypatch.chdir(shutil.copytree(pristine, tmp_path / str(rng.random())))
         while kills < KILLS and run_or_kill(rng):
             kills += 1
-        launch(*RUN)
+        last = launch(*RUN)
+        printed = Path("run.log").read_text() + last.stderr
         assert result_tables(RESULTS) == result_tables(undisturbed / RESULTS)
-        logs = [path.read_text() for path in RESULTS.glob("cells/**/train.log")]
-        assert len(logs) == 4
-        assert all(log.count(": AUC ") <= 1 for log in logs)
+        assert max(Counter(re.findall(r"(spots/\S+): AUC ", printed)).values()) == 1
+        assert "Traceback" not in printed
         assert not list(Path().rglob(".partial-*"))
-        printed += Path("run.log").read_text()
-    assert "Traceback" not in printed
 
 
 @pytest.mark.usefixtures("finished")

@@ -68,6 +68,7 @@ def test_every_rule_with_a_script_has_an_environment():
 
 def test_the_launchers_environment_pins_what_planning_imports():
     pinned = {pin.partition("==")[0].lower() for pin in ENVIRONMENTS["launcher"]}
+    pinned.add("pydantic_core")  # pydantic pins it.
     modules = ("cli", "runs", "environments", "study/status", "study/outlook")
     for module in modules:
         # Planning tries a student only where timm is installed.

@@ -39,14 +39,15 @@ def submitted():
 
 
 def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_factory):
-    edit(Path("small.yaml"), "min_steps: 150", "min_steps: 400")
+    edit(Path("small.yaml"), "min_steps: 150", "min_steps: 300")
     local = shutil.copytree(".", tmp_path_factory.mktemp("local") / "study")
     with open("run.log", "w") as log:
         run = start(*ON_SLURM, "--resources", "gpu=0", stdout=log, stderr=log)
     try:
-        launch("goldcross", "run", "small.yaml", "--cores", "1", "--until", "labels", cwd=local)
-        wait_for(lambda: list(RESULTS.glob("cells/**/.spare/metrics.json")), run)
+        spare, *_ = wait_for(lambda: list(RESULTS.glob("cells/**/.spare/metrics.json")), run)
+        finished_first = spare.read_text()
         wait_for(lambda: len(list(RESULTS.glob("cells/**/.spare"))) > 1, run)
+        wait_for(lambda: list(RESULTS.glob("cells/**/.spare/checkpoint-*")), run)
         (group,) = (job for job in submitted() if "short" in job[1])
         launch("scancel", group[0])
         launch("goldcross", "run", "small.yaml", "--cores", "1", cwd=local)
@@ -57,7 +58,7 @@ def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_fa
     assert "Report: " in Path("run.log").read_text()
     assert result_tables(RESULTS) == result_tables(local / RESULTS)
     logs = [path.read_text() for path in RESULTS.glob("cells/**/train.log")]
-    assert [log.count(": AUC ") for log in logs] == [1] * 4
+    assert (spare.parents[1] / "metrics.json").read_text() == finished_first
     assert sum("Resuming from the checkpoint" in log for log in logs) == 1
 
     jobs = submitted()

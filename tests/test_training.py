@@ -1,6 +1,7 @@
 """These run on the best device at hand, and need no Snakemake."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,11 +9,14 @@ import timm
 import torch
 from helpers import STUDENT, learnable, train_cell
 from safetensors.torch import save_file
+from torch.utils.flop_counter import FlopCounterMode
 
+from goldcross.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.data.draw import draw_cell
 from goldcross.errors import StudyError
 from goldcross.hardware import Hardware, claim_hardware
 from goldcross.training.batches import Images, shuffled_batches
+from goldcross.training.checkpoints import Checkpoints
 from goldcross.training.loop import Examples, learning_rate, predict, train
 from goldcross.training.recipes import Recipe, choose_recipe
 from goldcross.training.students import Student, check_student
@@ -194,3 +198,54 @@ def test_a_gpu_trains_and_predicts_as_a_cpu_does():
     assert np.mean((logits > 0) == (expected > 0)) > 0.98
     moved = predict(student.to(gpu.device), Images(PIXELS, np.arange(300), gpu.device), gpu)
     assert np.linalg.norm(moved - expected) < 0.02 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("recipe", ["fair", "paper"])
+def test_an_interrupted_cell_resumes_bit_for_bit(tmp_path, monkeypatch, recipe):
+    monkeypatch.setattr("goldcross.training.batches._STEPS_PER_TRANSFER", 4)
+    cell = {"recipe": recipe, "n_gold": 150, "overrides": {"max_epochs": 7, "patience": 9}}
+    cpu = partial(claim_hardware, device="cpu")
+    monkeypatch.setattr("goldcross.training.cell.claim_hardware", cpu)
+    whole, expected = train_cell(tmp_path, *learnable(), **cell)
+    save, saved = Checkpoints.save, []
+
+    def save_and_be_preempted(self, student, optimizer, standing):
+        save(self, student, optimizer, standing)
+        saved.append(standing.step)
+        if standing.step in (2, 9, 19):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoints, "save", save_and_be_preempted)
+    cell["options"] = {"checkpoint_minutes": 0}
+    for _ in range(3):
+        with pytest.raises(KeyboardInterrupt):
+            train_cell(tmp_path, *learnable(), **cell)
+    resumed, logits = train_cell(tmp_path, *learnable(), **cell)
+    assert saved == list(range(1, whole["steps"] + 1))
+    assert resumed["trained_weights"] == whole["trained_weights"]
+    assert np.array_equal(logits, expected)
+    assert not list(tmp_path.glob("checkpoint*"))
+
+
+def test_a_cell_that_was_given_a_gpu_uses_it_or_fails(tmp_path):
+    given = {"options": {"gpu_mb": 3000}}
+    if torch.cuda.is_available():
+        assert train_cell(tmp_path, *learnable(), **given)[0]["peak_gpu_memory_mb"] is not None
+    else:
+        with pytest.raises(StudyError, match=r"was given a GPU.*gpu=0"):
+            train_cell(tmp_path, *learnable(), **given)
+
+
+def test_the_plain_densenet_264():
+    network = Student("densenet264.untrained", 224, 1000, None).network
+    assert sum(parameter.numel() for parameter in network.parameters()) == 33_337_704
+
+
+@pytest.mark.parametrize("name", STUDENTS)
+def test_the_catalogs_students_take_small_images_and_have_their_stated_cost(name):
+    with torch.device("meta"), FlopCounterMode(display=False) as counter:
+        network = timm.create_model(name.removesuffix(".untrained")).eval()
+        network(torch.zeros(1, 3, 224, 224))
+        flops = counter.get_total_flops()
+        network(torch.zeros(1, 3, SMALLEST_SIDE, SMALLEST_SIDE))
+    assert flops / 2e9 == pytest.approx(STUDENTS[name].gmacs, rel=0.05)

@@ -221,3 +221,31 @@ def test_a_model_that_reads_no_images_is_refused():
 def test_an_unreachable_hub_is_explained():
     with pytest.raises(StudyError, match="Could not fetch 'lab/clip'"):
         fetch_labeler("lab/clip", None, "fetched")
+
+
+def test_an_interrupted_embedding_resumes(monkeypatch):
+    source = Source("photos", "cache")
+    index = dict(sorted(index_images(source).items(), key=lambda item: item[1]))
+    digests = np.array(list(index.values()), np.uint64)
+    replace(make_dataset([0, 1] * 90), image=np.array(list(index)), digest=digests).save(
+        "labels.npz"
+    )
+    whole, asked = embed._embed, []
+
+    def one_batch(weights, source, dataset, wanted, hardware):
+        asked.append(len(wanted))
+        batches = whole(weights, source, dataset, wanted, hardware)
+        yield next(batches)
+        if len(asked) == 1:
+            raise KeyboardInterrupt
+        yield from batches
+
+    monkeypatch.setattr(embed, "_embed", one_batch)
+    monkeypatch.setattr(embed, "_GPU_BATCH", 16)
+    arguments = "clip", source, "labels.npz", "embedded/all.npz"
+    with pytest.raises(KeyboardInterrupt):
+        embed.write_embeddings(*arguments, threads=1, checkpoint_minutes=0)
+    embed.write_embeddings(*arguments, threads=1)
+    assert asked == [180, 164]
+    assert os.listdir("embedded") == ["all.npz"]
+    assert np.linalg.norm(read_arrays("embedded/all.npz")["vectors"], axis=1) == pytest.approx(1)

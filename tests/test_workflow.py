@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -117,7 +118,7 @@ def test_a_forced_cell_runs_alone_and_predicts_the_same():
     log = ONE_CELL.with_name("train.log").read_text()
     command = shlex.split(log.partition("alone:\n")[2].partition("\n")[0])
     assert redone("--force", str(ONE_CELL)) == (set(), {str(ONE_CELL.parent.relative_to(CELLS))})
-    launch(*command)
+    assert ": AUC " in launch(*command).stderr
     assert ONE_CELL.stat().st_mtime > 1e9
     assert np.array_equal(read_arrays(ONE_CELL.with_name("predictions.npz"))["logits"], before)
 
@@ -128,6 +129,84 @@ def test_comments_timestamps_cores_and_a_move_redo_nothing():
     for path in (Path("gold.csv"), Path("photos/secret000.png")):
         path.touch()
     assert redone("--max-threads", "1", "--set-threads", "train=7") == (set(), set())
+
+
+def test_a_copy_with_timestamps_in_any_order_trains_nothing():
+    rng = np.random.default_rng(0)
+    for path in Path().rglob("*"):
+        os.utime(path, (when := rng.uniform(1e9, 1.5e9), when))
+    assert redone()[1] == set()
+    shutil.rmtree(".snakemake")
+    assert redone()[1] == set()
+
+
+def test_a_selection_trains_its_cells_and_reports_beside_the_whole_report():
+    edit(Path("tiny.yaml"), "seeds: 2", "seeds: 3")
+    whole = (RESULTS / "report.html").read_text()
+    assert "9 done, 0 failed, 0 stale, 4 left.\nAbout 1 min" in status()
+    printed = run("only=labeler:vendor,seed:2,gold:4").stdout
+    assert "Partial report: 2 of 13 cells are missing" in printed
+    assert "crossover is" not in printed
+    assert (RESULTS / "report.html").read_text() == whole
+    assert (RESULTS / "partial/report.html").read_text().count(">missing<") == 2 + 1
+    assert len(pd.read_csv(RESULTS / "partial/tables/cells.csv")) == 11
+    assert pd.read_csv(RESULTS / "partial/tables/crossover.csv").empty
+    assert {cell.rpartition("/")[2] for cell in redone()[1]} == {
+        "gold-12_weak-0_seed-2",
+        "gold-12_weak-30_seed-2",
+    }
+    edit(Path("tiny.yaml"), "a dark spot", "a dim spot")
+    assert "10 done, 0 failed, 1 stale, 2 left" in status()
+
+
+def status():
+    return launch("env", "PYTHONPATH=src", "goldcross", "status", "tiny.yaml").stdout
+
+
+def test_a_cell_that_snakemake_deleted_is_put_back_not_trained():
+    before = ONE_CELL.read_text()
+    ONE_CELL.unlink()
+    assert "9 done" in status()
+    assert "put back" in run("--until", "train").stderr
+    assert ONE_CELL.read_text() == before
+
+
+HOST = """\
+module study:
+    snakefile: "workflow/Snakefile"
+    config: {"study": "tiny.yaml"}
+
+use rule * from study as goldcross_*
+
+rule mine:
+    input: rules.goldcross_collect.output.cells
+    output: "copy.csv"
+    shell: "cp {input} {output}"
+"""
+
+
+def test_it_works_as_a_module_under_other_names():
+    Path("host.smk").write_text(HOST)
+    shutil.rmtree(ONE_CELL.parent)
+    done = launch("snakemake", "copy.csv", "--snakefile", "host.smk", "--cores", "1")
+    assert "9 cells, 1 to train now" in done.stderr
+    assert len(pd.read_csv("copy.csv")) == 9
+
+
+def test_snakemakes_own_report_holds_the_provenance():
+    run("--report", "provenance.zip")
+    names = zipfile.ZipFile("provenance.zip").namelist()
+    assert sum(name.endswith(".png") and "curves" in name for name in names) >= 2
+    assert any(name.endswith("crossover.csv") for name in names)
+
+
+def test_prepare_fetches_and_checks_but_reads_no_image():
+    Path("d.yaml").write_text("extends: quickstart")
+    text = launch("goldcross", "prepare", "d.yaml", "-n").stdout
+    assert Counter(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE)) == {
+        **dict.fromkeys(["download", "fetch_labeler", "fetch_student", "prepare"], 1),
+        "environment": 4,
+    }
 
 
 def test_a_table_saved_another_way_trains_nothing():

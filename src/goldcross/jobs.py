@@ -23,15 +23,15 @@ _SECONDS_BETWEEN_REPORTS = 20
 
 
 @contextmanager
-def job(log_file: Location, spec: str, *, append: bool = False) -> Iterator[Settings]:
+def job(log_file: Location, spec: str) -> Iterator[Settings]:
     """Yield the job's settings. All messages go to its log, and ours to the terminal too."""
     join_run()
     log_to_terminal()
     logging.raiseExceptions = False  # The log may be on the very disk that is full.
     try:
-        mode, line = "a" if append else "w", "%(asctime)s %(message)s"
+        line = "%(asctime)s %(message)s"
         logging.basicConfig(
-            filename=log_file, filemode=mode, format=line, encoding="utf-8", force=True
+            filename=log_file, filemode="w", format=line, encoding="utf-8", force=True
         )
         logging.captureWarnings(True)
         log.debug("%s%s", _START_MARK, spec)
@@ -67,9 +67,9 @@ def logged_errors(folder: Location, since: float) -> list[str]:
 
 
 def logged_failure(log_file: Path, spec: str = "") -> str:
-    """How the job's last attempt failed, if it did, and if it had this spec."""
+    """How the job failed, if it did, and if it had this spec."""
     text = log_file.read_text("utf-8", "replace") if log_file.exists() else ""
-    attempt = text.rpartition(f" {_START_MARK}")[2]
+    attempt = text.partition(_START_MARK)[2]
     return attempt.partition(_ERROR_MARK)[2].strip() if attempt.startswith(spec) else ""
 
 

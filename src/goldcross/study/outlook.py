@@ -27,7 +27,7 @@ def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
     lines = [
         f"Study {Path(plan.results).name}: {planned}, {left:,} to train now.",
         f"Experiments, which may share cells: {', '.join(f'{e} {n:,}' for e, n in sizes.items())}.",
-        f"To download: up to {byte_size(sum(fetches))}{unknown}.",
+        f"To download: {f'up to {byte_size(sum(fetches))}{unknown}' if fetches else 'nothing'}.",
         f"Disk needed: about {byte_size(disk)}; {byte_size(free)} is free under {resources}.",
     ]
     return "\n".join(

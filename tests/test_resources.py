@@ -1,0 +1,149 @@
+"""Requests, GPU slots, selections and the estimate of the time left."""
+
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goldcross.analysis.frames import ARM, write_frame
+from goldcross.analysis.unfinished import read_cells
+from goldcross.errors import StudyError
+from goldcross.gpu_slots import take_slots
+from goldcross.study.plan import make_plan
+from goldcross.study.resources import Machine, more_time
+from goldcross.study.status import cells_at_once, predict_seconds
+
+CARDS = {"a": 10_000, "b": 10_000}  # Nine slots each.
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+
+def paper_cells(**config):
+    return make_plan({"study": "paper"} | config, ROOT).jobs["train"]
+
+
+def test_requests_follow_the_cells_size():
+    cells, machine = paper_cells(), Machine.of_cluster(4, gpu=True)
+    small, long, wide = (
+        cells[f"{dataset}/densenet121.tv_in1k/paper/gold-only/gold-{gold}_weak-0_seed-0"]["demand"]
+        for dataset, gold in (("pcam", 100), ("pcam", "all"), ("chest", 100))
+    )
+    assert machine.is_short(small)
+    assert 10 * machine.minutes(small, 4) < machine.minutes(long, 4) < 24 * 60
+    assert machine.gpu_mb(long) - machine.gpu_mb(small) == pytest.approx(7248, abs=10)
+    assert machine.gpu_mb(wide) > 2 * machine.gpu_mb(small)
+    assert machine.memory_mb(wide) < Machine.of_cluster(4, gpu=False).memory_mb(wide)
+    assert sum(machine.is_short(cell["demand"]) for cell in cells.values()) > len(cells) / 2
+    assert [more_time(500, attempt) for attempt in (1, 2, 3)] == [500, 1000, 1440]
+
+
+def test_jobs_spread_over_the_cards_and_never_overfill_one():
+    used, peaks, guard = [0, 0], [0, 0], threading.Lock()
+
+    def job(slots):
+        card, held = take_slots(CARDS, 1000 * slots)
+        with held:
+            with guard:
+                used[card] += min(slots, 9)
+                peaks[card] = max(peaks[card], used[card])
+            time.sleep(0.03)
+            with guard:
+                used[card] -= min(slots, 9)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(job, [50, *np.random.default_rng(0).integers(1, 7, size=30).tolist()]))
+    assert max(peaks) == 9
+    assert min(peaks) > 6  # More than any one job, so jobs shared a card.
+
+
+def test_small_jobs_go_to_the_emptiest_card():
+    taken = [take_slots(CARDS, 2500) for _ in range(6)]
+    assert [card for card, _ in taken] == [0, 1] * 3
+    for _, held in taken:
+        held.close()
+
+
+def test_a_killed_job_frees_its_card():
+    code = f"import goldcross.gpu_slots as slots; held = slots.take_slots({CARDS}, 99000)"
+    code += "; print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        process.stdout.readline()
+        other, held = take_slots(CARDS, 9000)
+        process.kill()
+    with held:
+        assert (other, take_slots(CARDS, 9000)[0]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("only", "count"),
+    [
+        ("student:resnet50,seed:0", 7 * (1 + 2 * 3)),
+        ("Student=resnet50.tv_in1k, seed=0, seed=2, filter=confident", 2 * 7 * (1 + 3)),
+        ("experiment:pcam,gold:all", 3),
+        ("control:entrywise", 2 * 5 * 3),
+    ],
+)
+def test_a_selection_brings_its_gold_only_partners(only, count):
+    assert len(paper_cells(only=only)) == count
+
+
+@pytest.mark.parametrize(
+    ("only", "message"),
+    [
+        ("resnet50", "must be `key:value`"),
+        ("seeds:0", "Did you mean 'seed'"),
+        ("student:resnet5", "Did you mean 'resnet50'"),
+        ("student:resnet50,dataset:isic", "no cell has all of"),
+        ("finished", "no cell is finished"),
+    ],
+)
+def test_a_selection_of_nothing_is_refused(only, message):
+    with pytest.raises(StudyError, match=message):
+        paper_cells(only=only)
+
+
+@given(st.sets(st.integers(0, 11), min_size=1, max_size=11))
+def test_no_arm_that_lacks_a_cell_or_a_partner_is_analysed(tmp_path_factory, absent):
+    planned = pd.DataFrame(
+        dict.fromkeys(ARM, "x" * bool(labeler))
+        | {"dataset": "d", "student": student, "labeler": labeler, "recipe": "r", "draw": "s"}
+        | {"n_gold": 10, "n_weak": 5 * bool(labeler), "seed": seed, "auc": 0.7}
+        for student in "AB"
+        for labeler in ("", "one", "two")
+        for seed in (0, 1)
+    )
+    folder, gone = tmp_path_factory.mktemp("tables"), planned.index.isin(absent)
+    write_frame(planned[~gone], folder / "cells.csv")
+    write_frame(planned[gone].drop(columns="auc"), folder / "missing.csv")
+    whole, unfinished = read_cells(folder)
+    lacking = set(zip(planned.student[gone], planned.labeler[gone], strict=True))
+    expected = {
+        (s, arm) for s in "AB" for arm in ("one", "two") if not {(s, arm), (s, "")} & lacking
+    }
+    expected |= {(student, "") for student, _ in expected}
+    assert whole.groupby(["student", "labeler"]).size().to_dict() == dict.fromkeys(expected, 2)
+    assert unfinished.auc.isna().sum() == len(absent)
+    assert len(pd.concat([whole, unfinished]).drop_duplicates()) == 12
+
+
+def test_the_time_left_follows_the_work_and_the_cells_at_once():
+    sizes = np.array([[1, steps, gmacs] for steps in (10, 200) for gmacs in (1, 40, 900)], float)
+    seconds, rest = sizes @ [8, 0.1, 0.02], np.array([[1, 5000, 1e5]])
+    assert predict_seconds(sizes, seconds, rest) == pytest.approx(8 + 500 + 2000)
+    assert predict_seconds(sizes[2:3], np.array([96.0]), rest) == pytest.approx(6 + 1e4)
+    assert cells_at_once([(0, 10), (0, 10), (500, 510), (500, 510)]) == 2
