@@ -17,7 +17,7 @@ rule tables:
     log:
         f"{REPORTS}/logs/tables.log",
     group:
-        "reporting"
+        reporting_group
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -42,7 +42,7 @@ rule figures:
     log:
         f"{REPORTS}/logs/figures.log",
     group:
-        "reporting"
+        reporting_group
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -70,7 +70,7 @@ rule report:
     log:
         f"{REPORTS}/logs/report.log",
     group:
-        "reporting"
+        reporting_group
     conda:
         "../envs/analysis.yaml"
     resources:

@@ -51,4 +51,9 @@ def planned_minutes(stage):
 
 
 def cell_group(wildcards):
-    return "short" if machine().is_short(demand("train", wildcards)) else None
+    return "short" if machine().cluster and machine().is_short(demand("train", wildcards)) else None
+
+
+def reporting_group(wildcards):
+    """One wait in the queue for all that follows the cells."""
+    return "reporting" if machine().cluster else None

@@ -188,6 +188,7 @@ rule mine:
 def test_it_works_as_a_module_under_other_names():
     Path("host.smk").write_text(HOST)
     shutil.rmtree(ONE_CELL.parent)
+    shutil.rmtree(RESULTS / "tables")
     done = launch("snakemake", "copy.csv", "--snakefile", "host.smk", "--cores", "1")
     assert "9 cells, 1 to train now" in done.stderr
     assert len(pd.read_csv("copy.csv")) == 9

@@ -74,10 +74,11 @@ class Machine:
     gpu: bool
     cores: int
     cell_threads: int
+    cluster: bool = False
 
     @classmethod
     def of_cluster(cls, cores: int, *, gpu: bool) -> "Machine":
-        return cls(gpu, cores, cores)
+        return cls(gpu, cores, cores, cluster=True)
 
     @classmethod
     def local(cls, cores: int, gpu_jobs: int, cells: Iterable[Demand]) -> "Machine":
