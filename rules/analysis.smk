@@ -9,7 +9,7 @@ rule collect:
     log:
         f"{REPORTS}/logs/collect.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -33,7 +33,7 @@ rule assess:
     log:
         f"{REPORTS}/logs/assess.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -62,7 +62,7 @@ rule analyse:
     log:
         f"{REPORTS}/logs/analyse.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -86,7 +86,7 @@ rule compare:
     log:
         f"{REPORTS}/logs/compare.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:

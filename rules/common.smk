@@ -33,15 +33,16 @@ def plain_errors():
 
 def load_plan():
     config.update(DEFAULTS | config)
-    if not workflow.is_main_process:
-        join_run()
-        return Plan.frozen(config)
     log_to_terminal()
     with plain_errors():
-        # A module that comes from a URL has no folder, so the installed package's stands in.
-        return make_plan(config, ROOT if ROOT.is_dir() else workflow_folder())
+        if workflow.is_main_process:
+            return make_plan(config, FILES)
+        join_run()
+        return Plan.frozen(config)
 
 
+# A module that comes from a URL has no folder, so the installed package's stands in.
+FILES = ROOT if ROOT.is_dir() else workflow_folder()
 PLAN = load_plan()
 RESULTS, REPORTS = PLAN.results, PLAN.reports
 RESOURCES = Path(str(config["resources"])).expanduser()

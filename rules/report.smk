@@ -17,7 +17,7 @@ rule tables:
     log:
         f"{REPORTS}/logs/tables.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -42,7 +42,7 @@ rule figures:
     log:
         f"{REPORTS}/logs/figures.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -70,7 +70,7 @@ rule report:
     log:
         f"{REPORTS}/logs/report.log",
     group:
-        reporting_group
+        REPORTING
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -83,5 +83,4 @@ rule report:
 
 
 if PLAN.report_only:
-    # No plan is frozen for remote jobs, since the study's own may be in use.
     workflow.localrules(*(name_of(stage) for stage in PLAN.jobs))

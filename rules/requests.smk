@@ -12,10 +12,13 @@ if not workflow.is_main_process:
 @cache
 def machine():
     if PLAN.machine:
+        # Snakemake does not pass this on, and one failed cell would hold up its whole group.
+        workflow.execution_settings.keep_going = True
         return PLAN.machine
     cores, gpu_jobs = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
-    if workflow.resource_settings.nodes:
-        return Machine.of_cluster(cores or 1, gpu=bool(gpu_jobs))
+    if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:
+        with plain_errors():
+            return Machine.of_cluster(cores or 1, gpu_jobs)
     cells = (job["demand"] for job in PLAN.jobs["train"].values())
     return Machine.local(cores or 1, gpu_jobs or 0, cells)
 
@@ -57,3 +60,7 @@ def cell_group(wildcards):
 def reporting_group(wildcards):
     """One wait in the queue for all that follows the cells."""
     return "reporting" if machine().cluster else None
+
+
+# A group would make a job remote, and a report on finished cells has no frozen plan.
+REPORTING = None if PLAN.report_only else reporting_group

@@ -3,9 +3,10 @@
 import atexit
 import time
 
+from goldcross.files import RUN_VARIABLE
 from goldcross.jobs import logged_errors
-from goldcross.runs import claim_folder
-from goldcross.study.outlook import outlook, require_room_to_start
+from goldcross.runs import claim_folder, record_code, wait_for_other_reports
+from goldcross.study.outlook import outlook, require_nothing_to_fetch, require_room_to_start
 from goldcross.training.spare import discard_spare
 
 
@@ -22,7 +23,8 @@ def start():
     if RIVAL:
         sys.exit(1)
     if PLAN.report_only:
-        return
+        with plain_errors():
+            return require_nothing_to_fetch(due_jobs(), RESOURCES)
     print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}\n", file=sys.stderr)
     with plain_errors():
         require_room_to_start(PLAN, due_jobs(), RESOURCES)
@@ -54,11 +56,21 @@ def finish(folder, started):
             print(f"Report: {folder / rules.report.output.page}")
 
 
-RIVAL = None
+def claim():
+    """Return where another run is, if one is alive."""
+    if workflow.output_settings.dryrun:
+        return None
+    if PLAN.report_only:
+        return wait_for_other_reports()
+    # As a module, the locks and marks are also those of the workflow around us.
+    alone = workflow.modifier.is_main_snakefile()
+    if rival := claim_folder(Path(RESULTS), RESOURCES, clear_snakemakes_locks=alone):
+        return rival
+    record_code(FILES / "scripts", PLAN.code)
+    workflow.register_envvars(*{RUN_VARIABLE}.intersection(os.environ))
+
+
 if workflow.is_main_process:
-    if not (workflow.output_settings.dryrun or PLAN.report_only):
-        with plain_errors():
-            # As a module, the locks and marks are also those of the workflow around us.
-            alone = workflow.modifier.is_main_snakefile()
-            RIVAL = claim_folder(Path(RESULTS), RESOURCES, clear_snakemakes_locks=alone)
+    with plain_errors():
+        RIVAL = claim()
     atexit.register(finish, Path.cwd(), time.time())

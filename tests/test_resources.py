@@ -37,17 +37,20 @@ def paper_cells(**config):
 
 
 def test_requests_follow_the_cells_size():
-    cells, machine = paper_cells(), Machine.of_cluster(4, gpu=True)
+    cells, machine = paper_cells(), Machine.of_cluster(4, 1)
     small, long, wide = (
         cells[f"{dataset}/densenet121.tv_in1k/paper/gold-only/gold-{gold}_weak-0_seed-0"]["demand"]
         for dataset, gold in (("pcam", 100), ("pcam", "all"), ("chest", 100))
     )
     assert machine.is_short(small)
+    assert machine.memory_mb(long) > machine.memory_mb(small)
     assert 10 * machine.minutes(small, 4) < machine.minutes(long, 4) < 24 * 60
     assert machine.gpu_mb(long) - machine.gpu_mb(small) == pytest.approx(7248, abs=10)
     assert machine.gpu_mb(wide) > 2 * machine.gpu_mb(small)
-    assert machine.memory_mb(wide) < Machine.of_cluster(4, gpu=False).memory_mb(wide)
+    assert machine.memory_mb(wide) < Machine.of_cluster(4, 0).memory_mb(wide)
     assert sum(machine.is_short(cell["demand"]) for cell in cells.values()) > len(cells) / 2
+    with pytest.raises(StudyError, match="Add `gpu=1`"):
+        Machine.of_cluster(4, None)
     assert [more_time(500, attempt) for attempt in (1, 2, 3)] == [500, 1000, 1440]
 
 
@@ -147,3 +150,14 @@ def test_the_time_left_follows_the_work_and_the_cells_at_once():
     assert predict_seconds(sizes, seconds, rest) == pytest.approx(8 + 500 + 2000)
     assert predict_seconds(sizes[2:3], np.array([96.0]), rest) == pytest.approx(6 + 1e4)
     assert cells_at_once([(0, 10), (0, 10), (500, 510), (500, 510)]) == 2
+
+
+@pytest.mark.parametrize("slots", [2, 16, 100])
+def test_cells_at_once_are_found_among_cells_of_very_different_lengths(slots):
+    free, spans = np.zeros(slots), []
+    for seconds in np.random.default_rng(0).lognormal(5, 1.3, 1131):
+        slot = free.argmin()
+        spans.append((free[slot], free[slot] + seconds))
+        free[slot] += seconds
+    finished = sorted(spans, key=lambda span: span[1])[:600]
+    assert cells_at_once(finished) == pytest.approx(slots, rel=0.25)

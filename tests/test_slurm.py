@@ -80,3 +80,5 @@ def test_a_group_asks_for_one_gpu_and_fails_where_it_cannot_use_it():
     (group,) = submitted()
     assert group[5].strip().endswith("gpu:1")
     assert not list(RESULTS.glob("cells/**/metrics.json"))
+    # One failure holds up no other cell of the group.
+    assert "0 done, 4 failed" in launch("goldcross", "status", "small.yaml").stdout

@@ -148,9 +148,9 @@ def test_a_selection_trains_its_cells_and_reports_beside_the_whole_report():
     assert "Partial report: 2 of 13 cells are missing" in printed
     assert "crossover is" not in printed
     assert (RESULTS / "report.html").read_text() == whole
-    assert (RESULTS / "partial/report.html").read_text().count(">missing<") == 2 + 1
-    assert len(pd.read_csv(RESULTS / "partial/tables/cells.csv")) == 11
-    assert pd.read_csv(RESULTS / "partial/tables/crossover.csv").empty
+    assert (RESULTS / "selection/report.html").read_text().count(">missing<") == 2 + 1
+    assert len(pd.read_csv(RESULTS / "selection/tables/cells.csv")) == 11
+    assert pd.read_csv(RESULTS / "selection/tables/crossover.csv").empty
     assert {cell.rpartition("/")[2] for cell in redone()[1]} == {
         "gold-12_weak-0_seed-2",
         "gold-12_weak-30_seed-2",
@@ -307,6 +307,19 @@ def test_a_new_loss_function_redoes_the_cells_unless_results_are_kept():
     assert redone() == (AFTER_ANY_CHANGE, all_cells())
     run("keep_results=true")
     assert redone() == (set(), set())
+
+
+def test_an_edit_to_the_code_during_a_run_stops_the_jobs_that_it_reaches():
+    edit(
+        Path("Snakefile"),
+        "    start()",
+        """    start()
+    with open("src/goldcross/training/loop.py", "a") as code:
+        code.write("edited = True")""",
+    )
+    shutil.rmtree(ONE_CELL.parent)
+    assert "Error: goldcross's code has changed" in run(check=False).stderr
+    assert not ONE_CELL.exists()
 
 
 def test_a_new_figure_style_trains_nothing():

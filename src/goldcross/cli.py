@@ -48,12 +48,17 @@ def report(arguments: Arguments = None) -> None:
 @command
 def status(arguments: Arguments = None) -> None:
     """Count the cells that are done, failed, stale and left, and estimate the time to go."""
+    import yaml
+
     from goldcross.errors import StudyError
     from goldcross.study.plan import make_plan
     from goldcross.study.status import describe_status
 
-    settings, _ = _parse(arguments or [])
-    config = dict(setting.split("=", 1) for setting in settings) | {"only": None}
+    settings, options = _parse(arguments or [])
+    if any(word.startswith("--configfile") for word in options):
+        sys.exit("Error: status reads no --configfile. Give its keys after --config.")
+    config = yaml.safe_load((workflow_folder() / "config" / "config.yaml").read_bytes())
+    config |= dict(setting.split("=", 1) for setting in settings) | {"only": None}
     try:
         print(describe_status(make_plan(config, workflow_folder(), check_students=False)))
     except StudyError as error:
@@ -62,8 +67,10 @@ def status(arguments: Arguments = None) -> None:
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:
     settings, options = _parse(arguments)
-    # On a cluster, `--cores` is each job's share, which the profile sets.
-    elsewhere = any(word.startswith(("--profile", "--executor")) for word in options)
+    # On a cluster, `--cores` is each job's share, which the profile sets. Locally, -j sets it.
+    elsewhere = any(
+        word.startswith(("--profile", "--executor", "-j", "--jobs")) for word in options
+    )
     ours = [
         "--snakefile",
         str(workflow_folder() / "Snakefile"),

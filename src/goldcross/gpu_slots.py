@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from goldcross.files import fingerprint
+
 _SLOT_MB = 1000
 _USABLE_SHARE = 0.9
 _SECONDS_BETWEEN_TRIES = 0.2
@@ -25,7 +27,7 @@ def take_slots(cards: dict[str, int], needed_mb: int) -> tuple[int, ExitStack]:
     slots = {name: max(1, int(_USABLE_SHARE * mb / _SLOT_MB)) for name, mb in cards.items()}
     needed = min(math.ceil(needed_mb / _SLOT_MB), max(slots.values()))
     # One job asks at a time, and keeps its turn while it waits, so small ones cannot starve it.
-    with FileLock(folder / "turn"):
+    with FileLock(folder / f"turn-{fingerprint(sorted(cards))}"):
         while True:
             with ExitStack() as looking:
                 free = [_free_slots(folder, name, count, looking) for name, count in slots.items()]

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from goldcross.errors import StudyError
 from goldcross.files import MAKE_ROOM, Location, Settings, is_disk_full
-from goldcross.runs import join_run
+from goldcross.runs import join_run, require_planned_code
 
 log = logging.getLogger("goldcross")
 Item = TypeVar("Item")
@@ -35,6 +35,7 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
         )
         logging.captureWarnings(True)
         log.debug("%s%s", _START_MARK, spec)
+        require_planned_code(Path(str(sys.modules["__main__"].__file__)).stem)
         yield json.loads(spec)
     except Exception as error:
         if not (message := explain(error)):
@@ -50,6 +51,11 @@ def explain(error: Exception) -> str | None:
     """The message for an error that the user can mend."""
     if is_disk_full(error):
         return f"The disk is full, and no finished cell is harmed. {MAKE_ROOM} Then run again."
+    if type(error).__name__ == "OutOfMemoryError":  # torch's, which most jobs must not import.
+        return (
+            "The GPU ran out of memory. If cells share it, add `--profile profiles/gpus`. "
+            "If not, use a larger card, or lower `batch_size` under `training`."
+        )
     return str(error) if isinstance(error, StudyError) else None
 
 

@@ -14,7 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from goldcross.files import PARTIAL, RUN_VARIABLE, write_text
+from goldcross.errors import StudyError
+from goldcross.files import PARTIAL, RUN_VARIABLE, read_json, write_json, write_text
+from goldcross.study.code import code_hash
 
 _FOLDER = Path(".snakemake", "goldcross")
 _held: dict[str, IO] = {}
@@ -54,6 +56,25 @@ def join_run() -> None:
             _lock("jobs", fcntl.LOCK_SH)
         if not (_FOLDER / "run.txt").read_text().startswith(run):
             sys.exit("A later run has taken over this folder, so this job of an earlier one stops.")
+
+
+def record_code(scripts: Path, hashes: dict[str, str]) -> None:
+    write_json(_FOLDER / "code.json", {"scripts": str(scripts.resolve()), "hashes": hashes})
+
+
+def require_planned_code(stage: str) -> None:
+    """Or an update during a long run would put new code's results under the old code's hash."""
+    if RUN_VARIABLE in os.environ:
+        planned = read_json(_FOLDER / "code.json")
+        expected = planned["hashes"].get(stage)
+        if expected and expected != code_hash(Path(planned["scripts"], f"{stage}.py")):
+            raise StudyError("goldcross's code has changed since this run began. Run again.")
+
+
+def wait_for_other_reports() -> None:
+    _FOLDER.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        _lock("report", fcntl.LOCK_EX)
 
 
 def _wait_for_earlier_jobs() -> None:

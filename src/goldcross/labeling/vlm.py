@@ -12,7 +12,7 @@ from torch import Tensor
 
 from goldcross.errors import StudyError, listing
 from goldcross.files import Location, read_json
-from goldcross.labeling.weights import OPEN_CLIP, TEXT_TOWER, VOCABULARIES, model_format
+from goldcross.labeling.formats import OPEN_CLIP, TEXT_TOWER, VOCABULARIES, model_format
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,7 @@ from goldcross import hub
 from goldcross.catalog import pinned
 from goldcross.errors import StudyError
 from goldcross.files import Location, atomic, read_json
-
-OPEN_CLIP, TRANSFORMERS = "open_clip_config.json", "config.json"
-TEXT_TOWER = "text_tower"
-VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
+from goldcross.labeling.formats import OPEN_CLIP, TEXT_TOWER, TRANSFORMERS, VOCABULARIES
 
 # By the file that marks a format, its weight files, the best first.
 _WEIGHTS = {
@@ -23,10 +20,6 @@ _WEIGHTS = {
 }
 _TOKENIZER = (*VOCABULARIES, "merges.txt", "tokenizer_config.json", "special_tokens_map.json")
 _PROCESSOR = ("preprocessor_config.json", "processor_config.json")
-
-
-def model_format(folder: Location) -> str | None:
-    return next((marker for marker in _WEIGHTS if Path(folder, marker).exists()), None)
 
 
 def fetch_labeler(repo: str, revision: str | None, output: Location) -> None:

@@ -22,10 +22,11 @@ def write_tables(spec: Settings, outputs: list[Location]) -> None:
     for name in () if results.paper else PAPER_CSVS:  # Left from when the study was compared.
         for path in Path(outputs[0]).parent.glob(f"{name}.*"):
             path.unlink()
+    partial = "Partial: arms that lack any cell are left out." if len(results.unfinished) else ""
     for path in map(Path, outputs):
         name, write = path.stem, as_markdown if path.suffix == ".md" else as_latex
         table = tables[name] if name == "filters" else without_constants(tables[name], ARM[3:])
-        caption = f"{CAPTIONS[name]} {heading(results.departures)}" if name in CAPTIONS else ""
+        caption = f"{CAPTIONS[name]} {heading(results.departures)}" if name in CAPTIONS else partial
         write_text(path, write(table, caption))
 
 

@@ -17,9 +17,14 @@ def code_hashes(scripts: Path) -> dict[str, str]:
     """By stage: its script, with all that it imports of goldcross. Downloads have none."""
     fetching = ("download", "environment", "fetch_")
     stages = (script for script in scripts.glob("*.py") if not script.stem.startswith(fetching))
-    hashes = {script.stem: _hash_with_imports(script) for script in stages}
+    return {script.stem: code_hash(script) for script in stages}
+
+
+def code_hash(script: Path) -> str:
+    if script.stem != "report":
+        return _hash_with_imports(script)
     templates = [path.read_text("utf-8") for path in sorted(_PACKAGE.glob("report/templates/*"))]
-    return hashes | {"report": fingerprint(hashes["report"], templates)}
+    return fingerprint(_hash_with_imports(script), templates)
 
 
 def _hash_with_imports(script: Path) -> str:

@@ -7,11 +7,11 @@ from goldcross.catalog import LABELERS, pinned
 from goldcross.data.index import digest, fingerprint_folder
 from goldcross.errors import suggestion
 from goldcross.files import Settings, fingerprint
+from goldcross.labeling.formats import OPEN_CLIP, TRANSFORMERS, model_format
 from goldcross.labeling.question import Question
 from goldcross.labeling.score_file import read_score_file
 from goldcross.labeling.thresholds import are_probabilities
 from goldcross.labeling.weak import NEEDS_PROBABILITIES
-from goldcross.labeling.weights import OPEN_CLIP, TRANSFORMERS, model_format
 from goldcross.study.cells import Cell
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile

@@ -43,3 +43,12 @@ def require_room_to_start(plan: Plan, due: Iterable[tuple[str, str]], resources:
     begun = sum(path.stat().st_size for path in resources.glob("downloads/*/.unfinished-*/*"))
     if needed - begun > free_bytes(resources):
         raise StudyError(f"{resources}: the downloads alone do not fit. {MAKE_ROOM}")
+
+
+def require_nothing_to_fetch(due: Iterable[tuple[str, str]], resources: Path) -> None:
+    """A report on finished cells holds no lock, so it starts no long job."""
+    if any(rule in ("download", "fetch_labeler", "embed") for rule, _ in due):
+        raise StudyError(
+            f"{resources} lacks data or embeddings that the report needs. Give the run's own "
+            "`--config resources=FOLDER`, or run the study to make them again."
+        )

@@ -1,5 +1,6 @@
 """Plan a whole study: check it, and list its jobs."""
 
+import os
 import re
 import time
 from dataclasses import asdict, dataclass, field
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from goldcross.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.errors import StudyError, suggestion
-from goldcross.files import Settings, read_json, write_json
+from goldcross.files import RUN_VARIABLE, Settings, read_json, write_json
 from goldcross.study.cell_plan import add_cell
 from goldcross.study.cells import Cell, Cells, expand
 from goldcross.study.checks import check_dataset, check_pool
@@ -41,12 +42,14 @@ class Plan:
     jobs: dict[str, dict[str, Job]]
     only: str | None = None
     saved: dict[str, Settings] = field(default_factory=dict)
+    code: dict[str, str] = field(default_factory=dict)  # As it is, whatever `keep_results` says.
     machine: Machine | None = None  # Known once frozen.
 
     @property
     def reports(self) -> str:
         """A report on some of the cells never replaces the whole one."""
-        return f"{self.results}/partial" if self.only else self.results
+        folder = "partial" if self.report_only else "selection"
+        return f"{self.results}/{folder}" if self.only else self.results
 
     @property
     def report_only(self) -> bool:
@@ -60,13 +63,18 @@ class Plan:
         for path, content in self.saved.items():
             write_json(path, content)
         frozen = {"jobs": self.jobs, "only": self.only, "machine": machine and asdict(machine)}
-        write_json(Path(self.results, _FROZEN), frozen)
+        write_json(Path(self.results, _FROZEN), frozen | {"run": os.environ.get(RUN_VARIABLE)})
 
     @classmethod
     def frozen(cls, config: Settings) -> "Plan":
         """For remote jobs, which parse the workflow again and must scan nothing."""
         results = results_folder(config)
         frozen = read_json(results / _FROZEN)
+        if os.environ.get(RUN_VARIABLE) not in (None, frozen["run"]):
+            raise StudyError(
+                f"{results / _FROZEN} is an earlier run's. Leave out --no-hooks, and in an "
+                "`onstart` of your own, call the module's start()."
+            )
         machine = frozen["machine"] and Machine(**frozen["machine"])
         return cls(str(results), frozen["jobs"], frozen["only"], machine=machine)
 
@@ -88,7 +96,10 @@ def make_plan(config: Settings, root: Path, *, check_students: bool = True) -> P
     )
     graph = Graph(state["code"], saved={str(state_file(results)): state})
     only = None if config.get("only") is None else str(config["only"])
-    plan, asked = Plan(str(results), graph.jobs, only, graph.saved), expand(file)
+    plan, asked = (
+        Plan(str(results), graph.jobs, only, graph.saved, state["actual_code"]),
+        expand(file),
+    )
     if check_students and not plan.report_only:
         _check_students(file, asked, plan)
 
@@ -149,7 +160,7 @@ def _add_check(
     key = "#"
     if plan.only:
         # It may run beside the whole study, whose stamp it must leave alone.
-        key, spec["time"] = f"{'finished' if plan.report_only else 'selected'}/#", time.time()
+        key, spec["time"] = f"{Path(plan.reports).name}/#", time.time()
     checked = graph.add("check", key, spec, labels=[datasets[name].labels for name in needs])
     for rule in _AFTER_CHECK:
         for job in graph.jobs.get(rule, {}).values():

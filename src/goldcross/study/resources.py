@@ -8,6 +8,7 @@ from typing import TypedDict
 import psutil
 
 from goldcross.catalog import Model
+from goldcross.errors import StudyError
 from goldcross.training.recipes import Recipe
 
 _PROCESS_MB = 1500
@@ -24,7 +25,7 @@ _SECONDS_PER_GPU_STEP = 0.1
 _DECODED_PER_CORE_SECOND = 10
 _START_MINUTES = 3
 _LONGEST_MINUTES = 24 * 60  # Most queues allow no more, and long jobs resume.
-_SHORT_MINUTES = 15
+_SHORT_MINUTES = 9  # Twenty of them stay within a day, even at their fourth attempt.
 
 
 class Demand(TypedDict):
@@ -77,8 +78,13 @@ class Machine:
     cluster: bool = False
 
     @classmethod
-    def of_cluster(cls, cores: int, *, gpu: bool) -> "Machine":
-        return cls(gpu, cores, cores, cluster=True)
+    def of_cluster(cls, cores: int, gpus: int | None) -> "Machine":
+        if gpus is None:
+            raise StudyError(
+                "Add `gpu=1` to --resources, or `gpu=0` to use the cluster's CPUs. "
+                "A --resources of your own replaces the profile's."
+            )
+        return cls(gpus > 0, cores, cores, cluster=True)
 
     @classmethod
     def local(cls, cores: int, gpu_jobs: int, cells: Iterable[Demand]) -> "Machine":
@@ -90,7 +96,9 @@ class Machine:
         return cls(alone.gpu, cores, math.ceil(cores / at_once))
 
     def memory_mb(self, demand: Demand) -> int:
-        return demand["host_mb"] + (_CUDA_HOST_MB if self.gpu else demand["network_mb"])
+        # A cluster counts cached pages too, and without them every epoch reads the disk again.
+        cached = demand["images_mb"] if self.cluster else 0
+        return demand["host_mb"] + cached + (_CUDA_HOST_MB if self.gpu else demand["network_mb"])
 
     def gpu_mb(self, demand: Demand) -> int:
         return _CUDA_DEVICE_MB + demand["network_mb"] + demand["images_mb"] if self.gpu else 0

@@ -1,5 +1,6 @@
 """Which cells of a study are done, failed, stale and left, and how long the rest may take."""
 
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from goldcross.training.spare import holds_result, spare_of
 
 _STATES = ("done", "failed", "stale", "left")
 _START_UP_SECONDS = 6  # Importing torch, which a cell's own clock misses.
-_RECENT_CELLS = 50
+_SILENT_SECONDS = 90  # A cell that trains logs its progress more often.
 
 
 def describe_status(plan: Plan) -> str:
@@ -40,11 +41,11 @@ def describe_status(plan: Plan) -> str:
             f"Stale, as settings, data or code have changed: {listing(states['stale'], 3)}"
         )
     if len(records) < len(plan.jobs["train"]):
-        lines.append(_time_left(plan, records))
+        lines.append(_time_left(plan, records, states["left"] + states["stale"]))
     return "\n".join(lines)
 
 
-def _time_left(plan: Plan, records: dict[str, dict]) -> str:
+def _time_left(plan: Plan, records: dict[str, dict], left: list[str]) -> str:
     if not records:
         return "The time left is estimated once a cell is done."
     jobs = plan.jobs["train"]
@@ -52,34 +53,39 @@ def _time_left(plan: Plan, records: dict[str, dict]) -> str:
     seconds = {key: record["seconds"] + _START_UP_SECONDS for key, record in records.items()}
     known = np.array([sizes[key] for key in records], float)
     rest = np.array([sizes[key] for key in jobs if key not in records], float)
-    total = predict_seconds(known, np.array(list(seconds.values())), rest)
+    each = predict_seconds(known, np.array(list(seconds.values())), rest)
     ends = {
         key: record["finished_at"] for key, record in records.items() if "finished_at" in record
     }
-    at_once = cells_at_once([(end - seconds[key], end) for key, end in ends.items()])
+    logs = (plan.metrics_file(key).with_name("train.log") for key in left)
+    running = sum(
+        log.exists() and log.stat().st_mtime > time.time() - _SILENT_SECONDS for log in logs
+    )
+    at_once = max(running, cells_at_once([(end - seconds[key], end) for key, end in ends.items()]))
     return (
-        f"About {_duration(total / at_once)} of training is left, at the pace of the finished "
-        f"cells and {at_once:.1f} at a time."
+        f"About {_duration(max(each.sum() / at_once, each.max()))} of training is left, at the pace of the finished "
+        f"cells and {at_once} at a time."
     )
 
 
-def predict_seconds(known: np.ndarray, seconds: np.ndarray, rest: np.ndarray) -> float:
-    """The total for `rest`. Rows hold a 1, the steps and the arithmetic, which each cost time."""
+def predict_seconds(known: np.ndarray, seconds: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    """For each row of `rest`. Rows hold a 1, the steps and the arithmetic, which each cost time."""
     # Cells of much the same size cannot tell these costs apart, so charge it all to arithmetic.
     if len(known) < 2 * known.shape[1] or known[:, -1].max() < 3 * known[:, -1].min():
         rate = (seconds - _START_UP_SECONDS).sum() / known[:, -1].sum()
-        return float((_START_UP_SECONDS + rate * rest[:, -1]).sum())
-    return float((rest @ nnls(known, seconds)[0]).sum())
+        return _START_UP_SECONDS + rate * rest[:, -1]
+    return rest @ nnls(known, seconds)[0]
 
 
-def cells_at_once(spans: list[tuple[float, float]]) -> float:
-    """How many of the latest cells ran side by side, while any ran."""
-    recent = sorted(sorted(spans, key=lambda span: span[1])[-_RECENT_CELLS:])
-    busy, reached = 0.0, -np.inf
-    for start, end in recent:
-        busy += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return sum(end - start for start, end in recent) / busy if busy else 1
+def cells_at_once(spans: list[tuple[float, float]]) -> int:
+    """How many cells usually ran side by side, from the start and end of each finished one."""
+    if not spans:
+        return 1
+    starts, ends = np.transpose(spans)
+    middles = (starts + ends) / 2
+    overlaps = np.sort(starts).searchsorted(middles) - np.sort(ends).searchsorted(middles)
+    # Cells that still run are not among them, which hides most of the latest overlaps.
+    return max(1, round(np.quantile(overlaps, 0.75)))
 
 
 def _duration(seconds: float) -> str:

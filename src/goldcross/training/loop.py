@@ -69,7 +69,8 @@ def train(
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-        if step % _STEPS_BETWEEN_CHECKS == 0 and not loss.isfinite():
+        saving = checkpoints if checkpoints and checkpoints.due else None
+        if (saving or step % _STEPS_BETWEEN_CHECKS == 0) and not loss.isfinite():
             raise StudyError(_DIVERGED)
         if validate and step % epoch == 0:
             if (auc := validate()) > now.best_auc:
@@ -78,8 +79,8 @@ def train(
             elif (step - now.best_step) // epoch == recipe.patience:
                 break
             student.train()
-        if checkpoints and checkpoints.due:
-            checkpoints.save(student, optimizer, now)
+        if saving:
+            saving.save(student, optimizer, now)
     if now.best_state:
         student.load_state_dict(now.best_state)
     return now.step
