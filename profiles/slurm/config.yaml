@@ -16,7 +16,7 @@ local-cores: 2 # For downloads, on this host.
 # A limit per job, so the cells of a group take turns on one GPU. `--resources gpu=0` uses CPUs.
 resources: {gpu: 1}
 set-resource-scopes: {gpu: local}
-group-components: {short: 20}
+group-components: {short: 12}
 
 retries: 3
 keep-going: true

@@ -109,11 +109,9 @@ class DataPlan:
     @cached_property
     def _held_out_counts(self) -> dict[str, int]:
         if self.dataset or not self.builtin:
-            test, validation = (
-                self._local().labelled_in("test"),
-                draw.validation_images(self._local()),
-            )
-            return {"test": len(test), "validation": len(validation)}
+            dataset = self._local()
+            held_out = dataset.labelled_in("test"), draw.validation_images(dataset)
+            return {"test": len(held_out[0]), "validation": len(held_out[1])}
         test = min(self.builtin.test, self.data.sample.test or self.builtin.test)
         return {"test": test, "validation": min(test, draw.MAX_VALIDATION_IMAGES)}
 

@@ -25,7 +25,7 @@ _SECONDS_PER_GPU_STEP = 0.1
 _DECODED_PER_CORE_SECOND = 10
 _START_MINUTES = 3
 _LONGEST_MINUTES = 24 * 60  # Most queues allow no more, and long jobs resume.
-_SHORT_MINUTES = 9  # Twenty of them stay within a day, even at their fourth attempt.
+_SHORT_MINUTES = 15  # A group of twelve must stay within a day, even at its fourth attempt.
 
 
 class Demand(TypedDict):

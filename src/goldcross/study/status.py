@@ -62,8 +62,9 @@ def _time_left(plan: Plan, records: dict[str, dict], left: list[str]) -> str:
         log.exists() and log.stat().st_mtime > time.time() - _SILENT_SECONDS for log in logs
     )
     at_once = max(running, cells_at_once([(end - seconds[key], end) for key, end in ends.items()]))
+    total = max(each.sum() / at_once, each.max())
     return (
-        f"About {_duration(max(each.sum() / at_once, each.max()))} of training is left, at the pace of the finished "
+        f"About {_duration(total)} of training is left, at the pace of the finished "
         f"cells and {at_once} at a time."
     )
 
