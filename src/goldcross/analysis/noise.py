@@ -25,6 +25,10 @@ def controls_of(arm: Settings, scores: Scores) -> dict[str, Scores]:
     return {name: own for name in (*STEPS, *ASIDES) if (own := same.where(control=name))}
 
 
+def shared_values(controls: dict[str, Scores], column: str) -> list[int]:
+    return sorted(set.intersection(*(set(own.cells[column]) for own in controls.values())))
+
+
 def noise_costs(scores: Scores, coarse: list[list[str]]) -> Iterator[Settings]:
     """`coarse` holds the data set and name of each labeler whose answers are projected."""
     named = (arm | {"control": "none"} for arm, _ in arms(scores.cells) if arm["projection"])
@@ -46,10 +50,7 @@ def noise_costs(scores: Scores, coarse: list[list[str]]) -> Iterator[Settings]:
 
 def _ladders(controls: dict[str, Scores], n_weak: int, regime_at: dict) -> Iterator[Settings]:
     """One ladder per regime, on the gold counts and seeds that all the controls have."""
-    golds, seeds = (
-        sorted(set.intersection(*(set(own.cells[column]) for own in controls.values())))
-        for column in ("n_gold", "seed")
-    )
+    golds, seeds = (shared_values(controls, column) for column in ("n_gold", "seed"))
     steps = [name for name in STEPS if name in controls]
     before = dict(zip(steps[1:], steps, strict=False))
     before |= dict.fromkeys(ASIDES if "none" in controls else (), "none")

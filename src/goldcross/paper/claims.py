@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf, nan
 
+import numpy as np
 import pandas as pd
 
 from goldcross.analysis.crossover import locate
@@ -37,6 +38,7 @@ class Claim:
 
     def row(self) -> Settings:
         found, remark = self.finding or _UNKNOWN, self.remark
+        ends = np.clip([found.low, found.high], *((-1, 1) if self.unit == "auc" else (0, inf)))
         if self.finding is None:
             verdict = "not run"
         elif self.lacking:
@@ -50,8 +52,8 @@ class Claim:
             "range_low": self.range[0],
             "range_high": self.range[1],
             "measured": found.value,
-            "low": found.low,
-            "high": found.high,
+            "low": ends[0],
+            "high": ends[1],
             "unit": self.unit,
             "verdict": verdict,
             "remark": remark,

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 
 from goldcross.analysis.crossover import locate
@@ -107,9 +108,11 @@ def _names(name: str) -> list[str]:
 
 
 def _columns(name: str, estimate: Estimate | None) -> Settings:
-    return (
-        dict(zip(_names(name), (estimate.mean, *estimate.bounds), strict=True)) if estimate else {}
-    )
+    if not estimate:
+        return {}
+    # With few seeds, an interval can reach past what is possible.
+    ends = np.clip(estimate.bounds, 0 if name == "ceiling" else -1, 1)
+    return dict(zip(_names(name), (estimate.mean, *ends), strict=True))
 
 
 def _beside(measured: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ _DODGE = 1.04  # Keeps the bars of several lines from hiding each other.
 
 def styles_for(keys: Iterable) -> dict:
     """Markers differ too, for print in grey."""
-    looks = zip(cycle(sns.color_palette("colorblind")), cycle("osD^vPX"))
+    looks = zip(cycle(sns.color_palette("colorblind")), cycle("osD^v<>h"))
     return {key: {"color": c, "marker": m} for key, (c, m) in zip(keys, looks, strict=False)}
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import ARM, STUDENT
-from goldcross.analysis.noise import controls_of
+from goldcross.analysis.noise import controls_of, shared_values
 from goldcross.files import Settings
 from goldcross.report import drawing
 from goldcross.report.results import Results
@@ -45,14 +45,14 @@ def ladders(results: Results) -> Iterator[tuple[str, str, Settings, pd.DataFrame
 def noise_figures(results: Results) -> Iterator[tuple[str, Figure]]:
     scores = Scores.exact(results.cells)
     for name, title, arm, rows in ladders(results):
-        figure = Figure(figsize=(8, 4.3), layout="constrained")
+        figure = Figure(figsize=(8.6, 4.5), layout="constrained")
         curves, steps = figure.subplots(1, 2, width_ratios=(3, 2))
         controls = controls_of(arm, scores.where(n_weak=rows.n_weak.max()))
-        shared = set.intersection(*(set(own.cells.n_gold) for own in controls.values()))
+        shared, seeds = (shared_values(controls, column) for column in ("n_gold", "seed"))
         lines = {"": scores.where(**{key: arm[key] for key in STUDENT}, n_weak=0)} | controls
         styles = drawing.styles_for(CONTROLS)
         for control, own in lines.items():
-            cells = own.where(n_gold=list(shared)).cells
+            cells = own.where(n_gold=shared, seed=seeds).cells
             drawing.draw_auc(curves, cells, CONTROLS[control], styles[control])
         if any(shared):
             drawing.gold_axis(curves, shared)
@@ -74,5 +74,5 @@ def _draw_steps(panel: Axes, rows: pd.DataFrame) -> None:
         grey, marker = _REGIME_GREYS[str(regime)]
         panel.hlines(y, own.low, own.high, color=grey, linewidth=1)
         panel.plot(own.step, y, marker, color=grey, label=_REGIMES[str(regime)])
-    panel.set_yticks(list(places.values()), [textwrap.fill(name, 20) for name in places])
+    panel.set_yticks(list(places.values()), [textwrap.fill(name, 26) for name in places])
     panel.set(xlabel="Change in AUC", ylim=(0.4 - len(places), 0.6))

@@ -90,10 +90,10 @@ def write_pages(
         )
     content = {
         "study": spec["study"],
-        "arms": shown_arms,
+        "arms": sorted(shown_arms, key=lambda arm: arm["control"]),
         "paper": paper,
         "noise": shown_noise,
-        "effects": without_constants(readable["effects"], ARM),
+        "effects": without_constants(readable["effects"], ARM[2:]),
         "variants": [figure(path.stem) for path in sorted(Path(figures).glob("variants+*.png"))],
         "labelers": shown_labelers,
         "datasets": [_describe(name, data, spec["credits"]) for name, data in datasets.items()],
