@@ -33,7 +33,7 @@ def _figure(arm: Settings, classes: pd.DataFrame, grid: np.ndarray) -> Figure:
     beyond = classes.status.map({"below grid": left, "above grid": right})
     classes = classes.assign(x=classes.estimate.fillna(beyond))
     classes = classes.sort_values(["x", "first_gain"]).reset_index()
-    height = min(_MAX_INCHES, 1.7 + 0.22 * len(classes))
+    height = min(_MAX_INCHES, 1.9 + 0.22 * len(classes))
     figure = Figure(figsize=(8, height), layout="constrained")
     where, gains = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
 
@@ -57,6 +57,6 @@ def _figure(arm: Settings, classes: pd.DataFrame, grid: np.ndarray) -> Figure:
     gains.set(xlabel="Gain in the class's AUC")
     sns.despine(figure)
     handles = drawing.legend_of([where, gains])
-    figure.legend(handles=handles, loc="outside lower center", ncols=6, frameon=False)
+    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(arm_title(arm), fontsize="medium", wrap=True)
     return figure

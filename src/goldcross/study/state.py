@@ -8,6 +8,7 @@ from goldcross.files import Settings, fingerprint, read_json
 from goldcross.study.file import StudyFile
 
 FORMAT = 1
+_NEVER_KEPT = {"collect", "assess", "analyse", "compare", "tables", "figures", "report"}  # Quick.
 
 
 def state_file(results: Path) -> Path:
@@ -46,7 +47,8 @@ def next_state(
     kept = {
         stage: code
         for stage, code in saved.get("code", {}).items()
-        if stage in actual and (keep_results or saved["actual_code"][stage] == actual[stage])
+        if stage in actual.keys() - _NEVER_KEPT
+        and (keep_results or saved["actual_code"][stage] == actual[stage])
     }
     return {
         "format": FORMAT,
