@@ -62,12 +62,14 @@ rule fetch_student:
 rule environment:
     """Have Snakemake create an environment, and check that it can run its stages."""
     output:
-        temp(f"{WORK}/environments/{{environment}}.txt"),
+        f"{WORK}/environments/{{environment}}.txt",
     log:
         f"{LOGS}/environment/{{environment}}.log",
     localrule: True
     conda:
         "../envs/{environment}.yaml"
+    params:
+        asked=time.time(),  # An environment can break or move, so it is checked each time.
     script:
         "../scripts/environment.py"
 
