@@ -189,6 +189,7 @@ def test_it_works_as_a_module_under_other_names():
     Path("host.smk").write_text(HOST)
     shutil.rmtree(ONE_CELL.parent)
     shutil.rmtree(RESULTS / "tables")
+    assert "rule goldcross_all:" in launch("snakemake", "-n", "--snakefile", "host.smk").stdout
     done = launch("snakemake", "copy.csv", "--snakefile", "host.smk", "--cores", "1")
     assert "9 cells, 1 to train now" in done.stderr
     assert len(pd.read_csv("copy.csv")) == 9
