@@ -90,7 +90,7 @@ def write_pages(
         )
     content = {
         "study": spec["study"],
-        "arms": sorted(shown_arms, key=lambda arm: arm["control"]),
+        "arms": sorted(shown_arms, key=lambda arm: bool(arm["control"])),
         "paper": paper,
         "noise": shown_noise,
         "effects": without_constants(readable["effects"], ARM[2:]),
