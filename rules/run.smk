@@ -74,3 +74,8 @@ if workflow.is_main_process:
     with plain_errors():
         RIVAL = claim()
     atexit.register(finish, Path.cwd(), time.time())
+
+if not workflow.modifier.is_main_snakefile():
+    # Snakemake runs no `onstart` of a module, so ours joins that of the workflow around it.
+    hosts_onstart = workflow._onstart
+    workflow._onstart = lambda log: (start(), hosts_onstart(log))
