@@ -93,10 +93,9 @@ def planned_inputs(stage):
         # Building a missing input would make Snakemake redo the job too.
         forced = is_forced(stage, wildcards.key)
         return {
-            name: [ancient(each) for each in listed] if isinstance(path, list) else ancient(path)
+            name: ancient(path)
             for name, path in paths.items()
-            for listed in [path if isinstance(path, list) else [path]]
-            if forced or all(map(os.path.exists, listed))
+            if forced or all(map(os.path.exists, path if isinstance(path, list) else [path]))
         }
 
     return inputs

@@ -22,14 +22,15 @@ def due_jobs():
 def start():
     if RIVAL:
         sys.exit(1)
+    due = due_jobs()
     if PLAN.report_only:
         with plain_errors():
-            return require_nothing_to_fetch(due_jobs(), RESOURCES)
-    print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}\n", file=sys.stderr)
+            return require_nothing_to_fetch(due, RESOURCES)
+    print(f"\n{outlook(PLAN, due, RESOURCES)}\n", file=sys.stderr)
     with plain_errors():
-        require_room_to_start(PLAN, due_jobs(), RESOURCES)
+        require_room_to_start(PLAN, due, RESOURCES)
         PLAN.freeze(machine())
-    for stage, key in due_jobs():
+    for stage, key in due:
         if stage == "train" and is_forced(stage, key):
             discard_spare(PLAN.metrics_file(key))
 

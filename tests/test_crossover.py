@@ -9,21 +9,11 @@ from goldcross import find_crossover
 from goldcross.analysis.gains import DRAWS, paired_gains
 from goldcross.analysis.resampling import influence, resampling_noise
 from goldcross.analysis.scaling import scaling_exponent
+from goldcross.paper import published
 
-# Xu, James and Ryu: mean AUCs of Table 1, and DenseNet-121's seed deviations in Table 4.
-GOLD, WEAK = [10, 20, 50, 100, 500, 1000, 5000], [0, 1000, 5000, 50000]
-TABLE_1 = np.array(
-    [
-        [0.579, 0.830, 0.835, 0.846],
-        [0.662, 0.829, 0.842, 0.851],
-        [0.832, 0.834, 0.830, 0.846],
-        [0.868, 0.855, 0.842, 0.851],
-        [0.922, 0.885, 0.866, 0.844],
-        [0.936, 0.908, 0.876, 0.857],
-        [0.970, 0.954, 0.937, 0.874],
-    ]
-)
-TABLE_4 = {10: 0.094, 50: 0.030, 100: 0.003, 500: 0.001, 5000: 0.001}
+GOLD, WEAK = published.TABLE_1.index.tolist(), published.TABLE_1.columns.tolist()
+TABLE_1 = published.TABLE_1.to_numpy()
+TABLE_4 = published.TABLE_4.deviation.xs("densenet121", level="network").to_dict()
 
 
 def as_cells(aucs, gold=GOLD, weak=WEAK):

@@ -104,6 +104,12 @@ def map_array(path: Location) -> np.ndarray:
         return np.load(path, mmap_mode="r")
 
 
+def checksum(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        total = hashlib.new(algorithm, usedforsecurity=False)
+        return hashlib.file_digest(file, lambda: total).hexdigest()
+
+
 def canonical(content: object) -> str:
     return json.dumps(content, sort_keys=True, separators=(",", ":"))
 

@@ -86,6 +86,9 @@ class Scores:
                 points.setdefault(regime, []).append((int(point[0]), int(point[1])))
         return {name: points[name] for name in ("helps", "tie", "hurts", "") if name in points}
 
+    def regime_at(self) -> dict[tuple[int, int], str]:
+        return {point: regime for regime, points in self.regimes().items() for point in points}
+
     def mean(self) -> Estimate:
         """Over operating points and seeds. The cells are those of one arm."""
         by_seed = self.cells.pivot(index=POINT, columns="seed", values="auc").to_numpy()

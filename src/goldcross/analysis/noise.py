@@ -40,8 +40,7 @@ def noise_costs(scores: Scores, coarse: list[list[str]]) -> Iterator[Settings]:
         arm["projects"] = [arm["dataset"], arm["labeler"]] in coarse
         gold_only = scores.where(**{key: arm[key] for key in STUDENT}, n_weak=0)
         labelers = controls.get("none", gold_only.with_weak)
-        regimes = Scores(pd.concat([gold_only.cells, labelers.cells]), scores.noise).regimes()
-        regime_at = {point: regime for regime, points in regimes.items() for point in points}
+        regime_at = Scores(pd.concat([gold_only.cells, labelers.cells]), scores.noise).regime_at()
         for n_weak in sorted(set(scores.with_weak.cells.n_weak)):
             run = {name: own for name, of in controls.items() if (own := of.where(n_weak=n_weak))}
             if len(run) > 1:

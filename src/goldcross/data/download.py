@@ -1,6 +1,5 @@
 """Download a file: resume, back off, try each mirror, and verify before it gets its name."""
 
-import hashlib
 import shutil
 import time
 from http import HTTPStatus
@@ -11,7 +10,7 @@ from filelock import FileLock
 
 from goldcross.data.builtin import Copy, Download
 from goldcross.errors import StudyError, refuse
-from goldcross.files import MAKE_ROOM, atomic, byte_size, require_room
+from goldcross.files import MAKE_ROOM, atomic, byte_size, checksum, require_room
 from goldcross.jobs import log
 
 # Zenodo refuses the default agent. Sizes and ranges must be those of the file itself.
@@ -69,7 +68,7 @@ def _fetch_patiently(copy: Copy, partial: Path, most_bytes: int) -> None:
         held = partial.stat().st_size
         try:
             _fetch(copy, partial, most_bytes)
-            if (found := _checksum(copy, partial)) == copy.checksum:
+            if (found := checksum(partial, copy.algorithm)) == copy.checksum:
                 return
             # Where the size is unknown, the file is whole only once the server has no more.
             if copy.bytes is None and held < partial.stat().st_size <= most_bytes:
@@ -139,9 +138,3 @@ def _append(reply: requests.Response, partial: Path, copy: Copy, most_bytes: int
                 log.info("%s: %s of %s", copy.name, byte_size(file.tell()), byte_size(most_bytes))
     if skip:
         raise _Failure("the server sent less than the file.", tries=5)
-
-
-def _checksum(copy: Copy, partial: Path) -> str:
-    with partial.open("rb") as file:
-        algorithm = hashlib.new(copy.algorithm, usedforsecurity=False)
-        return hashlib.file_digest(file, lambda: algorithm).hexdigest()

@@ -9,7 +9,7 @@ import numpy as np
 
 from goldcross.data.sources import Content, Source, readable
 from goldcross.errors import StudyError, listing
-from goldcross.files import Location, Settings, fingerprint, read_json, write_json
+from goldcross.files import Location, Settings, checksum, fingerprint, read_json, write_json
 from goldcross.jobs import log, progress
 
 Index = dict[str, int]
@@ -53,17 +53,13 @@ def index_images(source: Source) -> Index:
 
 
 def fingerprint_folder(folder: Path, resources: Location) -> str:
-    def hash_file(_name: str, path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
     visible = [*folder.glob("[!.]*"), *folder.glob("[!.]*/config.json")]
     files = {
         path.relative_to(folder).as_posix(): path
         for path in visible
         if path.is_file() and path.suffix != ".md"
     }
-    return fingerprint(_hash_files(folder, files, hash_file, resources))
+    return fingerprint(_hash_files(folder, files, lambda _, path: checksum(path), resources))
 
 
 def _hash_files(

@@ -1,12 +1,11 @@
 """Fetch a labeler's model into a folder that loads with no network."""
 
-import hashlib
 from pathlib import Path
 
 from goldcross import hub
 from goldcross.catalog import pinned
 from goldcross.errors import StudyError
-from goldcross.files import Location, atomic, read_json
+from goldcross.files import Location, atomic, checksum, read_json
 from goldcross.labeling.formats import OPEN_CLIP, TEXT_TOWER, TRANSFORMERS, VOCABULARIES
 
 # By the file that marks a format, its weight files, the best first.
@@ -43,8 +42,7 @@ def fetch_labeler(repo: str, revision: str | None, output: Location) -> None:
 def _verify(repo: str, commit: str, weights: Path) -> None:
     model = pinned(repo)
     if model.sha256 and commit == model.revision and weights.suffix == ".bin":
-        with weights.open("rb") as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
+        found = checksum(weights)
         if found != model.sha256:
             raise StudyError(
                 f"'{repo}': {weights.name} has the sha256 {found}, not {model.sha256}. Run again."

@@ -40,7 +40,7 @@ def table_2(run: Run) -> pd.DataFrame:
     """PCam: the labeler against random flips, at the experiment's largest weak count."""
     labeler, random = (run.experiment("noise_pcam", control) for control in ("none", "random"))
     gaps = labeler.with_weak.minus(random.with_weak)
-    regimes = {point: regime for regime, points in labeler.regimes().items() for point in points}
+    regimes = labeler.regime_at()
     rows = []
     for point in sorted(gaps.where(n_weak=gaps.cells.n_weak.max()).cells.groupby(POINT).groups):
         aucs = (own.at([point]).mean().mean for own in (labeler, random))

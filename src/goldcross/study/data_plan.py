@@ -146,7 +146,7 @@ class DataPlan:
         return fingerprint(self._held_out(validation), digest[gold], targets[gold], digest[weak])
 
     def _add_downloads(self, graph: Graph, builtin: Builtin) -> list[Output]:
-        """Their keys and specs hold no mirror, since a change there would delete the files."""
+        """Their keys and specs hold no mirror, so a new one redoes no job."""
         outputs = []
         for file in builtin.downloads(self.data.size):
             spec = {"builtin": self.data.builtin, "file": file.name}
