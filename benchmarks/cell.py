@@ -17,7 +17,7 @@ import pandas as pd
 
 from goldcross.data.draw import draw_cell
 from goldcross.data.index import index_images
-from goldcross.data.labels import build_dataset
+from goldcross.data.labels import annotate, build_dataset
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.files import read_json, write_json
@@ -44,9 +44,12 @@ def parse_options():
 def prepare(options, folder, threads):
     sample = {"train": 4 * options.gold, "validation": 0, "test": options.test}
     settings = {"classes": [], "task": None, "split": {}, "sample": sample}
+    settings["columns"] = {"group": []}
     source = Source(options.images, folder)
     index = index_images(source)
-    dataset, _ = build_dataset(settings, source, index, None, folder / "split.json")
+    dataset, _ = build_dataset(
+        settings, index, annotate(settings, source, index), folder / "split.json"
+    )
     dataset.save(folder / "labels.npz")
     arguments = source, folder / "labels.npz", folder / "pixels.npy"
     write_pixels(*arguments, size=options.size, workers=threads)

@@ -10,5 +10,6 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
+      - pydicom==3.0.2
       - scipy==1.17.1
       - seaborn==0.13.2

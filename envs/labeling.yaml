@@ -10,6 +10,8 @@ dependencies:
       - numpy==2.4.6
       - open_clip_torch==4.3.0
       - pillow==13.0.0
+      - pydicom==3.0.2
+      - python-gdcm==3.2.6
       - safetensors==0.8.0
       - timm==1.0.32
       - torch==2.14.1

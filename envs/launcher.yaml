@@ -10,6 +10,9 @@ dependencies:
       - pillow==13.0.0
       - psutil==7.2.2
       - pydantic==2.14.4
+      - pydicom==3.0.2
+      - python-calamine==0.12.0
+      - python-gdcm==3.2.6
       - pyyaml==6.0.5
       - scipy==1.17.1
       - snakemake==9.27.2

@@ -4,6 +4,5 @@ from goldcross.jobs import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     source = Source(snakemake.input.source, snakemake.config["resources"], spec["layout"])
-    write_labels(
-        spec, snakemake.output[0], source, snakemake.input.images, snakemake.input.get("table")
-    )
+    tables = snakemake.input.get("table"), snakemake.input.get("more_tables", [])
+    write_labels(spec, snakemake.output[0], source, snakemake.input.images, *tables)

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.index import index_images
-from goldcross.data.labels import build_dataset
+from goldcross.data.labels import annotate, build_dataset
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.data.splits import stratified_cut
@@ -40,7 +40,8 @@ def in_tmp_path(tmp_path, monkeypatch):
 def build(builtin, folder="files", index=None):
     data, source = Data(builtin=builtin), Source(folder, "cache", load_builtin(builtin).layout)
     settings = data.model_dump(exclude_none=True) | {"task": data.task}
-    return build_dataset(settings, source, index or index_images(source), None, "saved")[0]
+    index = index or index_images(source)
+    return build_dataset(settings, index, annotate(settings, source, index), "saved")[0]
 
 
 def pixels_by_name(builtin):

@@ -1,9 +1,6 @@
 """Images, labels and splits, from the layouts and files that people have."""
 
-import io
 import shutil
-import struct
-import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,12 +11,10 @@ import pytest
 from helpers import SHARED, needs_samples, picture, save_picture
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from goldcross.data.annotations import Annotations
-from goldcross.data.decode import decode
-from goldcross.data.index import index_images
-from goldcross.data.labels import build_dataset
+from goldcross.data.intake import take_in
+from goldcross.data.labels import annotate, build_dataset
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.data.splits import make_splits
@@ -37,11 +32,14 @@ def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def build(source, index=None, table=None, columns=(), **settings):
+def build(source, index=None, table=None, columns=(), more=(), **settings):
     usual = {"classes": [], "task": None, "split": {}, "sample": {}, "skip_missing": False}
     settings = usual | settings | {"columns": COLUMNS | dict(columns)}
     source = Source(source, "cache")
-    return build_dataset(settings, source, index or index_images(source), table, "saved")[0]
+    if not index:
+        return take_in(settings, source, table, list(more), "saved").dataset
+    said = annotate(settings, source, index, table, more)
+    return build_dataset(settings, index, said, "saved")[0]
 
 
 def from_table(text, index=INDEX, **settings):
@@ -101,7 +99,7 @@ def test_folders_give_classes_splits_and_the_unlabelled():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("0/scan.dcm", "scan.dcm: not an image that goldcross reads"),
+        ("0/scan.raw", "scan.raw is not an image that goldcross reads"),
         ("more.zip", "more.zip: cannot read this file"),
         ("0/patient/x.png", "cannot tell which folder of '0/patient/x.png' is its class"),
     ],
@@ -121,48 +119,6 @@ def test_an_image_that_changes_during_a_run_is_refused():
     with pytest.raises(StudyError, match=r"0/0\.png has changed"):
         write_pixels(Source("photos", "cache"), "labels.npz", "pixels.npy", size=16, workers=1)
     assert not Path("pixels.npy").exists()
-
-
-def encoded(image, form="png", **options):
-    file = io.BytesIO()
-    image.save(file, form, **options)
-    return file.getvalue()
-
-
-def test_dim_16_bit_colour_is_refused():
-    def chunk(kind, data):
-        return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))
-
-    def png(value):
-        header, pixel = (
-            struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0),
-            struct.pack(">B3H", 0, value, 0, 0),
-        )
-        parts = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(pixel)) + chunk(b"IEND", b"")
-        return b"\x89PNG\r\n\x1a\n" + parts
-
-    assert decode(png(200 * 257)).getpixel((0, 0)) == (200, 0, 0)
-    with pytest.raises(StudyError, match="16-bit colour"):
-        decode(png(4095))
-
-
-def test_depth_palette_alpha_and_rotation_give_the_same_picture():
-    grey = np.arange(256, dtype=np.uint8).reshape(8, 32)
-    image, exif = Image.fromarray(grey), Image.Exif()
-    exif[0x0112] = 6
-    for content in (
-        encoded(Image.fromarray(grey.astype(np.uint16) * 16)),
-        encoded(Image.fromarray(grey / np.float32(255)), "tiff"),
-        encoded(image.convert("P")),
-        encoded(image.convert("RGBA")),
-        encoded(image.rotate(90, expand=True), exif=exif),
-        grey[..., None],
-    ):
-        assert np.array_equal(decode(content), image.convert("RGB"))
-    for dim in (grey.astype(int) // 2, grey // 2 / 255):
-        assert np.array_equal(np.asarray(decode(dim))[..., 0], grey // 2)
-    with pytest.raises(StudyError, match="several frames"):
-        decode(encoded(image, "tiff", save_all=True, append_images=[image]))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listing(choices, 15)}."
 
 
-def refuse(heading: object, problems: list[str], most: int = 20) -> None:
+def refuse(heading: object, problems: list[str], most: int = 100) -> None:
     """Raise one error that lists all the problems, if there are any."""
     if len(problems) == 1:
         raise StudyError(f"{heading}: {problems[0]}")

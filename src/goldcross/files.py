@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ Settings = dict[str, Any]
 
 RUN_VARIABLE, PARTIAL = "GOLDCROSS_RUN", ".partial-"
 MAKE_ROOM = "Free some disk, or move the cache with `--config resources=FOLDER`."
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 @contextmanager
@@ -78,6 +80,15 @@ def byte_size(count: int) -> str:
 def write_text(path: Location, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def escape_formula(text: str) -> str:
+    """A leading ' keeps a spreadsheet from running a name as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def write_json(path: Location, content: object) -> None:

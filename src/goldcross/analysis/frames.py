@@ -1,12 +1,11 @@
 """The CSV tables that the analysis writes and the report reads."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from goldcross.files import Location, Settings, write_text
+from goldcross.files import Location, Settings, escape_formula, unescape_formula, write_text
 
 STUDENT = ["dataset", "student", "recipe", "draw"]
 # An arm is one way to use weak labels, across gold counts, weak counts and seeds.
@@ -27,18 +26,14 @@ _TEXT = [
     *("against", "warning", "remark", "departures", "crossover_status"),
     *("published", "published_regime", "published_crossover", "published_beta"),
 ]
-_FORMULA = r"'*[=+\-@\t\r]"
 
 
 def write_frame(frame: pd.DataFrame, path: Location) -> None:
-    """A leading ' keeps a spreadsheet from running a name as a formula."""
-    formula = re.compile(_FORMULA)
-
     def as_text(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and formula.match(value) else value
+        return escape_formula(value) if isinstance(value, str) else value
 
     texts = {column: frame[column].map(as_text) for column in frame.columns.intersection(_TEXT)}
-    write_text(path, frame.assign(**texts).to_csv(index=False))
+    write_text(path, frame.assign(**texts).rename(columns=as_text).to_csv(index=False))
 
 
 def read_frame(path: Location) -> pd.DataFrame:
@@ -46,7 +41,7 @@ def read_frame(path: Location) -> pd.DataFrame:
         Path(path), dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""]
     )
     for column in frame.columns.intersection(_TEXT):
-        frame[column] = frame[column].fillna("").str.replace(f"^'(?={_FORMULA})", "", regex=True)
+        frame[column] = frame[column].fillna("").map(unescape_formula).astype(str)
     return frame
 
 

@@ -25,6 +25,8 @@ class Annotations:
     splits: dict[str, str] = field(default_factory=dict)
     cut: dict[str, str] = field(default_factory=dict)  # A split of ours, in place of a random one.
     notes: list[str] = field(default_factory=list)
+    origin: str = ""  # The file or folder that the labels come from.
+    columns: dict[str, list[str]] = field(default_factory=dict)  # Of a table, by their role.
 
 
 def folder_splits(images: list[str]) -> dict[str, str]:

@@ -7,17 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from goldcross.data.sources import Content, Source, readable
+from goldcross.data.arrays import ARRAY_SUFFIXES
+from goldcross.data.dicom import is_dicom, patient_of
+from goldcross.data.sources import PICTURE_SUFFIXES, Content, Refusal, Source, readable
 from goldcross.errors import StudyError, listing
 from goldcross.files import Location, Settings, checksum, fingerprint, read_json, write_json
 from goldcross.jobs import log, progress
 
 Index = dict[str, int]
 
+REFUSED = 0  # In place of a digest.
 _SLOW_FILE_BYTES = 10**9
 
 
 def digest(content: Content) -> int:
+    if isinstance(content, Refusal):
+        return REFUSED
     if isinstance(content, np.ndarray):
         content = f"{content.shape}{content.dtype}".encode() + content.tobytes()
     return int.from_bytes(hashlib.sha256(content).digest()[:8])
@@ -50,6 +55,23 @@ def index_images(source: Source) -> Index:
             f"{source}: holds {listing(twice, 3)} twice, with different content. Keep one copy."
         )
     return index
+
+
+def dicom_patients(source: Source, index: Index) -> dict[str, str]:
+    """The patient of each image that is a DICOM file and names one."""
+
+    def may_be_dicom(name: str) -> bool:
+        return not name.lower().endswith(PICTURE_SUFFIXES + ARRAY_SUFFIXES)
+
+    def read(name: str, _path: Path) -> list[tuple[str, str]]:
+        images = source.read(name, may_be_dicom)
+        return [(image, patient_of(content)) for image, content in images if is_dicom(content)]
+
+    if not any(map(may_be_dicom, index)):
+        return {}
+    files = {name: path for name, path in source.files.items() if may_be_dicom(name or path.name)}
+    found = _hash_files(source.path, files, read, source.resources, {"read": "patients"})
+    return {image: patient for pairs in found.values() for image, patient in pairs if patient}
 
 
 def fingerprint_folder(folder: Path, resources: Location) -> str:

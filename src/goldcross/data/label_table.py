@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from goldcross.data.annotations import SPLIT_NAMES, Annotations
-from goldcross.data.columns import FLAGS, find_columns
+from goldcross.data.columns import FLAGS, Columns, find_columns
 from goldcross.data.names import key
-from goldcross.data.tables import Table, is_missing, read_table
+from goldcross.data.tables import Table, column_key, is_missing, read_table
 from goldcross.errors import StudyError, listing, refuse
 from goldcross.files import Settings
 
@@ -17,8 +17,30 @@ ReadLabel = Callable[[list[str]], list[str] | None]
 def read_label_table(
     path: Path, images: list[str], columns: Settings, *, skip_missing: bool
 ) -> Annotations:
-    table = read_table(path, columns["image"])
-    found, said = find_columns(table, columns), Annotations()
+    table, said = read_table(path, columns["image"]), Annotations()
+    found = find_columns(table, columns)
+    _read_rows(table, found, images, said, skip_missing=skip_missing)
+    split = [] if found.split is None else [found.split]
+    roles = {"image": [table.image_column], "label": found.labels, "group": found.groups}
+    for role, used in (roles | {"split": split}).items():
+        said.columns[role] = [table.header[column] for column in used]
+        if used and role in ("label", "group"):
+            names = listing(f"'{key(name)}'" for name in said.columns[role])
+            said.notes.append(f"{role.title()}s are read from {names}.")
+    return said
+
+
+def add_label_table(path: Path, images: list[str], said: Annotations) -> None:
+    """A later batch of labels. It shares the first table's group columns, where it has them."""
+    table = read_table(path, None)
+    groups = [g for g in said.columns.get("group", ()) if table.columns_named({column_key(g)})]
+    found = find_columns(table, {"label": None, "split": None, "group": groups or None})
+    _read_rows(table, found, images, said, skip_missing=False)
+
+
+def _read_rows(
+    table: Table, found: Columns, images: list[str], said: Annotations, *, skip_missing: bool
+) -> None:
     groups, split = found.groups, found.split
     if len(found.labels) > 1:
         read_label = _flag_reader(table, found.labels)
@@ -46,22 +68,20 @@ def read_label_table(
             said.labels.setdefault(image, classes), classes
         )
         if relabelled or (side and said.splits.setdefault(image, side) != side):
+            rows = (
+                f"lines {first} and {line}" if first < line else f"line {line} and earlier labels"
+            )
             problems.append(
-                f"lines {first} and {line} disagree about '{image}'. Keep one row per image, "
+                f"{rows} disagree about '{image}'. Keep one row per image, "
                 "and join labels that occur together with '|'."
             )
         named = (column for column in groups if not is_missing(cells[column]))
         said.groups.setdefault(image, set()).update(
             f"{key(table.header[column])} {key(cells[column])}" for column in named
         )
-    refuse(path, problems)
+    refuse(table.path, problems)
     if skipped:
         said.notes.append(f"{skipped:,} rows of the label table have no image, and are left out.")
-    for role, used in (("Labels", found.labels), ("Groups", groups)):
-        if used:
-            names = listing(f"'{key(table.header[column])}'" for column in used)
-            said.notes.append(f"{role} are read from {names}.")
-    return said
 
 
 def _differ(first: list[str], second: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Put a source's images, labels and splits together into a data set."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ from goldcross.data.annotations import Annotations, folder_splits, read_layout
 from goldcross.data.builtin.readers import read_builtin
 from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
 from goldcross.data.draw import random_keys
-from goldcross.data.index import Index
-from goldcross.data.label_table import read_label_table
+from goldcross.data.index import Index, dicom_patients
+from goldcross.data.label_table import add_label_table, read_label_table
 from goldcross.data.names import in_class_order, key
 from goldcross.data.sources import Source
 from goldcross.data.splits import Splits, make_splits
@@ -19,35 +20,55 @@ from goldcross.files import Location, Settings, read_json
 
 
 def write_labels(
-    spec: Settings, output: Location, source: Source, images: Location, table: Location | None
+    spec: Settings,
+    output: Location,
+    source: Source,
+    images: Location,
+    table: Location | None,
+    more_tables: list[str],
 ) -> None:
     index, settings = read_json(images), spec["settings"]
-    dataset, _ = build_dataset(settings, source, index, table, spec["saved_split"])
+    said = annotate(settings, source, index, table, more_tables)
+    dataset, _ = build_dataset(settings, index, said, spec["saved_split"])
     if spec["content"] not in (None, dataset.fingerprint):
         raise StudyError(f"{table or source}: has changed since this run began. Run again.")
     dataset.save(output)
 
 
-def build_dataset(
+def annotate(
     settings: Settings,
     source: Source,
     index: Index,
-    table: Location | None,
-    saved_split: Location,
-) -> tuple[Dataset, Splits]:
-    images = sorted(index, key=lambda image: (index[image], image))
+    table: Location | None = None,
+    more_tables: Iterable[str] = (),
+) -> Annotations:
+    images = _in_order(index)
     if builtin := settings.get("builtin"):
         said = read_builtin(builtin, source, index, settings["split"])
         images = [image for image in images if image in said.labels]
-        index = {image: index[image] for image in images}
     elif table:
         columns, skip_missing = settings["columns"], settings["skip_missing"]
         said = read_label_table(Path(table), images, columns, skip_missing=skip_missing)
     else:
         said = read_layout(source, images)
+    for path in more_tables:
+        add_label_table(Path(path), images, said)
+    if not builtin and settings["columns"]["group"] is None:
+        _group_by_patient(said, dicom_patients(source, index))
     said.splits = said.splits or folder_splits(images)
-    classes, numbers = _classes(said, dict(settings["classes"]), table or source.path)
-    task = _task(said, numbers, settings["task"], table or source.path)
+    said.origin = str(table or source.path)
+    return said
+
+
+def build_dataset(
+    settings: Settings, index: Index, said: Annotations, saved_split: Location
+) -> tuple[Dataset, Splits]:
+    images = _in_order(index)
+    if settings.get("builtin"):
+        images = [image for image in images if image in said.labels]
+        index = {image: index[image] for image in images}
+    classes, numbers = _classes(said, dict(settings["classes"]), said.origin)
+    task = _task(said, numbers, settings["task"], said.origin)
 
     splits = make_splits(index, said, settings["split"], saved_split)
     kept = _sample(images, index, said, splits, settings["sample"])
@@ -78,13 +99,25 @@ def build_dataset(
     return dataset, splits
 
 
+def _in_order(index: Index) -> list[str]:
+    return sorted(index, key=lambda image: (index[image], image))
+
+
+def _group_by_patient(said: Annotations, patients: dict[str, str]) -> None:
+    """Anonymising may give all files one id, which says nothing."""
+    if len(set(patients.values())) > 1:
+        said.notes.append("Groups are read from the DICOM files' PatientID.")
+        for image, patient in patients.items():
+            said.groups.setdefault(image, set()).add(f"dicom patient {patient}")
+
+
 def _classes(
     said: Annotations, named: dict[str, str], where: Location
 ) -> tuple[list[str], dict[str, int]]:
     """The class names, and each class's number by the key of its label."""
     spellings = Counter(name for names in said.labels.values() for name in names)
     found = {key(name): name for name in sorted(spellings, key=lambda n: (spellings[n], n))}
-    if len(found) < 2:
+    if not found or len(set(named.values()) or found) < 2:
         raise StudyError(
             f"{where}: a study needs labels of two classes or more, but found "
             f"{listing(found.values()) or 'none'}. Give a `labels` table, or put the images in one "
@@ -92,7 +125,8 @@ def _classes(
         )
     named = named or {name: name for name in in_class_order(found.values())}
     classes = list(dict.fromkeys(named.values()))
-    numbers = {key(label): classes.index(name) for label, name in named.items()}
+    numbers = {key(name): number for number, name in enumerate(classes)}
+    numbers |= {key(label): classes.index(name) for label, name in named.items()}
     for unknown in sorted(found.keys() - numbers):
         hint = suggestion(found[unknown], named)
         raise StudyError(f"{where}: the label '{found[unknown]}' is not in `classes`. {hint}")

@@ -38,14 +38,19 @@ def in_class_order(names: Iterable[str]) -> list[str]:
 class ImageFinder:
     """Finds the image that a table's id means, with or without its folders and extension."""
 
-    def __init__(self, images: Iterable[str]) -> None:
+    def __init__(self, images: Iterable[str], *, zeros_lost: bool = False) -> None:
         self._by_stem = defaultdict(list)
         for image in images:
             folders, stem, suffix = _parse(image)
             self._by_stem[stem].append((image, folders, suffix))
+        widths = {len(stem) for stem in self._by_stem if stem.isdecimal()}
+        self._width = widths.pop() if zeros_lost and len(widths) == 1 else 0
 
     def find(self, wanted: str) -> str | None:
         folders, stem, suffix = _parse(wanted)
+        if not suffix and stem not in self._by_stem and key(stem).isdecimal():
+            # A spreadsheet turns 007 into 7, or 7.0. Where all numbers are as long, that is 007.
+            stem = key(stem).zfill(self._width)
         found = self._by_stem.get(stem, [])
         if len(found) > 1:
             if any(image == wanted for image, _, _ in found):

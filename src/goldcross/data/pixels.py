@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from goldcross.data.dataset import Dataset
-from goldcross.data.decode import decode_rows
+from goldcross.data.decode import decode_rows, squared
 from goldcross.data.sources import Source
 from goldcross.files import Location, atomic, require_room
 from goldcross.jobs import progress
@@ -15,19 +14,18 @@ from goldcross.jobs import progress
 def write_pixels(
     source: Source, labels: Location, output: Location, *, size: int, workers: int
 ) -> None:
-    """Write uint8 of shape (rows, size, size, 3). Pictures are stretched, so nothing is cut off."""
+    """Write uint8 of shape (rows, size, size, 3)."""
     dataset = Dataset.load(labels)
     count, row_bytes = int(dataset.row.max()) + 1, size * size * 3
-
-    def resize(picture: Image.Image) -> bytes:
-        return picture.resize((size, size), Image.Resampling.BICUBIC).tobytes()
 
     require_room(Path(output), count * row_bytes)
     with atomic(output) as partial:
         start = np.lib.format.open_memmap(partial, "w+", np.uint8, (count, size, size, 3)).offset
-        decoded = decode_rows(source, dataset, resize, workers=workers)
+        decoded = decode_rows(
+            source, dataset, lambda picture: squared(picture, size), workers=workers
+        )
         # Written through the map, all the pixels would count as this job's memory.
         with partial.open("r+b") as file:
             for row, picture in progress(decoded, count, "Decoding, image"):
                 file.seek(start + row * row_bytes)
-                file.write(picture)
+                file.write(picture.tobytes())

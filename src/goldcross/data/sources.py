@@ -7,26 +7,55 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 import numpy as np
 
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_images
+from goldcross.data.dicom import HEADER_BYTES, is_dicom
 from goldcross.errors import StudyError
 from goldcross.files import MAKE_ROOM, Location, Settings, is_disk_full
 
-Content = bytes | np.ndarray
-Wanted = Callable[[str], bool]
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".gif", ".webp")
+@dataclass(frozen=True)
+class Refusal:
+    """Stands for a file that is not even read."""
+
+    problem: str
+
+
+Content = bytes | np.ndarray | Refusal
+Wanted = Callable[[str], bool]
+Opener = Callable[[], IO[bytes]]
+
+MAX_FILE_BYTES = 500 * 10**6
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".gif", ".webp")
+IMAGE_SUFFIXES = (*PICTURE_SUFFIXES, ".dcm", ".dicom", ".ima")
+_SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".bif", ".vms", ".vsi", ".czi", ".isyntax")
+_VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".mgz", ".mnc")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 CONTAINER_SUFFIXES = ARCHIVE_SUFFIXES + ARRAY_SUFFIXES
 # Any other file may be an image that we cannot read, and is never passed over.
 _SIDE_FILES = (
-    *(".csv", ".tsv", ".csv.gz", ".xlsx", ".xls", ".ods", ".json", ".xml", ".yaml", ".yml"),
+    *(
+        ".csv",
+        ".tsv",
+        ".csv.gz",
+        ".xlsx",
+        ".xlsm",
+        ".xls",
+        ".ods",
+        ".json",
+        ".xml",
+        ".yaml",
+        ".yml",
+    ),
     *(".txt", ".md", ".rst", ".pdf", ".docx", ".html", ".log", ".py", ".ipynb", ".sh"),
     *("thumbs.db", "desktop.ini", ":zone.identifier", "readme", "license", "licence", "icon\r"),
+    *("dicomdir", ".lnk", ".tmp", ".bak", "~"),
 )
 
 
@@ -83,7 +112,7 @@ class Source:
                 for member, content in _members(path, is_wanted, self.resources):
                     yield self.image_name(prefix + member), content
             elif wanted(image := self.image_name(name)):
-                yield image, _image_bytes(path, path.read_bytes)
+                yield image, _image_bytes(name, path.stat().st_size, partial(path.open, "rb"))
 
     def image_name(self, place: str) -> str:
         """Empty for a file that the layout has no place for."""
@@ -108,10 +137,6 @@ class Source:
         return dict(sorted(files.items()))
 
 
-def is_image(name: str) -> bool:
-    return name.lower().endswith(IMAGE_SUFFIXES)
-
-
 def is_container(name: str) -> bool:
     return name.lower().endswith(CONTAINER_SUFFIXES)
 
@@ -122,7 +147,9 @@ def is_side_file(name: str) -> bool:
 
 
 def _is_hidden(part: str) -> bool:
-    return part == "__MACOSX" or (part.startswith(".") and part != "..")
+    return part in ("__MACOSX", "@eaDir", "$RECYCLE.BIN") or (
+        part.startswith((".", "~$")) and part != ".."
+    )
 
 
 @contextmanager
@@ -142,36 +169,44 @@ def _members(path: Path, wanted: Wanted, scratch: Path) -> Iterator[tuple[str, C
         images = read_array_images(path, scratch)
         yield from ((name, image) for name, image in images if wanted(name))
         return
-    for raw_name, read in (
+    for raw_name, size, opener in (
         _zip_members(path) if path.suffix.lower() == ".zip" else _tar_members(path)
     ):
         name = PurePosixPath(raw_name.replace("\\", "/")).as_posix().lstrip("/")
         if not is_side_file(name) and wanted(name):
-            yield name, _image_bytes(path / name, read)
+            yield name, _image_bytes(name, size, opener)
 
 
-def _image_bytes(path: Path, read: Callable[[], bytes]) -> bytes:
-    if not is_image(path.name):
-        raise StudyError(
-            f"{path}: not an image that goldcross reads ({', '.join(IMAGE_SUFFIXES)}). "
-            "Convert it, or move it out of `images`."
-        )
-    return read()
+def _image_bytes(name: str, size: int, opener: Opener) -> bytes | Refusal:
+    if name.lower().endswith(_SLIDE_SUFFIXES):
+        return Refusal("is a whole-slide image. Cut it into tiles, and give those.")
+    if name.lower().endswith(_VOLUME_SUFFIXES):
+        return Refusal("is a 3-D volume. Save the slices that you mean as images.")
+    if size > MAX_FILE_BYTES:
+        return Refusal(f"is larger than {MAX_FILE_BYTES // 10**6} MB. Shrink or tile it.")
+    with opener() as file:
+        start = file.read(HEADER_BYTES)  # Scanners give DICOM files any name.
+        if name.lower().endswith(IMAGE_SUFFIXES) or is_dicom(start):
+            return start + file.read()
+    return Refusal(
+        f"is not an image that goldcross reads ({', '.join(IMAGE_SUFFIXES)}). "
+        "Convert it, or move it out of `images`."
+    )
 
 
-def _zip_members(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
+def _zip_members(path: Path) -> Iterator[tuple[str, int, Opener]]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
             if member.flag_bits & 1:
                 raise StudyError(f"{path}: the archive has a password. Unpack it first.")
             if not member.is_dir():
-                yield member.filename, lambda: archive.read(member)  # noqa: B023
+                yield member.filename, member.file_size, partial(archive.open, member)
 
 
-def _tar_members(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
+def _tar_members(path: Path) -> Iterator[tuple[str, int, Opener]]:
     with tarfile.open(path) as archive:
         for member in archive:
             if member.issym() or member.islnk():
                 raise StudyError(f"{path}: '{member.name}' is a link. Unpack the archive first.")
             if file := archive.extractfile(member):
-                yield member.name, file.read
+                yield member.name, member.size, lambda: file

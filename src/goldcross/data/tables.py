@@ -11,7 +11,9 @@ from itertools import islice
 from pathlib import Path
 
 from goldcross.data.names import ImageFinder, key
+from goldcross.data.workbook import WORKBOOK_SUFFIXES, read_sheets
 from goldcross.errors import StudyError, listing, refuse, suggestion
+from goldcross.files import unescape_formula
 
 # In order of trust: the bare `id` or `name` counts only where nothing better is there.
 _IMAGE_COLUMNS = (
@@ -54,7 +56,8 @@ class Table:
         self, images: Iterable[str], problems: list[str]
     ) -> Iterator[tuple[int, str | None, list[str]]]:
         """Each row's line, image (None where there is none) and cells."""
-        finder = ImageFinder(images)
+        ids = (cells[self.image_column] for cells in self.rows.values())
+        finder = ImageFinder(images, zeros_lost=not any(re.match(r"0\d", id_) for id_ in ids))
         for line, cells in self.rows.items():
             try:
                 yield line, finder.find(cells[self.image_column]), cells
@@ -75,8 +78,9 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path, image_column: str | None) -> Table:
-    text = read_text(path)
     candidates = ({column_key(image_column)},) if image_column else _IMAGE_COLUMNS
+    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
+    text = _sheet_text(path, candidates) if is_workbook else read_text(path)
     try:
         found = [hit for mark in ",;\t|" if (hit := _find_header(text, mark, candidates))]
         if not found:
@@ -108,10 +112,26 @@ def read_table(path: Path, image_column: str | None) -> Table:
     return Table(path, header, columns[0], rows)
 
 
+def _sheet_text(path: Path, candidates: tuple[set[str], ...]) -> str:
+    """The one sheet that has an image column, with a line for each of its rows."""
+    texts = {}
+    for name, rows in read_sheets(path).items():
+        writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_ALL)
+        writer.writerows([" ".join(cell.splitlines()) for cell in row] for row in rows)
+        if _find_header(file.getvalue(), ",", candidates):
+            texts[name] = file.getvalue()
+    if len(texts) > 1:
+        raise StudyError(
+            f"{path}: the sheets {listing(map(repr, texts))} each list images. Join them, or "
+            "hide all but one."
+        )
+    return "".join(texts.values())
+
+
 def _rows(text: str, mark: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=strict)
     for row in reader:
-        cells = [cell.strip() for cell in row]
+        cells = [unescape_formula(cell.strip()) for cell in row]
         if any(cells):
             yield reader.line_num, cells
 

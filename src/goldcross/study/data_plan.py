@@ -11,8 +11,7 @@ import numpy as np
 from goldcross.data import draw
 from goldcross.data.builtin import Builtin, load_builtin
 from goldcross.data.dataset import Dataset
-from goldcross.data.index import index_images
-from goldcross.data.labels import build_dataset
+from goldcross.data.intake import take_in
 from goldcross.data.sources import Source
 from goldcross.files import Settings, fingerprint
 from goldcross.study.cells import Cell, Cells, gather
@@ -35,14 +34,15 @@ class DataPlan:
         self.builtin = load_builtin(self.data.builtin) if self.data.builtin else None
         self.layout = self.builtin.layout if self.builtin else None
         self.dataset: Dataset | None = None
+        self.group_columns: list[str] = []
         self._gold_order = cache(lambda seed, how: draw.gold_order(self._local(), seed, how))
         self._weak_order = cache(lambda seed: draw.weak_order(self._local(), seed))
         self._held_out = cache(self._fingerprint_held_out)
         saved_split = results / "state" / f"split-{name}.json"
-        settings = self._label_settings()
+        settings = self.data.label_settings
 
         self.source: list[Output] | str
-        table = content = None
+        table = content = more = None
         if self.builtin and not self.data.source:
             self.source = self._add_downloads(graph, self.builtin)
             listed: Settings = {"downloads": self.source, "content": None}
@@ -51,10 +51,14 @@ class DataPlan:
             self.source, self.layout = str(source), source.layout
             if self.data.labels:
                 table = str(file.existing(("datasets", name, "labels"), self.data.labels))
-            index = index_images(source)
-            self.dataset, splits = build_dataset(settings, source, index, table, saved_split)
-            graph.saved[str(saved_split)] = splits.to_save
-            listed, content = {"content": fingerprint(index)}, self.dataset.fingerprint
+            more = [
+                str(file.existing(("datasets", name, "more_labels"), path))
+                for path in self.data.more_labels
+            ]
+            read = take_in(settings, source, table, more, saved_split)
+            self.dataset, self.group_columns = read.dataset, read.said.columns.get("group", [])
+            graph.saved[str(saved_split)] = read.splits.to_save
+            listed, content = {"content": fingerprint(read.index)}, self.dataset.fingerprint
 
         images = self.add_reader(graph, "images", "#", listed)
         spec: Settings = {
@@ -64,7 +68,7 @@ class DataPlan:
             "saved_split": str(saved_split),
         }
         self.labels = self.add_reader(
-            graph, "labels", f"{name}-#", spec, images=images, table=table
+            graph, "labels", f"{name}-#", spec, images=images, table=table, more_tables=more or None
         )
         self._origin = fingerprint(images, settings, graph.code["labels"])
         self.pictures = (
@@ -171,12 +175,6 @@ class DataPlan:
         if source.matching(sized):
             return Source(path, resources, self.builtin.layout | {"files": sized})
         return source
-
-    def _label_settings(self) -> Settings:
-        settings = self.data.model_dump(include={"builtin", "columns", "skip_missing", "task"})
-        # Pairs, because canonical JSON would sort a mapping, and the order of classes matters.
-        settings["classes"] = list((self.data.classes or {}).items())
-        return settings | self.data.model_dump(include={"split", "sample"}, exclude_none=True)
 
     def _local(self) -> Dataset:
         assert self.dataset is not None

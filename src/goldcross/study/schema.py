@@ -173,6 +173,7 @@ class Data(Section):
     source: str | None = None
     images: str | None = None
     labels: str | None = None
+    more_labels: Annotated[list[str], BeforeValidator(_listed)] = []
     columns: Columns = Columns()
     skip_missing: bool = False
     classes: Annotated[dict[str, str], BeforeValidator(_class_names)] | None = None
@@ -201,7 +202,9 @@ class Data(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if bool(self.builtin) == bool(self.images) or (self.builtin and self.labels):
+        if bool(self.builtin) == bool(self.images) or (
+            self.builtin and (self.labels or self.more_labels)
+        ):
             raise ValueError("give either `builtin`, or `images` with its `labels`.")
         if self.source and not self.builtin:
             raise ValueError("`source` is for the files of a `builtin`. Use `images` alone.")
@@ -212,6 +215,13 @@ class Data(Section):
             for name in builtin.labelers:
                 self.labelers[name] = Labeler(model=name, **builtin.question)
         return self
+
+    @property
+    def label_settings(self) -> dict[str, Any]:
+        settings = self.model_dump(include={"builtin", "columns", "skip_missing", "task"})
+        # Pairs, because canonical JSON would sort a mapping, and the order of classes matters.
+        settings["classes"] = list((self.classes or {}).items())
+        return settings | self.model_dump(include={"split", "sample"}, exclude_none=True)
 
     @property
     def default_labelers(self) -> list[str]:
