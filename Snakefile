@@ -22,21 +22,33 @@ include: "rules/labeling.smk"
 include: "rules/training.smk"
 include: "rules/analysis.smk"
 include: "rules/report.smk"
+include: "rules/decision.smk"
+include: "rules/model.smk"
+
+
+DECISION = goal("advise", *rules.advise.output, *rules.gallery.output)
+REPORT = goal(
+    "collect",
+    *(*rules.report.output, *rules.gallery.output, *rules.tables.output, *rules.figures.output),
+    *(*COMPARISON, *rules.analyse.output, *rules.assess.output, *rules.collect.output),
+    *(*METRICS, *PREDICTIONS),
+)
 
 
 rule all:
     default_target: True
     input:
-        rules.report.output,
-        rules.tables.output,
-        rules.figures.output,
-        COMPARISON,
-        rules.analyse.output,
-        rules.assess.output,
-        rules.collect.output,
-        METRICS,
-        PREDICTIONS,
-        planned_outputs("check"),
+        REPORT if "train" in PLAN.jobs or "grid" in PLAN.refusals else DECISION,
+
+
+rule decide:
+    input:
+        DECISION,
+
+
+rule fit:
+    input:
+        goal("export", *rules.export.output),
 
 
 onstart:

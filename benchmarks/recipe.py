@@ -28,6 +28,7 @@ def validation_auc(options, point):
     overrides = {name: point[name] for name in AXES[:2]}
     recipe = choose_recipe("fair", options.student, options.augment, overrides)
     spec = {"cell": point | {"student": options.student, "draw": "stratified"}}
+    spec["cell"]["method"] = "merge"
     dataset = Dataset.load(options.labels)
     # The test split takes no part in choosing a default.
     split = np.select(

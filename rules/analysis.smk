@@ -58,6 +58,8 @@ rule analyse:
         classes=f"{TABLES}/classes.csv",
         effects=f"{TABLES}/effects.csv",
         noise=f"{TABLES}/noise.csv",
+        backtest=f"{TABLES}/backtest.csv",
+        draws=f"{TABLES}/backtest-draws.csv",
         resamples=f"{REPORTS}/work/resamples.npz",
     log:
         f"{REPORTS}/logs/analyse.log",

@@ -16,7 +16,8 @@ from goldcross.jobs import explain, log_to_terminal
 from goldcross.places import workflow_folder
 from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
 from goldcross.runs import join_run
-from goldcross.study.plan import DEFAULTS, Plan, make_plan
+from goldcross.study.frozen import Plan
+from goldcross.study.plan import DEFAULTS, make_plan
 from goldcross.training.spare import holds_result
 
 
@@ -36,7 +37,7 @@ def load_plan():
     log_to_terminal()
     with plain_errors():
         if workflow.is_main_process:
-            return make_plan(config, FILES)
+            return make_plan(config, FILES, all_goals=True)
         join_run()
         return Plan.frozen(config)
 
@@ -47,19 +48,31 @@ PLAN = load_plan()
 RESULTS, REPORTS = PLAN.results, PLAN.reports
 RESOURCES = Path(str(config["resources"])).expanduser()
 WORK, LOGS, TABLES = f"{RESULTS}/work", f"{RESULTS}/logs", f"{REPORTS}/tables"
-METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs["train"]]
+METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs.get("train", ())]
 PREDICTIONS = [str(Path(path).with_name("predictions.npz")) for path in METRICS]
 
 
 def planned_job(stage, wildcards):
     key = wildcards.get("key", "")
     if key not in PLAN.jobs.get(stage, {}):
+        with plain_errors():
+            PLAN.require({"advise": "decide", "export": "fit"}.get(stage, "grid"))
         raise WorkflowError(f"The study has no '{key}'. Cells are listed by `snakemake -n`.")
     return PLAN.jobs[stage][key]
 
 
 def planned_spec(stage):
     return lambda wildcards: planned_job(stage, wildcards)["spec"]
+
+
+def goal(last_stage, *outputs):
+    """With its stamp, which Snakemake would not make for the sake of outputs that exist."""
+
+    def targets(wildcards):
+        inputs = planned_job(last_stage, wildcards)["inputs"]
+        return [*outputs, path_of(inputs.get("stamp") or inputs["checked"])]
+
+    return targets
 
 
 def planned_outputs(*stages):
@@ -99,6 +112,12 @@ def planned_inputs(stage):
         }
 
     return inputs
+
+
+def all_fetches(wildcards):
+    with plain_errors():
+        PLAN.require("grid")
+    return planned_outputs("download", "fetch_labeler", "fetch_student")
 
 
 def labeler_inputs(wildcards):

@@ -77,5 +77,5 @@ rule environment:
 rule prepare:
     """All that the study needs from the network."""
     input:
-        planned_outputs("download", "fetch_labeler", "fetch_student"),
+        all_fetches,
         expand(rules.environment.output, environment=ENVIRONMENTS),

@@ -55,7 +55,7 @@ rule figures:
 
 
 rule report:
-    """Write the report, and the page that shows the user's own images."""
+    """Write the report, which holds none of the user's own images."""
     input:
         unpack(planned_inputs("report")),
         cells=rules.collect.output.cells,
@@ -65,7 +65,6 @@ rule report:
         figures=rules.figures.output[0],
     output:
         page=report(f"{REPORTS}/report.html", category="Results"),
-        images=f"{REPORTS}/images.html",
         answer=f"{REPORTS}/answer.txt",
     log:
         f"{REPORTS}/logs/report.log",
@@ -80,6 +79,28 @@ rule report:
         spec=planned_spec("report"),
     script:
         "../scripts/report.py"
+
+
+rule gallery:
+    """Show the user's own images, as the student sees them."""
+    input:
+        unpack(planned_inputs("gallery")),
+        mistakes=rules.assess.output.mistakes if "assess" in PLAN.jobs else [],
+    output:
+        f"{REPORTS}/images.html",
+    log:
+        f"{REPORTS}/logs/gallery.log",
+    group:
+        REPORTING
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=memory(2000),
+        runtime=minutes(10),
+    params:
+        spec=planned_spec("gallery"),
+    script:
+        "../scripts/gallery.py"
 
 
 if PLAN.report_only:

@@ -10,7 +10,7 @@ if not workflow.is_main_process:
 
 
 @cache
-def machine():
+def machine(stage="train"):
     if PLAN.machine:
         # Snakemake does not pass this on, and one failed cell would hold up its whole group.
         workflow.execution_settings.keep_going = True
@@ -19,7 +19,7 @@ def machine():
     if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:
         with plain_errors():
             return Machine.of_cluster(cores or 1, gpu_jobs)
-    cells = (job["demand"] for job in PLAN.jobs["train"].values())
+    cells = (job["demand"] for job in PLAN.jobs.get(stage, {}).values())
     return Machine.local(cores or 1, gpu_jobs or 0, cells)
 
 

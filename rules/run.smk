@@ -19,6 +19,10 @@ def due_jobs():
     ]
 
 
+def local_cores():
+    return 0 if machine().cluster or machine().gpu else machine().cores
+
+
 def start():
     if RIVAL:
         sys.exit(1)
@@ -26,7 +30,7 @@ def start():
     if PLAN.report_only:
         with plain_errors():
             return require_nothing_to_fetch(due, RESOURCES)
-    print(f"\n{outlook(PLAN, due, RESOURCES)}\n", file=sys.stderr)
+    print(f"\n{outlook(PLAN, due, RESOURCES, local_cores())}\n", file=sys.stderr)
     with plain_errors():
         require_room_to_start(PLAN, due, RESOURCES)
         PLAN.freeze(machine())
@@ -41,7 +45,7 @@ def finish(folder, started):
         return
     os.chdir(folder)
     if workflow.dryrun:
-        print(f"\n{outlook(PLAN, due_jobs(), RESOURCES)}", file=sys.stderr)
+        print(f"\n{outlook(PLAN, due_jobs(), RESOURCES, local_cores())}", file=sys.stderr)
         return
     if RIVAL:
         cure = "Wait for it, or stop it. `goldcross status` and `goldcross report` work meanwhile."
@@ -52,9 +56,12 @@ def finish(folder, started):
     if not any(workflow.dag.needrun_jobs()):
         if not PLAN.report_only:
             PLAN.freeze(machine())
-        if any(job.rule.name == name_of("report") for job in workflow.dag.jobs):
-            print(f"\n{Path(rules.report.output.answer).read_text('utf-8')}")
-            print(f"Report: {folder / rules.report.output.page}")
+        asked = {job.rule.name for job in workflow.dag.jobs}
+        for stage, title in {"report": "Report", "advise": "Page", "export": "Model"}.items():
+            if name_of(stage) in asked:
+                outputs = getattr(rules, stage).output
+                print(f"\n{Path(outputs.answer).read_text('utf-8').rstrip()}\n")
+                print(f"{title}: {folder / outputs[0]}")
 
 
 def claim():

@@ -24,3 +24,25 @@ rule train:
         spec=planned_spec("train"),
     script:
         "../scripts/train.py"
+
+
+rule features:
+    """Take the student's frozen features of each image, for linear heads."""
+    input:
+        unpack(planned_inputs("features")),
+    output:
+        f"{RESOURCES}/features/{{key}}.npz",
+    log:
+        f"{LOGS}/features/{{key}}.log",
+    conda:
+        "../envs/training.yaml"
+    threads: lambda wildcards: machine().cores
+    resources:
+        mem_mb=planned_memory("features"),
+        runtime=planned_minutes("features"),
+        gpu=lambda wildcards: int(machine().gpu),
+        gpu_mb=planned_gpu_memory("features"),
+    params:
+        spec=planned_spec("features"),
+    script:
+        "../scripts/features.py"

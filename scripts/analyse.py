@@ -2,6 +2,5 @@ from goldcross.analysis.study import analyse_study
 from goldcross.jobs import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
-    analyse_study(
-        spec, snakemake.input.cells, snakemake.input.labels, dict(snakemake.output.items())
-    )
+    inputs, outputs = snakemake.input, dict(snakemake.output.items())
+    analyse_study(spec, inputs.cells, inputs.labels, outputs, inputs.get("replays", []))

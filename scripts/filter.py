@@ -1,5 +1,5 @@
 from goldcross.jobs import job
-from goldcross.labeling.weak import write_weak_labels
+from goldcross.labeling.labeler import write_weak_labels
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
-    write_weak_labels(spec, snakemake.input.labels, snakemake.input.scores, snakemake.output[0])
+    write_weak_labels(spec, output=snakemake.output[0], **snakemake.input)

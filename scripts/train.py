@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from goldcross.jobs import job, log, rerun_command
 from goldcross.training.spare import holds_result, put_in_place, spare_of
 
@@ -16,6 +18,7 @@ with job(snakemake.log[0], snakemake.params.spec) as spec:
             spare_of(metrics),
             labels=snakemake.input.labels,
             pixels=snakemake.input.pixels,
+            first_stages=Path(snakemake.config["resources"], "stages").expanduser(),
             weak=snakemake.input.get("weak"),
             weights=snakemake.input.get("weights"),
             threads=snakemake.threads,

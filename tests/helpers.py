@@ -187,6 +187,7 @@ def train_cell(
     from goldcross.training.recipes import choose_recipe
 
     usual = {"student": STUDENT, "n_gold": 20, "n_weak": 0, "seed": 0, "draw": "random"}
+    usual["method"] = "merge"
     cell, overrides = usual | cell, {"min_steps": 20, "max_epochs": 2} | (overrides or {})
     chosen = choose_recipe(recipe, cell["student"], ["hflip", "turn", "shift"], overrides)
     files = {"labels": folder / "labels.npz", "pixels": folder / "pixels.npy"}

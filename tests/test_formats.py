@@ -200,7 +200,7 @@ def write_workbook(*sheets):
 
 def test_a_workbook_reads_as_its_csv():
     rows = [["Our labels"], [], [None, "Image", "Label"], [None, 1, "Benign"], [None, 10, None]]
-    book = write_workbook([["Notes", "none"]], [*rows, [None, "002", "malignant "]])
+    book = write_workbook([["Notes", "none"]], [*rows, [None, 2, "malignant "]])
     book.worksheets[2].merge_cells("A1:C1")
     book.worksheets[2].merge_cells("C4:C5")
     book.save("gold.XLSX")

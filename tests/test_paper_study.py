@@ -13,7 +13,8 @@ from goldcross.errors import StudyError
 from goldcross.files import read_json
 from goldcross.report import PAPER_TABLES
 from goldcross.study import outlook as outlooks
-from goldcross.study.plan import Plan, make_plan
+from goldcross.study.frozen import Plan
+from goldcross.study.plan import make_plan
 
 CONFIG = {"study": "paper", "resources": "resources", "keep_results": False}
 pytestmark = pytest.mark.usefixtures("project")

@@ -9,7 +9,8 @@ from helpers import ROOT, STUDENT, edit
 
 from goldcross.errors import StudyError
 from goldcross.study.file import read_study
-from goldcross.study.plan import Plan, make_plan
+from goldcross.study.frozen import Plan
+from goldcross.study.plan import make_plan
 
 STUDY = Path("tiny.yaml")
 CONFIG = {"study": STUDY, "resources": "resources", "keep_results": False}

@@ -17,6 +17,12 @@ LABELERS = {
     "siglip": "timm/ViT-B-16-SigLIP",
 }
 
+LICENCES = {
+    LABELERS["biomedclip"]: "MIT, and its card limits it to research",
+    LABELERS["pubmedclip"]: "MIT",
+    LABELERS["siglip"]: "Apache-2.0",
+}
+
 # All of these take any image from this side up, so planning need not import timm to try them.
 SMALLEST_SIDE = 32
 STUDENTS = {

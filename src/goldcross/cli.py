@@ -3,10 +3,14 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from goldcross.errors import StudyError
 from goldcross.places import workflow_folder
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -25,6 +29,61 @@ Arguments = Annotated[
 @app.callback()
 def main() -> None:
     """Find the gold count above which free, weak labels stop helping."""
+
+
+@app.command()
+def init(
+    images: Annotated[Path, typer.Argument(help="A folder, an archive or a file of arrays.")],
+    labels: Annotated[Path | None, typer.Option(help="A CSV, TSV or xlsx table.")] = None,
+    output: Annotated[Path, typer.Option(help="The study file to write.")] = Path("study.yaml"),
+    image_column: str | None = None,
+    label_column: Annotated[list[str] | None, typer.Option(help="Repeat for flag columns.")] = None,
+    group_column: Annotated[list[str] | None, typer.Option(help="Such as a patient's id.")] = None,
+    split_column: str | None = None,
+    multi_label: Annotated[bool, typer.Option("--multi-label", help="Classes co-occur.")] = False,
+    skip_missing: Annotated[
+        bool, typer.Option("--skip-missing", help="Rows with no image.")
+    ] = False,
+) -> None:
+    """Look at your images and labels, and write a study file for them."""
+    from goldcross.study.draft import write_draft
+
+    named = {"image": image_column, "label": label_column, "group": group_column}
+    columns = {role: name for role, name in (named | {"split": split_column}).items() if name}
+    stated = {
+        "columns": columns,
+        "task": multi_label and "multi-label",
+        "skip_missing": skip_missing,
+    }
+    with _plain_errors():
+        print(write_draft(images, labels, output, {key: v for key, v in stated.items() if v}))
+
+
+@command
+def decide(
+    arguments: Arguments = None,
+    budget: Annotated[int | None, typer.Option(min=1, help="Forecast N more gold labels.")] = None,
+) -> None:
+    """Say whether to use the weak labels, how sure that is, and what more gold would buy."""
+    _pursue("decide", [*(arguments or []), *(["--config", f"budget={budget}"] if budget else [])])
+
+
+@command
+def fit(arguments: Arguments = None) -> None:
+    """Pick the best method, train a student with it, and export the model."""
+    _pursue("fit", arguments or [])
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A folder that `fit` wrote.")],
+    images: Annotated[list[Path], typer.Argument(help="Images, folders or archives.")],
+) -> None:
+    """Apply a model to images, and print a CSV: the label, and a probability for each class."""
+    from goldcross.model.predictions import print_predictions
+
+    with _plain_errors():
+        print_predictions(model, images, sys.stdout)
 
 
 @command
@@ -50,7 +109,6 @@ def status(arguments: Arguments = None) -> None:
     """Count the cells that are done, failed, stale and left, and estimate the time to go."""
     import yaml
 
-    from goldcross.errors import StudyError
     from goldcross.study.plan import make_plan
     from goldcross.study.status import describe_status
 
@@ -59,8 +117,17 @@ def status(arguments: Arguments = None) -> None:
         sys.exit("Error: status reads no --configfile. Give its keys after --config.")
     config = yaml.safe_load((workflow_folder() / "config" / "config.yaml").read_bytes())
     config |= dict(setting.split("=", 1) for setting in settings) | {"only": None}
-    try:
+    with _plain_errors():
         print(describe_status(make_plan(config, workflow_folder(), check_students=False)))
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    from goldcross.jobs import log_to_terminal
+
+    log_to_terminal()
+    try:
+        yield
     except StudyError as error:
         sys.exit(f"Error: {error}")
 
@@ -102,6 +169,15 @@ def _profile(name: str) -> str:
     """`profiles/slurm` is the package's own, where the working folder has none."""
     packaged = workflow_folder() / name
     return str(packaged) if packaged.is_dir() and not os.path.exists(name) else name
+
+
+def _pursue(goal: str, arguments: list[str]) -> None:
+    """For the user's own study, where the answer matters and Snakemake's list of jobs does not."""
+    settings, options = _parse(arguments)
+    if not any(word.startswith(("study=", "--configfile")) for word in [*settings, *options]):
+        sys.exit(f"Error: name the study, as in `goldcross {goal} study.yaml`. `init` writes one.")
+    quiet = [] if {"-q", "--quiet"} & set(options) else ["--quiet", "rules", "progress", "host"]
+    _snakemake([goal, *snakemake_arguments(arguments), *quiet])
 
 
 def _snakemake(arguments: list[str]) -> None:

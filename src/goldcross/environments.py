@@ -10,17 +10,21 @@ from goldcross.files import Location, write_text
 _IMPORTS = {
     "data": [
         *("goldcross.data.builtin.fetch", "goldcross.data.labels", "goldcross.data.pixels"),
-        *("goldcross.labeling.controls", "goldcross.labeling.scores", "goldcross.labeling.weak"),
-        *("goldcross.study.checks", "sklearn.datasets"),
+        *("goldcross.labeling.controls", "goldcross.labeling.scores", "goldcross.labeling.labeler"),
+        *("goldcross.study.checks", "sklearn.datasets", "pydicom", "python_calamine"),
     ],
     "labeling": [
         *("goldcross.labeling.embed", "goldcross.labeling.prompts"),
         *("open_clip", "transformers.models.clip"),
     ],
-    "training": ["goldcross.training.cell", "goldcross.training.weights"],
+    "training": [
+        *("goldcross.training.cell", "goldcross.training.weights", "goldcross.training.features"),
+        *("goldcross.model.learn", "goldcross.model.export", "onnxscript"),
+    ],
     "analysis": [
         *("goldcross.analysis.collect", "goldcross.analysis.labelers", "goldcross.analysis.study"),
         *("goldcross.paper.compare", "goldcross.report.figures", "goldcross.report.page"),
+        *("goldcross.decision.advice", "goldcross.report.decision", "goldcross.model.card"),
     ],
 }
 ENVIRONMENTS = list(_IMPORTS)

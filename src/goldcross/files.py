@@ -77,9 +77,9 @@ def byte_size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{math.ceil(count / 1e6)} MB"
 
 
-def write_text(path: Location, text: str) -> None:
+def write_text(path: Location, text: str, encoding: str = "utf-8") -> None:
     with atomic(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_text(text, encoding)
 
 
 def escape_formula(text: str) -> str:

@@ -34,10 +34,14 @@ def macro_auc(targets: np.ndarray, scores: np.ndarray) -> float:
     return float(np.mean(aucs)) if aucs else np.nan
 
 
+def right(targets: np.ndarray, predicted: np.ndarray, *, exclusive: bool) -> np.ndarray:
+    """Whether each image is right, or each entry where classes can occur together."""
+    same = targets == predicted
+    return same.all(axis=1, keepdims=True) if exclusive else same
+
+
 def accuracy(targets: np.ndarray, predicted: np.ndarray, *, exclusive: bool) -> float:
-    """The share of right images, or of right entries where classes can occur together."""
-    right = targets == predicted
-    return float(right.all(axis=1).mean() if exclusive else right.mean())
+    return float(right(targets, predicted, exclusive=exclusive).mean())
 
 
 def top_class(scores: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a filter, a projection or a recipe does to the gain, in each regime."""
+"""What a filter, a projection, a recipe or a method does to the gain, in each regime."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from goldcross.files import Settings
 
 COLUMNS = ["setting", "against", "regime", "points", "effect", "low", "high"]
 # Each setting is compared with the paper's plain choice.
-_REFERENCES = {"filter": "none", "projection": "tile", "recipe": "paper"}
+_REFERENCES = {"filter": "none", "projection": "tile", "recipe": "paper", "method": "merge"}
 
 
 def effects(scores: Scores) -> Iterator[Settings]:

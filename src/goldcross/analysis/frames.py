@@ -24,16 +24,17 @@ ARM = [
 _TEXT = [
     *(*ARM, "experiments", "image", "group", "class", "truth", "answer", "positive", "regime"),
     *("against", "warning", "remark", "departures", "crossover_status"),
+    *("best_method", "students", "picked", "gold"),
     *("published", "published_regime", "published_crossover", "published_beta"),
 ]
 
 
-def write_frame(frame: pd.DataFrame, path: Location) -> None:
+def write_frame(frame: pd.DataFrame, path: Location, encoding: str = "utf-8") -> None:
     def as_text(value: object) -> object:
         return escape_formula(value) if isinstance(value, str) else value
 
     texts = {column: frame[column].map(as_text) for column in frame.columns.intersection(_TEXT)}
-    write_text(path, frame.assign(**texts).rename(columns=as_text).to_csv(index=False))
+    write_text(path, frame.assign(**texts).rename(columns=as_text).to_csv(index=False), encoding)
 
 
 def read_frame(path: Location) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from goldcross.errors import listing
 
 DRAWS = 4000
+NEGLIGIBLE_GAIN = 0.01
 INTERVAL = (0.05, 0.95)
 _KEYS = ["n_gold", "n_weak", "seed"]
 

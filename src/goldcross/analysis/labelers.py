@@ -63,11 +63,8 @@ class Assessment:
         self._truth = self._question.truth(self.dataset.targets[self._test])
 
     def labelers(self) -> Iterator[tuple]:
-        scores = self.scores[self._test]
+        scores = self._question.ranking(self.scores[self._test])
         accuracy = share_influence(self._right, np.ones_like(self._right))
-        # Scores near 1 lose their order in the other column, 1 - score, so a pair is read as one.
-        if self._question.binary:
-            scores = (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1]
         auc = metrics.macro_auc(self._truth, scores), influence(self._truth, scores)
         positive = self._question.answers[1] if self._question.binary else None
         for projection in self.asked["projections"]:
@@ -116,9 +113,8 @@ class Assessment:
 
     @cached_property
     def _right(self) -> np.ndarray:
-        right = self._hard == self._truth
-        whole = np.broadcast_to(right.all(axis=1, keepdims=True), right.shape)
-        return whole if self._question.exclusive else right
+        right = metrics.right(self._truth, self._hard, exclusive=self._question.exclusive)
+        return np.broadcast_to(right, self._truth.shape)
 
     @cached_property
     def _hard(self) -> np.ndarray:

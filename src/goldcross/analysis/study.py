@@ -1,23 +1,22 @@
 """A study's gains, crossovers and per-student figures, and the analyses that build on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis import classes, effects, noise
+from goldcross.analysis import backtest, classes, effects, noise
 from goldcross.analysis.crossover import locate
 from goldcross.analysis.estimates import Scores
-from goldcross.analysis.frames import ARM, arms, even_grid, write_frame
-from goldcross.analysis.gains import DRAWS, Gains
+from goldcross.analysis.frames import ARM, arms, even_grid, read_frame, write_frame
+from goldcross.analysis.gains import DRAWS, NEGLIGIBLE_GAIN, Gains
 from goldcross.analysis.resampling import influence, read_logits, resampling_noise
 from goldcross.analysis.unfinished import read_cells
 from goldcross.data.dataset import Dataset
 from goldcross.files import Location, Settings, write_arrays
 
-NEGLIGIBLE_GAIN = 0.01
 _COLUMNS = {
     "gains": [
         *("n_gold", "n_weak", "n_weak_used", "gold_only_auc", "auc"),
@@ -35,7 +34,11 @@ _COLUMNS = {
 
 
 def analyse_study(
-    spec: Settings, cells_file: Location, labels: list[Location], outputs: dict[str, Location]
+    spec: Settings,
+    cells_file: Location,
+    labels: list[Location],
+    outputs: dict[str, Location],
+    replays: Iterable[Location] = (),
 ) -> None:
     datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
     scores = _resampled(read_cells(Path(cells_file).parent)[0], datasets)
@@ -59,6 +62,9 @@ def analyse_study(
         frame = pd.DataFrame(rows[table], columns=[*ARM, *columns])
         counts = [column for column in columns if column.endswith(("after", "before"))]
         write_frame(frame.astype(dict.fromkeys(counts, "Int64")), outputs[table])
+    draws = backtest.scored_draws(map(read_frame, replays), scores.cells)
+    write_frame(backtest.summary(draws), outputs["backtest"])
+    write_frame(draws, outputs["draws"])
     write_arrays(outputs["resamples"], noise=scores.noise)
 
 

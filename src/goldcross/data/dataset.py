@@ -1,6 +1,6 @@
 """A data set's images, gold labels and splits, in the form that every job reads."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,17 @@ class Dataset:
 
     def labelled_in(self, split: str) -> np.ndarray:
         return np.flatnonzero((self.split == split) & self.labelled)
+
+    def pooled(self, *, keep_test: bool) -> "Dataset":
+        """For cross-validation: all images join the pool, but for a user's test split."""
+        held_out = (self.split == "test") & (keep_test or self.split_given)
+        return replace(self, split=np.where(held_out, "test", "train"))
+
+    def subset(self, images: np.ndarray, labelled: np.ndarray) -> "Dataset":
+        """These images, of which only the `labelled` keep their labels."""
+        kept = {name: getattr(self, name)[images] for name in ("image", "digest", "split", "group")}
+        targets = self.targets[images] & labelled[:, None]
+        return replace(self, **kept, labelled=labelled, targets=targets)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -48,7 +48,7 @@ def dicom_pixels(content: bytes) -> np.ndarray:
         values = pixels.apply_modality_lut(values, file)
         if file.get("VOILUTSequence"):
             values = pixels.apply_voi(np.round(values).astype(int), file)
-            ends = (0, 2 ** file.VOILUTSequence[0].LUTDescriptor[2] - 1)
+            ends: tuple = (0, 2 ** file.VOILUTSequence[0].LUTDescriptor[2] - 1)
         elif file.get("WindowWidth") and file.get("WindowCenter") is not None:
             values = pixels.apply_windowing(values, file)
             ends = tuple(np.sort(pixels.apply_windowing(np.array([-np.inf, np.inf]), file)))

@@ -42,7 +42,7 @@ def gold_order(dataset: Dataset, seed: int, draw: str) -> np.ndarray:
     images = images[np.argsort(random_keys(dataset.digest, seed)[images])[::-1]]
     if draw == "random" or not len(images):
         return images
-    return images[_stratified_order(dataset.targets[images])]
+    return images[stratified_order(dataset.targets[images])]
 
 
 def validation_images(dataset: Dataset) -> np.ndarray:
@@ -60,14 +60,18 @@ def random_keys(sorted_digests: np.ndarray, salt: int | str) -> np.ndarray:
     return keys
 
 
-def _stratified_order(targets: np.ndarray) -> np.ndarray:
+def stratified_order(targets: np.ndarray) -> np.ndarray:
     """One image of every class first; after that, every prefix keeps the class shares."""
     sizes = targets.sum(axis=0)
-    rarest = np.where(targets, sizes, len(targets) + 1).argmin(axis=1)
-    strata = np.where(targets.any(axis=1), rarest, -1)
-    due = np.empty(len(targets))
+    strata, due = rarest_class(targets), np.empty(len(targets))
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
         due[members] = (np.arange(len(members)) + 0.5) / len(members)
     due[targets.argmax(axis=0)[sizes > 0]] = 0
     return np.argsort(due, kind="stable")
+
+
+def rarest_class(targets: np.ndarray) -> np.ndarray:
+    """Of each row's classes, or -1 where it has none."""
+    rarest = np.where(targets, targets.sum(axis=0), len(targets) + 1).argmin(axis=1)
+    return np.where(targets.any(axis=1), rarest, -1)

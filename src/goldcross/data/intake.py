@@ -30,7 +30,7 @@ def take_in(
     source: Source,
     table: Location | None,
     more_tables: list[str],
-    saved_split: Location,
+    saved_split: Location | None,
 ) -> Intake:
     index, messages = index_images(source), []
     try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from goldcross.data.annotations import Annotations, folder_splits, read_layout
 from goldcross.data.builtin.readers import read_builtin
-from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
+from goldcross.data.dataset import Dataset
 from goldcross.data.draw import random_keys
 from goldcross.data.index import Index, dicom_patients
 from goldcross.data.label_table import add_label_table, read_label_table
@@ -61,7 +61,7 @@ def annotate(
 
 
 def build_dataset(
-    settings: Settings, index: Index, said: Annotations, saved_split: Location
+    settings: Settings, index: Index, said: Annotations, saved_split: Location | None
 ) -> tuple[Dataset, Splits]:
     images = _in_order(index)
     if settings.get("builtin"):
@@ -79,7 +79,7 @@ def build_dataset(
     labelled = np.array([image in said.labels for image in kept], bool)
     split = np.array([splits.split[image] for image in kept], str)
 
-    notes = [*said.notes, *splits.notes, *_remarks(classes, targets, labelled, split)]
+    notes = [*said.notes, *splits.notes]
     if len(kept) < len(images):
         notes.append(f"This is a sample of {len(kept):,} of the {len(images):,} images.")
     if conflicts := _count_conflicting_copies(index, said, numbers):
@@ -164,22 +164,6 @@ def _sample(
     for side, limit in limits.items():
         keep[order[sides == side][limit:]] = False
     return [image for image, kept in zip(images, keep, strict=True) if kept]
-
-
-def _remarks(
-    classes: list[str], targets: np.ndarray, labelled: np.ndarray, split: np.ndarray
-) -> list[str]:
-    notes = []
-    if idle := int((~labelled & (split != "train")).sum()):
-        notes.append(f"{idle:,} images without a label belong to held-out groups, and are unused.")
-    if unscored := np.array(classes)[~scorable(targets[labelled & (split == "test")])].tolist():
-        notes.append(
-            f"Left out of every AUC, with fewer than {MIN_IMAGES_PER_SIDE} positive or negative "
-            f"test images: {listing(unscored, len(unscored))}."
-        )
-    if unseen := np.array(classes)[~targets[split == "train"].any(axis=0)].tolist():
-        notes.append(f"No gold label in the pool says {listing(unseen)}.")
-    return notes
 
 
 def _count_conflicting_copies(index: Index, said: Annotations, numbers: dict[str, int]) -> int:

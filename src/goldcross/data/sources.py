@@ -86,6 +86,8 @@ class Source:
             return self.matching(self.layout["files"])
         if self.path.is_dir():
             return {name: path for name, path in self._listing.items() if not is_side_file(name)}
+        if not (is_container(self.path.name) or is_side_file(self.path.name)):
+            return {self.path.name: self.path}
         if not is_container(self.path.name):
             raise StudyError(
                 f"{self}: `images` must be a folder, or end in {', '.join(CONTAINER_SUFFIXES)}."
@@ -112,7 +114,7 @@ class Source:
                 for member, content in _members(path, is_wanted, self.resources):
                     yield self.image_name(prefix + member), content
             elif wanted(image := self.image_name(name)):
-                yield image, _image_bytes(name, path.stat().st_size, partial(path.open, "rb"))
+                yield image, _image_bytes(name, path.stat().st_size, lambda: path.open("rb"))
 
     def image_name(self, place: str) -> str:
         """Empty for a file that the layout has no place for."""

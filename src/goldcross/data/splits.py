@@ -27,11 +27,13 @@ class Splits:
     to_save: Settings
 
 
-def make_splits(index: Index, said: Annotations, shares: Settings, saved_file: Location) -> Splits:
+def make_splits(
+    index: Index, said: Annotations, shares: Settings, saved_file: Location | None
+) -> Splits:
     """Keep what the user gave. Other groups keep their saved side, or get one by their hash."""
     given, notes = _given_split(said, shares)
     shares = (dict.fromkeys(DEFAULT_SHARES, 0) if given else DEFAULT_SHARES) | shares
-    saved = read_json(saved_file) if Path(saved_file).exists() else {}
+    saved = read_json(saved_file) if saved_file and Path(saved_file).exists() else {}
     known = saved["split"] if saved.get("shares") == shares else {}
 
     groups = _link(index, said.groups)

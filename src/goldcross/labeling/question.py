@@ -43,6 +43,10 @@ class Question:
         last = (applies * np.arange(len(self.answers))).max(axis=1)
         return np.eye(len(self.answers), dtype=bool)[last]
 
+    def ranking(self, scores: np.ndarray) -> np.ndarray:
+        """Scores near 1 lose their order in the other column, 1 - score: read a pair as one."""
+        return (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1] if self.binary else scores
+
     def project(self, values: np.ndarray, projection: str) -> np.ndarray:
         """From (images, answers) to (images, classes)."""
         tiled = np.full_like(self.answer_of, -1)

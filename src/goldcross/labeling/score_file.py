@@ -13,7 +13,7 @@ from goldcross.labeling.question import Question, positions
 
 
 def read_score_file(path: Path, dataset: Dataset, question: Question, spec: Settings) -> np.ndarray:
-    """Scores of shape (images, answers); NaN for the images outside the pool and the test set."""
+    """Scores of shape (images, answers); NaN where a held-out image has none, and needs none."""
     table = read_table(path, spec["columns"].get("image"))
     found = _score_columns(table, question, spec["columns"])
     if question.binary and not isinstance(spec["threshold"], str):
@@ -24,11 +24,16 @@ def read_score_file(path: Path, dataset: Dataset, question: Question, spec: Sett
             )
         found = {1: found[1]}
     used = np.concatenate([dataset.pool, dataset.labelled_in("test")])
-    number_of = dict(zip(dataset.image[used].tolist(), used.tolist(), strict=True))
+    number_of = {image: number for number, image in enumerate(dataset.image.tolist())}
+    needed = set(dataset.image[used].tolist())
     scores = np.full((len(dataset.image), len(question.answers)), np.nan)
     first_lines, problems = dict[str, int](), list[str]()
     for line, image, cells in table.match(dataset.image.tolist(), problems):
-        if image is None or image not in number_of:
+        if image is None:
+            continue
+        if image not in needed and not all(
+            math.isfinite(_number(cells[c])) for c in found.values()
+        ):
             continue
         first = first_lines.setdefault(image, line)
         for answer, column in found.items():
@@ -38,7 +43,7 @@ def read_score_file(path: Path, dataset: Dataset, question: Question, spec: Sett
             elif first != line and scores[number_of[image], answer] != score:
                 problems.append(f"lines {first} and {line} disagree about '{image}'. Keep one.")
             scores[number_of[image], answer] = score
-    if unscored := [image for image in number_of if image not in first_lines]:
+    if unscored := sorted(needed - first_lines.keys()):
         problems.append(f"no row for {listing(unscored, 5)}. Score every pool and test image.")
     refuse(path, problems)
     return _as_pair(scores, list(found)) if question.binary else scores

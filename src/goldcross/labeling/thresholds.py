@@ -1,11 +1,15 @@
-"""Turn scores into hard labels."""
+"""Turn scores into hard labels, and into probabilities that agree with them."""
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from goldcross.labeling.question import Question
 from goldcross.metrics import top_class
 
 _BALANCING_ROUNDS = 50
+_LOG_ODDS_SPREAD = (
+    3  # For scores with no scale of their own; as of a labeler with an AUC near 0.95.
+)
 
 
 def are_probabilities(scores: np.ndarray) -> bool:
@@ -24,14 +28,9 @@ def margins(
     `pool` indexes the images that `prevalence` is fitted on, and `gold` holds the true answers,
     (gold images, answers), whose shares it matches.
     """
-    equal = np.full(scores.shape[1], 1 / scores.shape[1] if question.exclusive else 0.5)
-    shares = gold.mean(axis=0) if len(gold) else equal
-
+    shares = _shares(question, gold)
     if question.multi_class:
-        logs = np.log(np.maximum(scores, 1e-300)) if are_probabilities(scores) else scores
-        shifted = (
-            logs + _balancing_shifts(logs[pool], shares) if threshold == "prevalence" else logs
-        )
+        shifted = _shifted(scores, threshold, pool, shares)
         runner_up = np.partition(shifted, -2, axis=1)[:, -2, None]
         return np.where(top_class(shifted), shifted - runner_up + 1e-300, -1)
 
@@ -43,6 +42,40 @@ def margins(
         cuts = np.full(scores.shape[1], np.nextafter(threshold, -np.inf))
     past = scores - cuts
     return np.stack([1e-300 - past[:, 1], past[:, 1]], axis=1) if question.binary else past
+
+
+def probabilities(
+    scores: np.ndarray,
+    question: Question,
+    threshold: str | float,
+    pool: np.ndarray,
+    gold: np.ndarray,
+    *,
+    rescale: bool = False,
+) -> np.ndarray:
+    """The scores, if they are probabilities and cut at the top. Others are moved and stretched."""
+    if threshold == "top" and are_probabilities(scores) and not rescale:
+        return scores
+    if question.multi_class:
+        logits = scores if rescale else _shifted(scores, threshold, pool, _shares(question, gold))
+        spread = (logits[pool] - logits[pool].mean(axis=1, keepdims=True)).std()
+        return softmax(_LOG_ODDS_SPREAD * logits / (spread or 1), axis=1)
+    past = margins(scores, question, threshold, pool, gold)
+    spread = past[pool].std(axis=0)
+    return expit(_LOG_ODDS_SPREAD * past / np.where(spread, spread, 1))
+
+
+def _shares(question: Question, gold: np.ndarray) -> np.ndarray:
+    count = len(question.answers)
+    equal = np.full(count, 1 / count if question.exclusive else 0.5)
+    return gold.mean(axis=0) if len(gold) else equal
+
+
+def _shifted(
+    scores: np.ndarray, threshold: str | float, pool: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    logs = np.log(np.maximum(scores, 1e-300)) if are_probabilities(scores) else scores
+    return logs + _balancing_shifts(logs[pool], shares) if threshold == "prevalence" else logs
 
 
 def _cut(values: np.ndarray, share: float) -> float:

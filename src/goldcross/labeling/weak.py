@@ -1,12 +1,9 @@
-"""Weak labels: scores that are cut, filtered by confidence, and projected onto the task."""
+"""Hard weak labels: scores that are cut, and filtered by confidence."""
 
 import numpy as np
 
 from goldcross.data.dataset import Dataset
-from goldcross.data.draw import draw_cell
 from goldcross.errors import StudyError
-from goldcross.files import Location, Settings, read_arrays, write_arrays
-from goldcross.jobs import log
 from goldcross.labeling.question import Question
 from goldcross.labeling.thresholds import are_probabilities, margins
 
@@ -17,24 +14,6 @@ NEEDS_PROBABILITIES = (
 )
 # Labels have collapsed where one class has this share, and the rest have shrunk by this factor.
 _COLLAPSED_SHARE, _COLLAPSED_FACTOR = 0.9, 3
-
-
-def write_weak_labels(spec: Settings, labels: Location, scores: Location, output: Location) -> None:
-    """Write `targets` and `keep`, each (images, classes), and the same before projection.
-
-    Of the true labels, only those of `spec["gold"]` are used.
-    """
-    dataset = Dataset.load(labels)
-    question = Question.about(dataset, spec["covers"])
-    gold = draw_cell(dataset, n_weak=0, **spec["gold"])[0] if spec["gold"] else np.empty(0, int)
-    values = read_arrays(scores)["scores"]
-    hard, keep = weak_labels(values, dataset, question, gold, spec["threshold"], spec["filter"])
-    if warning := collapse_warning(hard, keep, dataset, question):
-        log.warning(
-            "Warning: labeler '%s', filter %s: %s", spec["labeler"], spec["filter"], warning
-        )
-    targets, used = (question.project(array, spec["projection"]) for array in (hard, keep))
-    write_arrays(output, targets=targets, keep=used, answers=hard, kept=keep)
 
 
 def weak_labels(

@@ -1,4 +1,4 @@
-"""AUC and gain against gold count: of each arm, and of arms that differ in recipe or projection."""
+"""AUC and gain against gold count: of each arm, and of arms that differ in one way."""
 
 from collections.abc import Iterator
 
@@ -10,11 +10,13 @@ from matplotlib.figure import Figure
 
 from goldcross.analysis.frames import ARM, arms, even_grid, select
 from goldcross.files import Settings
+from goldcross.methods import PROBE
 from goldcross.report import drawing
 from goldcross.report.results import Results
 from goldcross.report.words import arm_slug, arm_title, count
 
-_VARIED = ["projection", "recipe"]
+_VARIED = ["projection", "recipe", "method"]
+_PROBE = "linear probe"
 
 
 def curves_name(arm: Settings) -> str:
@@ -34,12 +36,16 @@ def _figure(arm: Settings, cells: pd.DataFrame, results: Results) -> Figure:
     styles = drawing.styles_for(np.unique(cells.n_weak))
     for n_weak, style in styles.items():
         own = cells[cells.n_weak == n_weak]
-        drawing.draw_auc(panels[0], own, drawing.weak_label(n_weak), style)
+        label = _PROBE if n_weak and arm["method"] == PROBE else drawing.weak_label(n_weak)
+        drawing.draw_auc(panels[0], own, label, style)
         if len(alone := own[own.n_gold == 0]):
             label = f"{count(n_weak)} weak only"
             panels[0].axhline(alone.auc.mean(), color=style["color"], linestyle=":", label=label)
     for auc in select(results.labelers, arm).task_auc if arm["control"] == "none" else ():
         drawing.draw_labeler(panels[0], auc)
+    if arm["method"] != PROBE:
+        probe = select(results.cells, arm | {"method": PROBE})
+        drawing.draw_auc(panels[0], probe, _PROBE, {"color": "0.5", "linestyle": "-."})
     if len(gains):
         lines = {drawing.weak_label(n): points for n, points in gains.groupby("n_weak")}
         drawing.draw_gains(panels[1], lines, [styles[n] for n in np.unique(gains.n_weak)])

@@ -1,18 +1,34 @@
 """What figures share: the gold axis, and lines of AUC and of gain along it."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from itertools import cycle
+from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from goldcross.report.words import count
 
 _MAX_TICKS = 8
 _DODGE = 1.04  # Keeps the bars of several lines from hiding each other.
+# Class names are text, never TeX; and journals want TrueType fonts.
+_STYLE = {"text.parse_math": False, "pdf.fonttype": 42, "savefig.dpi": 200}
+
+
+def themed() -> AbstractContextManager:
+    context = sns.plotting_context("paper", font_scale=1.1)
+    return mpl.rc_context(sns.axes_style("ticks") | context | _STYLE)
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> None:
+    figure.savefig(folder / f"{name}.png")
+    figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
 
 
 def styles_for(keys: Iterable) -> dict:

@@ -10,13 +10,14 @@ _LATEX |= {"\N{MINUS SIGN}": "$-$", "β": r"$\beta$", "±": r"$\pm$"}
 _LATEX |= {"▲": r"$\uparrow$", "▼": r"$\downarrow$"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 
 
-def as_markdown(table: pd.DataFrame, caption: str = "") -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", text)
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(text.split()))
 
-    header, *body = (list(map(escaped, row)) for row in _lines(table))
+
+def as_markdown(table: pd.DataFrame, caption: str = "") -> str:
+    header, *body = (list(map(markdown_text, row)) for row in _lines(table))
     rows = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *body])
-    return f"{escaped(caption)}\n\n{rows}" if caption else rows
+    return f"{markdown_text(caption)}\n\n{rows}" if caption else rows
 
 
 def as_latex(table: pd.DataFrame, caption: str = "") -> str:

@@ -1,28 +1,27 @@
-"""The report, which is safe to send on, and the page that shows the user's own images."""
+"""The report, which is safe to send on."""
 
-import base64
-import io
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import jinja2
+import numpy as np
 import pandas as pd
-from PIL import Image
 
 from goldcross.analysis.frames import ARM, arms, read_frame, select
-from goldcross.data.dataset import Dataset
-from goldcross.files import Location, Settings, map_array, read_json, write_text
+from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
+from goldcross.errors import listing
+from goldcross.files import Location, Settings, read_json, write_text
+from goldcross.methods import PROBE
 from goldcross.report.classes import classes_name
 from goldcross.report.confusion import confusion_name
 from goldcross.report.curves import curves_name
+from goldcross.report.gallery import with_pictures
 from goldcross.report.noise import ladders
 from goldcross.report.paper_tables import CAPTIONS, heading, tally
+from goldcross.report.render import data_url, render
 from goldcross.report.results import Results
 from goldcross.report.tables import readable_tables, without_constants
 from goldcross.report.unfinished import unfinished_name, unfinished_table
 from goldcross.report.words import answer, arm_title
-
-_THUMBNAIL = (160, 160)
 
 
 def write_pages(
@@ -42,7 +41,7 @@ def write_pages(
 
     def figure(name: str) -> str | None:
         path = Path(figures, f"{name}.png")
-        return _data_url(path.read_bytes()) if path.exists() else None
+        return data_url(path.read_bytes()) if path.exists() else None
 
     def own_tables(values: Settings, *names: str) -> Settings:
         return {
@@ -53,7 +52,7 @@ def write_pages(
     shown_arms = [
         {"title": arm_title(arm), "answer": answer(arm, results.crossover, results.gains)}
         | {"figure": figure(curves_name(arm)), "class_figure": figure(classes_name(arm))}
-        | {"control": arm["control"] not in ("none", "")}
+        | {"control": arm["control"] not in ("none", "") or arm["method"] == PROBE}
         | own_tables(arm, "gains", "crossover", "students", "classes")
         for arm, _ in arms(results.cells)
     ]
@@ -83,7 +82,7 @@ def write_pages(
             | own_tables(key, "labelers", "filters")
             | {"figure": figure(confusion_name(*key.values())), "public": name in spec["credits"]}
             | {
-                "mistakes": _gallery(
+                "mistakes": with_pictures(
                     select(read_frame(mistakes), key), datasets[name], arrays[name]
                 )
             }
@@ -96,6 +95,7 @@ def write_pages(
         "effects": without_constants(readable["effects"], ARM[2:]),
         "variants": [figure(path.stem) for path in sorted(Path(figures).glob("variants+*.png"))],
         "labelers": shown_labelers,
+        "backtest": {"table": readable["backtest"], "figure": figure("backtest")},
         "datasets": [_describe(name, data, spec["credits"]) for name, data in datasets.items()],
         "unfinished": unfinished,
         "missing": results.unfinished.auc.isna().sum(),
@@ -103,30 +103,8 @@ def write_pages(
         "cells": finished,
         "notes": _notes(finished, results.filters, datasets),
     }
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=jinja2.select_autoescape(),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     for path in outputs:
-        write_text(path, templates.get_template(Path(path).name).render(content))
-
-
-def _data_url(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
-
-
-def _gallery(mistakes: pd.DataFrame, dataset: Dataset, pixels: Location) -> list[dict[Any, Any]]:
-    array, shown = map_array(pixels), []
-    for mistake in mistakes.to_dict("records"):
-        picture, file = Image.fromarray(array[dataset.row[mistake["position"]]]), io.BytesIO()
-        picture.thumbnail(_THUMBNAIL)
-        picture.save(file, "png")
-        name = str(dataset.image[mistake["position"]])
-        shown.append(mistake | {"name": name, "picture": _data_url(file.getvalue())})
-    return shown
+        write_text(path, render(Path(path).name, content))
 
 
 def _describe(name: str, dataset: Dataset, credits: dict[str, str]) -> Settings:
@@ -146,7 +124,7 @@ def _runs(cells: pd.DataFrame) -> list[Settings]:
 def _notes(cells: pd.DataFrame, filters: pd.DataFrame, datasets: dict[str, Dataset]) -> list[str]:
     notes = []
     for name, dataset in datasets.items():
-        notes += [f"{name}: {note}" for note in dataset.notes]
+        notes += [f"{name}: {note}" for note in [*dataset.notes, *_split_notes(dataset)]]
         if copies := select(cells, {"dataset": name}).n_test_copies.max():
             fate = (
                 "The given split is kept, so they leak"
@@ -160,3 +138,16 @@ def _notes(cells: pd.DataFrame, filters: pd.DataFrame, datasets: dict[str, Datas
     return notes + [
         "{dataset}, labeler {labeler}, filter {filter}: {warning}".format_map(row) for row in warned
     ]
+
+
+def _split_notes(dataset: Dataset) -> Iterator[str]:
+    classes, targets = np.array(dataset.classes), dataset.targets
+    if idle := int((~dataset.labelled & (dataset.split != "train")).sum()):
+        yield f"{idle:,} images without a label belong to held-out groups, and are unused."
+    if unscored := classes[~scorable(targets[dataset.labelled_in("test")])].tolist():
+        yield (
+            f"Left out of every AUC, with fewer than {MIN_IMAGES_PER_SIDE} positive or negative "
+            f"test images: {listing(unscored, len(unscored))}."
+        )
+    if unseen := classes[~targets[dataset.pool].any(axis=0)].tolist():
+        yield f"No gold label in the pool says {listing(unseen)}."

@@ -24,6 +24,8 @@ class Results:
     labelers: pd.DataFrame
     filters: pd.DataFrame
     confusion: pd.DataFrame
+    backtest: pd.DataFrame
+    draws: pd.DataFrame  # Of the back-test.
     paper: dict[str, pd.DataFrame]  # Empty unless the study is compared with the paper.
     departures: list[str]
 
@@ -36,4 +38,5 @@ class Results:
 
         paper = {} if departures is None else read(*PAPER_CSVS)
         tables = read("confusion", *READABLE_TABLES)
+        tables["draws"] = read_frame(Path(folder, "backtest-draws.csv"))
         return cls(*read_cells(folder), **tables, paper=paper, departures=departures or [])

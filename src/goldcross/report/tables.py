@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, select
-from goldcross.analysis.study import NEGLIGIBLE_GAIN
+from goldcross.analysis.gains import NEGLIGIBLE_GAIN
 from goldcross.files import Location, Settings, write_text
 from goldcross.report import PAPER_CSVS
+from goldcross.report.backtest import backtest_row
 from goldcross.report.formats import as_latex, as_markdown
 from goldcross.report.paper_tables import CAPTIONS, heading, readable_paper_tables
 from goldcross.report.results import Results
@@ -50,6 +51,7 @@ def readable_tables(results: Results) -> dict[str, pd.DataFrame]:
         "noise": _noise,
         "labelers": _labeler,
         "filters": _filter,
+        "backtest": backtest_row,
     }
     tables = {}
     for name, describe in formats.items():

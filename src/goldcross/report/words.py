@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, even_grid, select
+from goldcross.analysis.gains import NEGLIGIBLE_GAIN
 from goldcross.analysis.noise import STEPS
-from goldcross.analysis.study import NEGLIGIBLE_GAIN
 from goldcross.errors import listing
 from goldcross.files import Settings
 

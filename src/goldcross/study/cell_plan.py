@@ -1,4 +1,4 @@
-"""The job that trains one cell, and those that fetch its student and label its noise control."""
+"""The job that trains one cell, and the one that labels its noise control."""
 
 from dataclasses import asdict
 
@@ -10,6 +10,7 @@ from goldcross.study.file import StudyFile
 from goldcross.study.graph import Graph, Output
 from goldcross.study.labeler_plan import LabelerPlan
 from goldcross.study.resources import cell_demand
+from goldcross.study.student_plan import add_weights
 from goldcross.training.recipes import choose_recipe
 
 _BYTES_PER_PREDICTION = 200  # With its spare copy.
@@ -20,7 +21,7 @@ def add_cell(
 ) -> None:
     overrides = file.study.training.model_dump(exclude_none=True)
     recipe = choose_recipe(cell.recipe, cell.student, data.data.augment, overrides)
-    weights = _add_weights(graph, cell.student)
+    weights = add_weights(graph, cell.student)
     weak, weak_labels = labeler.weak_labels(cell) if labeler else (None, None)
     if cell.control not in (None, "none"):
         weak, control = _add_control(graph, cell, data, labeler, weak)
@@ -38,18 +39,10 @@ def add_cell(
     inputs = {"labels": data.labels, "pixels": data.pixels, "weak": weak, "weights": weights}
     trained = graph.add("train", cell.folder, settings, **inputs)
     images = data.images_of(cell)
-    demand = cell_demand(pinned(f"timm/{cell.student}"), recipe, data.data.size, images)
+    demand = cell_demand(
+        pinned(f"timm/{cell.student}"), recipe, data.data.size, images, cell.method
+    )
     graph.expect(trained, images["test"] * _BYTES_PER_PREDICTION, demand)
-
-
-def _add_weights(graph: Graph, student: str) -> Output | None:
-    if student.endswith(".untrained"):
-        return None
-    model = pinned(f"timm/{student}")
-    spec = {"student": student, "revision": model.revision}
-    weights = graph.add("fetch_student", f"{student}-#", spec)
-    graph.expect(weights, model.megabytes * 10**6)
-    return weights
 
 
 def _add_control(

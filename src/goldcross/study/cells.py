@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from goldcross.data.draw import Count
-from goldcross.errors import suggestion
+from goldcross.methods import label_kind
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Experiment
 
@@ -80,9 +80,7 @@ def _refuse_empty(file: StudyFile, cells: Cells, problem: str) -> None:
 def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
     def chosen(axis: str, given: list[str] | None, known: dict) -> list[str]:
         for value in given or ():
-            if value not in known:
-                hint = suggestion(value, known) if known else "Add it to the data set."
-                raise file.error(("experiments", name, axis), f"no {axis} '{value}'. {hint}")
+            file.require_known(("experiments", name, axis), value, known)
         return given or []
 
     seeds = range(grid.seeds) if isinstance(grid.seeds, int) else grid.seeds
@@ -105,6 +103,8 @@ def _simplest(cell: Cell, data: Data) -> Cell | None:
     """The one form of all the cells that would train alike, or None if it has no meaning."""
     if not cell.n_weak:
         return cell.gold_only()
+    if cell.control != "none" and label_kind(str(cell.method)) != "hard":
+        return None  # Controls change hard labels.
     if not data.labelers[str(cell.labeler)].covers:
         if cell.control in _NEED_A_PROJECTION:
             return None

@@ -18,7 +18,7 @@ def write_stamp(spec: Settings, labels: list[Location], output: Location) -> Non
     # With no older stamp left, returning to an earlier study also counts as a change.
     for older in Path(output).parent.glob("*.txt"):
         older.unlink()
-    write_text(output, "The data can carry the study.\n")
+    write_text(output, "Checked.\n")
 
 
 def check_dataset(study: Location, name: str, dataset: Dataset, needs: Settings) -> None:
@@ -32,7 +32,12 @@ def check_dataset(study: Location, name: str, dataset: Dataset, needs: Settings)
                 f"a noise `control` needs the true label of every pool image, and "
                 f"{pool - labelled:,} have none. Label or remove them, or set `control: none`."
             )
-        for labeler, asked in needs["labelers"].items():
+    check_labelers(study, name, dataset, needs["labelers"])
+
+
+def check_labelers(study: Location, name: str, dataset: Dataset, labelers: Settings) -> None:
+    with _about(study, name):
+        for labeler, asked in labelers.items():
             _check_labeler(dataset, labeler, asked)
 
 
@@ -61,7 +66,8 @@ def _check_splits(dataset: Dataset, needs: Settings) -> None:
                 f"its {split} split has {len(images)} labelled images, and cannot be scored. "
                 f"{'A grid' if split == 'test' else 'The recipe `paper`'} needs {least} or more, "
                 f"with {MIN_IMAGES_PER_SIDE} on each side of some class. Label more images, or "
-                f"hold out more of the {groups:,} groups with `split: {{{split}: 0.3}}`."
+                f"hold out more of the {groups:,} groups with `split: {{{split}: 0.3}}`. "
+                "`goldcross decide` and `goldcross fit` need no such split."
             )
 
 

@@ -21,18 +21,13 @@ def code_hashes(scripts: Path) -> dict[str, str]:
 
 
 def code_hash(script: Path) -> str:
-    if script.stem != "report":
-        return _hash_with_imports(script)
-    templates = [path.read_text("utf-8") for path in sorted(_PACKAGE.glob("report/templates/*"))]
-    return fingerprint(_hash_with_imports(script), templates)
-
-
-def _hash_with_imports(script: Path) -> str:
     sources, waiting = {}, [script]
     while waiting:
         if (path := waiting.pop()) not in sources:
             sources[path], imports = _parse(path)
             waiting += imports
+    if _PACKAGE / "report/render.py" in sources:
+        sources |= {path: path.read_text("utf-8") for path in _PACKAGE.glob("report/templates/*")}
     return fingerprint(sorted(sources.values()))
 
 

@@ -105,6 +105,12 @@ class DataPlan:
             self.builtin.images, sum(self.builtin.images if n is None else n for n in sample)
         )
 
+    @property
+    def given_test_count(self) -> int:
+        """Of the images that `decide` and `fit` leave alone."""
+        given = self.data.split.test or not self.dataset or self.dataset.split_given
+        return self._held_out_counts["test"] if given else 0
+
     def images_of(self, cell: Cell) -> dict[str, int]:
         """About how many images the cell trains, validates and tests on."""
         drawn = (self.most_in_pool if n == "all" else n for n in (cell.n_gold, cell.n_weak))

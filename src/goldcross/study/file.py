@@ -26,6 +26,11 @@ class StudyFile:
     def error(self, place: Place, problem: object) -> StudyError:
         return StudyError(f"{self.path}: {_describe(self.lines, place)}{problem}")
 
+    def require_known(self, place: Place, name: str, known: dict) -> None:
+        if name not in known:
+            hint = suggestion(name, known) if known else "Add it to the data set."
+            raise self.error(place, f"no {place[-1]} '{name}'. {hint}")
+
     def existing(self, place: Place, name: str) -> Path:
         """A path that the study gives, which is relative to the study file."""
         path = Path(os.path.realpath(self.path.parent / Path(name).expanduser()))

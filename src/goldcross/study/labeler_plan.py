@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from goldcross.catalog import LABELERS, pinned
+from goldcross.catalog import LABELERS, LICENCES, pinned
 from goldcross.data.index import digest, fingerprint_folder
 from goldcross.errors import suggestion
 from goldcross.files import Settings, fingerprint
@@ -12,11 +12,13 @@ from goldcross.labeling.question import Question
 from goldcross.labeling.score_file import read_score_file
 from goldcross.labeling.thresholds import are_probabilities
 from goldcross.labeling.weak import NEEDS_PROBABILITIES
+from goldcross.methods import label_kind
 from goldcross.study.cells import Cell
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
 from goldcross.study.graph import Graph, Output
 from goldcross.study.resources import embedding_demand
+from goldcross.study.student_plan import add_features
 
 _BYTES_PER_EMBEDDING = 4 * 768
 
@@ -29,9 +31,12 @@ class LabelerPlan:
         self._place = ("datasets", data.name, "labelers", name)
         self.labeler = data.data.labelers[name]
         self.source = "a score file"  # For the report, which names no path.
+        self.licence = "ask its makers"
         self._scorer = ""  # A fingerprint of what decides the scores of the pool's images.
         self._gives_probabilities = True
+        self._embeddings: Output | None = None
         scored, inputs = self._plan_model(resources) if self.labeler.model else self._plan_file()
+        self._content = scored.get("content")
         spec = self._settings("covers") | scored | {"labels": data.labels}
         self.scores = graph.add(
             "score", f"{data.name}-{name}-#", spec, labels=data.labels, **inputs
@@ -39,20 +44,30 @@ class LabelerPlan:
 
     def weak_labels(self, cell: Cell) -> tuple[Output, str]:
         """The cell's weak labels, and a fingerprint of what decides the ones that it draws."""
-        if cell.filter == "confident" and not self._gives_probabilities:
+        kind = label_kind(str(cell.method))
+        if cell.filter == "confident" and not self._gives_probabilities and kind != "probe":
             raise self._file.error((*self._place, "scores"), NEEDS_PROBABILITIES)
         rule = self._settings("covers", "threshold") | {
             "filter": cell.filter,
             "projection": cell.projection or "map",
         }
-        fitted = self.labeler.threshold == "prevalence"
+        inputs = {"labels": self._data.labels, "scores": self.scores}
+        if kind != "hard":
+            rule["kind"] = kind
+        if kind == "probe":
+            inputs["features"] = self.probe_features(cell.student)
+            rule |= {"features": inputs["features"], "content": self._content}
+        fitted = self.labeler.threshold == "prevalence" or kind == "probe"
         gold = {"n_gold": cell.n_gold, "seed": cell.seed, "draw": cell.draw} if fitted else None
         spec = rule | {"labeler": self._name, "scores": self.scores, "gold": gold}
-        key = f"{self._data.name}-{self._name}-#"
-        output = self._graph.add("filter", key, spec, labels=self._data.labels, scores=self.scores)
-        pool = self._data.pool if fitted or isinstance(cell.filter, float) else None
+        output = self._graph.add("filter", f"{self._data.name}-{self._name}-#", spec, **inputs)
+        on_pool = fitted or isinstance(cell.filter, float) or kind == "soft"
         code = self._graph.code["score"], self._graph.code["filter"]
-        return output, fingerprint(self._scorer, rule, pool, code)
+        return output, fingerprint(self._scorer, rule, self._data.pool if on_pool else None, code)
+
+    def probe_features(self, student: str) -> Output:
+        """A score file has no embeddings, so its probe reads the student's frozen features."""
+        return self._embeddings or add_features(self._graph, self._data, student)
 
     def _settings(self, *names: str) -> Settings:
         return self.labeler.model_dump(include=set(names))
@@ -76,7 +91,7 @@ class LabelerPlan:
         texts = self._settings("templates", "prompts", "negative_prompts")
         classifier = graph.add("prompts", "#", texts | {"model": model}, weights=weights)
         embedder = fingerprint(model, graph.code["embed"])
-        embeddings = data.add_reader(
+        embeddings = self._embeddings = data.add_reader(
             graph,
             "embed",
             f"{embedder}/#",
@@ -106,6 +121,7 @@ class LabelerPlan:
             )
         spec = {"repo": repo, "revision": self.labeler.revision or pinned(repo).revision}
         self.source = f"{repo} at {spec['revision'] or 'its newest revision when fetched'}"
+        self.licence = LICENCES.get(repo, self.licence)
         weights = self._graph.add("fetch_labeler", f"{Path(repo).name}-#", spec)
         self._graph.expect(weights, pinned(repo).megabytes * 10**6)
         return weights, weights["key"]

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from goldcross.errors import StudyError
 from goldcross.files import MAKE_ROOM, byte_size, free_bytes
-from goldcross.study.plan import Plan
+from goldcross.study.duration import duration, seconds_on_cpu
+from goldcross.study.frozen import Plan
 
 _LEAST_FREE_BYTES = 5 * 10**6
 
 
-def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
-    """`due` holds the rule and key of each job that has to run."""
+def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path, cores: int = 0) -> str:
+    """`due` holds the rule and key of each job that has to run, on `cores` of this machine."""
     jobs = [(rule, plan.jobs[rule][key]) for rule, key in due if key in plan.jobs.get(rule, ())]
-    cells = plan.jobs["train"].values()
+    cells = plan.jobs.get("train", {}).values()
     sizes = Counter(name for cell in cells for name in cell["experiments"])
     left = sum(rule == "train" for rule, _ in jobs)
     fetches = [
@@ -24,12 +25,19 @@ def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path) -> str:
     disk, free = sum(job["bytes"] for _, job in jobs), free_bytes(resources)
     planned = f"{len(cells):,} cell{'s' * (len(cells) > 1)}"
     planned += " selected or finished" if plan.only else ""
-    lines = [
+    grid = [
         f"Study {Path(plan.results).name}: {planned}, {left:,} to train now.",
         f"Experiments, which may share cells: {', '.join(f'{e} {n:,}' for e, n in sizes.items())}.",
+    ]
+    advising = not left and any(rule in ("advise", "export") for rule, _ in jobs)
+    lines = [
+        *([] if advising or not cells else grid),
         f"To download: {f'up to {byte_size(sum(fetches))}{unknown}' if fetches else 'nothing'}.",
         f"Disk needed: about {byte_size(disk)}; {byte_size(free)} is free under {resources}.",
     ]
+    if advising and cores:
+        seconds = seconds_on_cpu([job["demand"] for _, job in jobs if "demand" in job], cores)
+        lines.append(f"Time: about {duration(seconds)} on {cores} cores, or far less with a GPU.")
     return "\n".join(
         [*lines, f"Warning: that is too little. {MAKE_ROOM}"] if disk > free else lines
     )

@@ -21,6 +21,7 @@ class Parts:
     missing: list[Cell]  # Of a partial report.
     datasets: Datasets
     labelers: Labelers
+    replays: list[Output]
 
 
 def add_reports(graph: Graph, file: StudyFile, name: str, builtins: Path, parts: Parts) -> None:
@@ -32,6 +33,15 @@ def add_reports(graph: Graph, file: StudyFile, name: str, builtins: Path, parts:
     labelers = {key: labeler for key, labeler in parts.labelers.items() if key in used}
     missing = [asdict(cell) for cell in parts.missing]
     _add_analysis(graph, cells, missing, datasets, labelers)
+    coarse = [key for key, plan in labelers.items() if plan.labeler.covers]
+    spec, labels = (
+        {"datasets": list(datasets), "coarse": coarse},
+        [d.labels for d in datasets.values()],
+    )
+    graph.add(
+        "analyse", "", spec | {"replays": parts.replays}, labels=labels, replays=parts.replays
+    )
+    add_gallery(graph, name, datasets)
     departures = None
     if file.study.compare:
         paper = read_study(builtins / "paper.yaml", builtins).study
@@ -67,8 +77,15 @@ def _add_analysis(
         )
     scores = [plan.scores for plan in labelers.values()]
     graph.add("assess", "", shared | {"labelers": assessed}, labels=labels, scores=scores)
-    coarse = [key for key, plan in labelers.items() if plan.labeler.covers]
-    graph.add("analyse", "", {"datasets": list(datasets), "coarse": coarse}, labels=labels)
+
+
+def add_gallery(graph: Graph, name: str, datasets: Datasets, stamp: Output | None = None) -> None:
+    shown = {
+        key: [getattr(data, key) for data in datasets.values()] for key in ("labels", "pixels")
+    }
+    graph.add(
+        "gallery", "", {"study": name, "datasets": list(datasets)} | shown, **shown, stamp=stamp
+    )
 
 
 def _add_report(

@@ -9,6 +9,7 @@ import psutil
 
 from goldcross.catalog import Model
 from goldcross.errors import StudyError
+from goldcross.methods import METHODS
 from goldcross.training.recipes import Recipe
 
 _PROCESS_MB = 1500
@@ -37,11 +38,15 @@ class Demand(TypedDict):
     images_mb: int  # On a GPU only: the host maps them from their file.
 
 
-def cell_demand(student: Model, recipe: Recipe, size: int, counts: dict[str, int]) -> Demand:
+def cell_demand(
+    student: Model, recipe: Recipe, size: int, counts: dict[str, int], method: str | None = None
+) -> Demand:
     """`counts` holds the numbers of `train`, `validation` and `test` images."""
     student = student if student.gmacs else _UNKNOWN_STUDENT
     batch = min(recipe.batch_size, counts["train"])
     steps = max(recipe.max_epochs * math.ceil(counts["train"] / batch), recipe.min_steps or 0)
+    if method in METHODS and METHODS[method].schedule == "staged":
+        steps += steps // 2
     validation = counts["validation"] if recipe.patience else 0
     passes = 3 * steps * batch + recipe.max_epochs * validation + counts["test"]
     depth = max(1, student.gmacs / _DENSENET_121_GMACS) ** 0.75
@@ -54,6 +59,11 @@ def cell_demand(student: Model, recipe: Recipe, size: int, counts: dict[str, int
         network_mb=math.ceil(_COPIES_OF_WEIGHTS * student.megabytes + activations),
         images_mb=(counts["train"] + validation + counts["test"]) * 3 * size**2 // 10**6,
     )
+
+
+def features_demand(student: Model, size: int, images: int) -> Demand:
+    gmacs = (student.gmacs or _UNKNOWN_STUDENT.gmacs) * (size / 224) ** 2
+    return embedding_demand(images) | {"gmacs": images * gmacs, "decoded": 0}
 
 
 def embedding_demand(images: int) -> Demand:

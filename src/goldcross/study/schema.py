@@ -20,9 +20,11 @@ from goldcross.catalog import LABELERS
 from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.names import key
 from goldcross.errors import suggestion
+from goldcross.methods import METHODS, PROBE
 
 Item = TypeVar("Item")
 
+DEFAULT_STUDENT = "resnet18.a1_in1k"
 CONTROLS = (
     "none",
     "oracle",
@@ -83,6 +85,7 @@ def _class_names(value: Any) -> Any:
 
 Many = Annotated[list[Item], BeforeValidator(_listed), Field(min_length=1)]
 Name = Annotated[str, AfterValidator(_name)]
+StudentName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Count = Annotated[int | Literal["all"], BeforeValidator(_count)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Threshold = Annotated[
@@ -148,6 +151,11 @@ class Labeler(Section):
             ("top" if self.model else "prevalence") if self.threshold is None else self.threshold
         )
         return self
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """What must fit the data set's classes."""
+        return self.model_dump(include={"covers", "prompts", "negative_prompts", "threshold"})
 
 
 class Columns(Section):
@@ -243,8 +251,8 @@ def _asked(name: str, labeler: Any, question: dict[str, Any]) -> Any:
 class Experiment(Section):
     dataset: Many[str] | None = None
     labeler: Many[str] | None = None
-    student: Many[Annotated[str, Field(pattern=r"^\w[\w.-]*$")]] = ["resnet18.a1_in1k"]
-    method: Many[Annotated[str, _choice("merge")]] = ["merge"]
+    student: Many[StudentName] = [DEFAULT_STUDENT]
+    method: Many[Annotated[str, _choice(*METHODS, PROBE)]] = ["merge"]
     gold: Many[Count]
     weak: Many[Count] = [0, "all"]
     seeds: (
@@ -266,6 +274,21 @@ class Training(Section):
     patience: PositiveInt | None = None
 
 
+class Decision(Section):
+    student: StudentName | None = None
+    labeler: Many[str] | None = None
+    method: Many[Annotated[str, _choice(*METHODS)]] = list(METHODS)
+
+
+class Backtest(Section):
+    linear_seeds: Annotated[int, Field(ge=0, le=1000)] = 0
+
+
+def _switch(value: Any) -> Any:
+    """`true` asks for a section's defaults."""
+    return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).lower(), value)
+
+
 class Study(Section):
     format: Annotated[str, _choice("1")] = "1"
     extends: str | None = None
@@ -274,5 +297,12 @@ class Study(Section):
     shrink: Annotated[int, Field(ge=40)] | None = None
     source: str | None = None
     datasets: Annotated[dict[Name, Data], Field(min_length=1)]
-    experiments: Annotated[dict[str, Experiment], Field(min_length=1)]
+    experiments: dict[str, Experiment] = {}
     training: Training = Training()
+    decision: Decision = Decision()
+    backtest: Annotated[Backtest | None, BeforeValidator(_switch)] = None
+
+    def student_for(self, dataset: str) -> str:
+        """For `decide` and `fit`: the one stated, or the first that an experiment trains on it."""
+        grids = (e for e in self.experiments.values() if dataset in (e.dataset or self.datasets))
+        return self.decision.student or next((e.student[0] for e in grids), DEFAULT_STUDENT)

@@ -8,7 +8,9 @@ from goldcross.files import Settings, fingerprint, read_json
 from goldcross.study.file import StudyFile
 
 FORMAT = 1
-_NEVER_KEPT = {"collect", "assess", "analyse", "compare", "tables", "figures", "report"}  # Quick.
+# These are quick.
+_NEVER_KEPT = {"collect", "assess", "analyse", "compare", "tables", "figures", "report", "gallery"}
+_NEVER_KEPT |= {"weigh", "advise", "replay", "card", "export"}
 
 
 def state_file(results: Path) -> Path:

@@ -10,11 +10,11 @@ from scipy.optimize import nnls
 from goldcross.errors import listing
 from goldcross.files import read_json
 from goldcross.jobs import logged_failure
-from goldcross.study.plan import Plan
+from goldcross.study.duration import START_UP_SECONDS, duration
+from goldcross.study.frozen import Plan
 from goldcross.training.spare import holds_result, spare_of
 
 _STATES = ("done", "failed", "stale", "left")
-_START_UP_SECONDS = 6  # Importing torch, which a cell's own clock misses.
 _SILENT_SECONDS = 90  # A cell that trains logs its progress more often.
 
 
@@ -50,7 +50,7 @@ def _time_left(plan: Plan, records: dict[str, dict], left: list[str]) -> str:
         return "The time left is estimated once a cell is done."
     jobs = plan.jobs["train"]
     sizes = {key: [1, job["demand"]["steps"], job["demand"]["gmacs"]] for key, job in jobs.items()}
-    seconds = {key: record["seconds"] + _START_UP_SECONDS for key, record in records.items()}
+    seconds = {key: record["seconds"] + START_UP_SECONDS for key, record in records.items()}
     known = np.array([sizes[key] for key in records], float)
     rest = np.array([sizes[key] for key in jobs if key not in records], float)
     each = predict_seconds(known, np.array(list(seconds.values())), rest)
@@ -64,7 +64,7 @@ def _time_left(plan: Plan, records: dict[str, dict], left: list[str]) -> str:
     at_once = max(running, cells_at_once([(end - seconds[key], end) for key, end in ends.items()]))
     total = max(each.sum() / at_once, each.max())
     return (
-        f"About {_duration(total)} of training is left, at the pace of the finished "
+        f"About {duration(total)} of training is left, at the pace of the finished "
         f"cells and {at_once} at a time."
     )
 
@@ -73,8 +73,8 @@ def predict_seconds(known: np.ndarray, seconds: np.ndarray, rest: np.ndarray) ->
     """For each row of `rest`. Rows hold a 1, the steps and the arithmetic, which each cost time."""
     # Cells of much the same size cannot tell these costs apart, so charge it all to arithmetic.
     if len(known) < 2 * known.shape[1] or known[:, -1].max() < 3 * known[:, -1].min():
-        rate = (seconds - _START_UP_SECONDS).sum() / known[:, -1].sum()
-        return _START_UP_SECONDS + rate * rest[:, -1]
+        rate = (seconds - START_UP_SECONDS).sum() / known[:, -1].sum()
+        return START_UP_SECONDS + rate * rest[:, -1]
     return rest @ nnls(known, seconds)[0]
 
 
@@ -87,8 +87,3 @@ def cells_at_once(spans: list[tuple[float, float]]) -> int:
     overlaps = np.sort(starts).searchsorted(middles) - np.sort(ends).searchsorted(middles)
     # Cells that still run are not among them, which hides most of the latest overlaps.
     return max(1, round(np.quantile(overlaps, 0.75)))
-
-
-def _duration(seconds: float) -> str:
-    minutes = max(1, round(seconds / 60))
-    return f"{minutes} min" if minutes < 120 else f"{minutes / 60:,.0f} h"

@@ -8,7 +8,7 @@ from goldcross.data.builtin import load_builtin
 from goldcross.data.sources import Source
 from goldcross.files import Settings
 from goldcross.study.file import StudyFile
-from goldcross.study.schema import Data, Sample
+from goldcross.study.schema import Data, Decision, Experiment, Sample
 
 VARIANT_KEYS = ("labeler", "shrink", "source")
 
@@ -63,9 +63,10 @@ def _swap_labeler(file: StudyFile, model: str) -> None:
             file.lines["datasets", dataset, "labelers", name, "model"] = file.lines["labeler",]
     if not replaced:
         raise file.error(("labeler",), "the study has no model to replace. Add one to `labelers`.")
-    for experiment in file.study.experiments.values():
-        if experiment.labeler:
-            experiment.labeler = [name if old in replaced else old for old in experiment.labeler]
+    users: list[Experiment | Decision] = [*file.study.experiments.values(), file.study.decision]
+    for user in users:
+        if user.labeler:
+            user.labeler = [name if old in replaced else old for old in user.labeler]
 
 
 def _find_sources(file: StudyFile, folder: Path) -> None:

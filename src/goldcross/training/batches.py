@@ -52,19 +52,24 @@ def shuffled_batches(
     seed: int,
     device: torch.device,
     skip: int = 0,
+    parts: list[np.ndarray] | None = None,
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Endless (index, augmented images). Shuffles follow on each other, so batches stay full.
 
+    Each of `parts`, which hold positions among the images, fills an equal share of a batch.
     Random numbers come from the host, many steps at a time, so all devices see the same batches.
     """
     rng = np.random.default_rng(seed)
     count = _STEPS_PER_TRANSFER * batch_size
-    order = np.empty(0, int)
+    parts = parts or [np.arange(len(images))]
+    orders, each = [np.empty(0, int) for _ in parts], count // len(parts)
     while True:
-        missing = range(len(order), count, len(images))
-        order = np.concatenate([order, *(rng.permutation(len(images)) for _ in missing)])
-        drawn = [order[:count], *_draw_moves(count, images.size, augment, rng)]
-        order = order[count:]
+        for number, (order, part) in enumerate(zip(orders, parts, strict=True)):
+            missing = range(len(order), each, len(part))
+            orders[number] = np.concatenate([order, *(rng.permutation(part) for _ in missing)])
+        interleaved = np.column_stack([order[:each] for order in orders]).ravel()
+        drawn = [interleaved, *_draw_moves(count, images.size, augment, rng)]
+        orders = [order[each:] for order in orders]
         batches = [torch.from_numpy(array).to(device).split(batch_size) for array in drawn]
         for index, rows, columns, transposed in islice(zip(*batches, strict=True), skip, None):
             yield index, _move(images[index], rows, columns, transposed)

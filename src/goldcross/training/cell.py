@@ -1,6 +1,5 @@
 """One cell: draw, train, predict, score and record."""
 
-import hashlib
 import math
 import platform
 import resource
@@ -14,7 +13,7 @@ import torch
 
 from goldcross import metrics
 from goldcross.data.dataset import Dataset
-from goldcross.data.draw import draw_cell, validation_images
+from goldcross.data.draw import draw_cell
 from goldcross.errors import StudyError
 from goldcross.files import (
     Location,
@@ -27,10 +26,10 @@ from goldcross.files import (
 )
 from goldcross.hardware import Hardware, claim_hardware
 from goldcross.jobs import log
-from goldcross.training.batches import Images
+from goldcross.methods import PROBE, WeakLabels, images_of, lessons, without
 from goldcross.training.checkpoints import Checkpoints
-from goldcross.training.loop import Examples, predict, train
-from goldcross.training.recipes import Recipe
+from goldcross.training.course import Course
+from goldcross.training.loop import predict
 from goldcross.training.students import Student
 
 FORMAT = 1
@@ -44,50 +43,43 @@ def run_cell(
     pixels: Location,
     weak: Location | None = None,
     weights: Location | None = None,
+    first_stages: Path | None = None,
     threads: int = 1,
     gpu_mb: int = 0,
     checkpoint_minutes: float = math.inf,
     title: str = "Training",
 ) -> None:
     """Write the cell's metrics to `output`, and its test predictions and checkpoint beside it."""
-    cell, recipe = spec["cell"], Recipe(**spec["recipe"])
-    dataset, array = Dataset.load(labels), map_array(pixels)
+    cell, dataset = spec["cell"], Dataset.load(labels)
     hardware = claim_hardware(threads, gpu_mb=gpu_mb)
     checkpoint = Path(output).with_name(f"checkpoint-{fingerprint(spec)}.safetensors")
     checkpoints = Checkpoints(checkpoint, checkpoint_minutes)
+    shared = first_stages or Path(output).parent
+    course = Course(spec, dataset, map_array(pixels), hardware, checkpoints, shared, title)
+    gold = draw_cell(dataset, cell["n_gold"], 0, cell["seed"], cell["draw"])[0]
+    arrays, test = read_arrays(weak) if weak else None, dataset.labelled_in("test")
+    weak_labels = WeakLabels(arrays["targets"], arrays["keep"]) if arrays else None
+    counts = {
+        "n_gold": len(gold),
+        "n_weak": len(dataset.pool) if cell["n_weak"] == "all" else cell["n_weak"],
+    }
 
-    def images(chosen: np.ndarray) -> Images:
-        return Images(array, dataset.row[chosen], hardware.device)
-
-    chosen, targets, loss_weights, counts = training_set(dataset, array, cell, weak)
-    if not len(chosen):
-        raise StudyError(f"{title}: the filter leaves no image. Loosen it, or raise `weak`.")
-    seed = int(fingerprint("student", cell["seed"]), 16)
-    torch.manual_seed(seed)
-    student = Student(cell["student"], array.shape[1], len(dataset.classes), weights)
-    student.to(hardware.device)
-
-    validate, held_out = None, validation_images(dataset) if recipe.patience else np.empty(0, int)
-    if recipe.patience:
-        validation = images(held_out)
-
-        def validate() -> float:
-            logits = predict(student, validation, hardware)
-            return metrics.macro_auc(dataset.targets[held_out], logits)
-
-    examples = Examples(images(chosen), targets, loss_weights)
-    steps = train(
-        student,
-        examples,
-        recipe,
-        hardware,
-        seed=seed,
-        validate=validate,
-        checkpoints=checkpoints,
-        title=title,
-    )
-    test = dataset.labelled_in("test")
-    logits = predict(student, images(test), hardware)
+    if weak_labels and cell["method"] == PROBE:
+        student, steps, logits = None, 0, _log_odds(weak_labels.targets[test])
+        copies = course.copies(gold, of=test)
+        counts |= {"n_gold_used": len(gold), "n_weak_used": 0, "n_validation_used": 0}
+    else:
+        drawn = draw_cell(dataset, 0, cell["n_weak"], cell["seed"], cell["draw"])[1]
+        taught = lessons(cell.get("method"), dataset.targets, gold, drawn, weak_labels)
+        copies = course.copies(images_of(taught), of=test)
+        taught = taught if dataset.split_given else without(taught, copies)
+        if not len(used := images_of(taught)):
+            raise StudyError(f"{title}: the filter leaves no image. Loosen it, or raise `weak`.")
+        student, steps = course.teach(cell["student"], weights, cell["seed"], taught)
+        logits = predict(student, course.images(test), hardware)
+        n_gold_used = int(np.isin(used, gold).sum())
+        counts |= {"n_gold_used": n_gold_used, "n_weak_used": len(used) - n_gold_used}
+        counts["n_validation_used"] = len(course.validation)
 
     Path(output).unlink(missing_ok=True)  # Earlier metrics must never meet these predictions.
     write_arrays(
@@ -99,7 +91,7 @@ def run_cell(
         logits=logits,
     )
     scores = _scores(dataset, test, logits)
-    counts |= {"n_validation_used": len(held_out), "n_test": len(test), "steps": steps}
+    counts |= {"n_test_copies": len(copies), "n_test": len(test), "steps": steps}
     run = _provenance(student, weights, hardware)
     run |= {"seconds": round(checkpoints.seconds, 2), "finished_at": round(time.time(), 2)}
     write_json(output, {"format": FORMAT, **cell, **scores, **counts, **run, "spec": spec})
@@ -108,41 +100,8 @@ def run_cell(
     log.info("%s: AUC %.3f after %d steps", title, scores["auc"], steps)
 
 
-def training_set(
-    dataset: Dataset, pixels: np.ndarray, cell: Settings, weak_file: Location | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, Settings]:
-    """The method `merge`: images, targets and loss weights of gold and weak in one pool; counts."""
-    gold, weak = draw_cell(dataset, cell["n_gold"], cell["n_weak"], cell["seed"], cell["draw"])
-    counts = {
-        "n_gold": len(gold),
-        "n_weak": len(dataset.pool) if cell["n_weak"] == "all" else cell["n_weak"],
-    }
-    targets, keep = np.zeros_like(dataset.targets), np.zeros_like(dataset.targets)
-    if weak_file:
-        weak_labels = read_arrays(weak_file)
-        targets[weak], keep[weak] = weak_labels["targets"][weak], weak_labels["keep"][weak]
-    targets[gold], keep[gold] = dataset.targets[gold], True
-
-    # Splits compare files. One picture saved in two ways is caught here, by its pixels.
-    chosen = np.flatnonzero(keep.any(axis=1))
-    copies = _copies_of_test_images(dataset, pixels, chosen)
-    if not dataset.split_given:
-        chosen = chosen[~copies]
-    n_gold_used = int(np.isin(chosen, gold).sum())
-    counts |= {
-        "n_gold_used": n_gold_used,
-        "n_weak_used": len(chosen) - n_gold_used,
-        "n_test_copies": int(copies.sum()),
-    }
-    return chosen, targets[chosen], keep[chosen], counts
-
-
-def _copies_of_test_images(dataset: Dataset, pixels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    def hashes(images: np.ndarray) -> list[bytes]:
-        return [hashlib.sha256(pixels[row]).digest() for row in dataset.row[images]]
-
-    test = set(hashes(dataset.labelled_in("test")))
-    return np.array([picture in test for picture in hashes(chosen)], dtype=bool)
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(probabilities.clip(1e-300)) - np.log((1 - probabilities).clip(1e-300))
 
 
 def _scores(dataset: Dataset, test: np.ndarray, logits: np.ndarray) -> Settings:
@@ -157,13 +116,14 @@ def _scores(dataset: Dataset, test: np.ndarray, logits: np.ndarray) -> Settings:
     }
 
 
-def _provenance(student: Student, weights: Location | None, hardware: Hardware) -> Settings:
+def _provenance(student: Student | None, weights: Location | None, hardware: Hardware) -> Settings:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     on_gpu = hardware.device.type == "cuda"
+    trained = student.state_dict().values() if student else ()
     libraries = {name: version(name) for name in ("torch", "timm", "numpy")}
     return {
         "start_weights": (Path(weights) / "revision.txt").read_text() if weights else "random",
-        "trained_weights": fingerprint(*(t.cpu().numpy() for t in student.state_dict().values())),
+        "trained_weights": fingerprint(*(tensor.cpu().numpy() for tensor in trained)),
         "versions": {"python": platform.python_version(), **libraries},
         "device": hardware.name,
         "precision": "bf16" if hardware.bf16 else "fp32",

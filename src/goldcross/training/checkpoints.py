@@ -8,10 +8,10 @@ from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from goldcross.files import atomic, intact, require_room
+from goldcross.files import Location, atomic, intact, require_room
 from goldcross.jobs import log
 
 _NUMBERS = ("step", "best_step", "best_auc")
@@ -41,6 +41,9 @@ class Checkpoints:
     def due(self) -> bool:
         return time.monotonic() - self._saved >= self._interval
 
+    def next_stage(self) -> None:
+        self.path = self.path.with_stem(f"{self.path.stem}-next")
+
     def save(
         self, student: nn.Module, optimizer: torch.optim.Optimizer, standing: Standing
     ) -> None:
@@ -48,7 +51,7 @@ class Checkpoints:
         parts |= {str(n): state for n, state in optimizer.state_dict()["state"].items()}
         parts["random"] = {"state": torch.get_rng_state()}
         tensors = {
-            f"{part}/{name}": tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)
+            f"{part}/{name}": _plain(tensor)
             for part, named in parts.items()
             for name, tensor in named.items()
         }
@@ -78,3 +81,20 @@ class Checkpoints:
         self._started -= numbers.pop("seconds")
         log.info("Resuming from the checkpoint at step %d.", numbers["step"])
         return Standing(**numbers, best_state=parts.get("best", {}))
+
+
+def save_student(student: nn.Module, path: Location, steps: int) -> None:
+    tensors = {name: _plain(tensor) for name, tensor in student.state_dict().items()}
+    with atomic(path) as partial:
+        save_file(tensors, partial, metadata={"steps": str(steps)})
+
+
+def load_student(student: nn.Module, path: Location) -> int:
+    """Return the number of steps that it was trained for."""
+    with intact(path), safe_open(path, "pt") as file:
+        student.load_state_dict(load_file(path))
+        return int(file.metadata()["steps"])
+
+
+def _plain(tensor: Tensor) -> Tensor:
+    return tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)

@@ -30,6 +30,7 @@ class Examples:
     images: Images
     targets: np.ndarray  # (images, classes)
     weights: np.ndarray  # (images, classes): 0 where a filter dropped the label
+    parts: list[np.ndarray] | None = None  # Sets of positions that share each batch equally.
 
 
 def train(
@@ -55,7 +56,7 @@ def train(
     optimizer = torch.optim.Adam(student.parameters(), weight_decay=recipe.weight_decay, fused=True)
     now = checkpoints.restore(student, optimizer) if checkpoints else Standing()
     batches = shuffled_batches(
-        examples.images, batch_size, recipe.augment, seed, hardware.device, skip=now.step
+        examples.images, batch_size, recipe.augment, seed, hardware.device, now.step, examples.parts
     )
 
     student.train()

@@ -12,12 +12,13 @@ from goldcross.errors import StudyError, suggestion
 from goldcross.files import Location, intact
 
 UNTRAINED = "untrained"
+# The plain network of 33.3M parameters. timm has only a wider one, `densenet264d`.
+_DENSENET_264: tuple[str, dict] = ("densenet201", {"block_config": (6, 12, 64, 48)})
 
 
 @timm.models.register_model
 def densenet264(pretrained: bool = False, **options: Any) -> nn.Module:
-    """The plain network of 33.3M parameters. timm has only a wider one, `densenet264d`."""
-    return timm.create_model("densenet201", block_config=(6, 12, 64, 48), **options)
+    return timm.create_model(_DENSENET_264[0], **_DENSENET_264[1], **options)
 
 
 class Student(nn.Module):
@@ -65,13 +66,20 @@ def check_student(name: str, size: int) -> None:
     Student(name, size, n_classes=2, weights=None)
 
 
-def _create_network(name: str, size: int, n_classes: int, weights: Location | None) -> nn.Module:
+def timm_arguments(name: str, size: int) -> tuple[str, dict]:
+    """The name and the options under which timm builds the student."""
     name = name.removesuffix(f".{UNTRAINED}")
+    if name == "densenet264":
+        return _DENSENET_264
     config = timm.models.get_pretrained_cfg(name)
-    options: dict = {"img_size": size} if config and config.fixed_input_size else {}
+    return name, {"img_size": size} if config and config.fixed_input_size else {}
+
+
+def _create_network(name: str, size: int, n_classes: int, weights: Location | None) -> nn.Module:
+    name, options = timm_arguments(name, size)
     if weights:
         file = str(Path(weights) / "model.safetensors")
-        options |= {
+        options = options | {
             "pretrained": True,
             "pretrained_cfg_overlay": {"file": file, "custom_load": False},
         }

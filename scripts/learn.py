@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from goldcross.jobs import job
+from goldcross.model.learn import learn_part
+
+with job(snakemake.log[0], snakemake.params.spec) as spec:
+    learn_part(
+        spec,
+        dict(snakemake.input.items()),
+        snakemake.output[0],
+        first_stages=Path(snakemake.config["resources"], "stages").expanduser(),
+        threads=snakemake.threads,
+        gpu_mb=snakemake.resources.gpu and snakemake.resources.gpu_mb,
+        checkpoint_minutes=float(snakemake.config["checkpoint_minutes"]),
+    )

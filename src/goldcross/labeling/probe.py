@@ -1,0 +1,26 @@
+"""A linear probe on the gold images, shrunk toward the labeler's own scores."""
+
+import numpy as np
+from scipy.stats import norm, rankdata
+
+from goldcross.linear import ridge
+
+_TRUST = 0.5  # The correlation of a score with its class, before any gold label.
+_DOUBT = 0.5  # How far gold labels may move it.
+
+
+def normal_ranks(scores: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    """Each score's place among the pool's, on a normal scale. Scores come in any unit."""
+    known = np.sort(scores[pool], axis=0)
+    places = norm.ppf(rankdata(known, axis=0) / (len(pool) + 1))
+    return np.column_stack(list(map(np.interp, scores.T, known.T, places.T)))
+
+
+def probe_scores(
+    features: np.ndarray, ranks: np.ndarray, gold: np.ndarray, truth: np.ndarray
+) -> np.ndarray:
+    """(images, classes), ranked as by the labeler where there is no gold. `truth` is of `gold`."""
+    shares = (truth.sum(axis=0) + 1) / (len(truth) + 2)
+    expected = shares + _TRUST * np.sqrt(shares * (1 - shares)) * ranks
+    inputs = np.hstack([features, _DOUBT * ranks / np.sqrt(ranks.shape[1])])
+    return expected + inputs @ ridge(inputs[gold], truth - expected[gold])

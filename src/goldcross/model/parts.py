@@ -1,0 +1,36 @@
+"""`fit` runs in parts: once for each outer fold, and once on all the gold labels."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from goldcross.files import Location, read_arrays, write_arrays
+from goldcross.methods import Lesson
+
+OUTER_FOLDS = 3
+FINAL = OUTER_FOLDS  # The number of the last part.
+
+
+@dataclass(frozen=True)
+class Part:
+    held_out: np.ndarray  # Its fold, or for the final part, the user's test split.
+    method: str
+    labeler: str  # Empty for gold only.
+    lessons: list[Lesson]  # None at all where the groups are too few for this fold.
+
+    def save(self, path: Location) -> None:
+        arrays = {
+            f"{number}/{name}": value
+            for number, lesson in enumerate(self.lessons)
+            for name, value in vars(lesson).items()
+        }
+        write_arrays(path, **vars(self) | {"lessons": len(self.lessons)}, **arrays)
+
+    @classmethod
+    def load(cls, path: Location) -> "Part":
+        arrays = read_arrays(path)
+        lessons = [
+            Lesson(*(arrays[f"{number}/{field.name}"] for field in fields(Lesson)))
+            for number in range(arrays["lessons"])
+        ]
+        return cls(arrays["held_out"], str(arrays["method"]), str(arrays["labeler"]), lessons)

@@ -1,0 +1,52 @@
+"""Apply an exported model to new images, prepared just as its training images were."""
+
+import csv
+import os
+import tempfile
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from goldcross.data.decode import decode_images, squared
+from goldcross.data.index import index_images
+from goldcross.data.sources import Source
+from goldcross.errors import StudyError
+from goldcross.files import escape_formula
+from goldcross.jobs import progress
+from goldcross.model.exported import ExportedModel
+
+_BATCH = 16
+
+
+def print_predictions(folder: Path, places: list[Path], output: TextIO) -> None:
+    """Nothing is printed unless every image can be read."""
+    model, rows = ExportedModel(folder), list[tuple[str, np.ndarray]]()
+    for place in places:
+        if not place.exists():
+            raise StudyError(
+                f"{place}: does not exist. Give images, or a folder or archive of them."
+            )
+        for name, probabilities in sorted(_predict(model, place).items()):
+            # Names are as a label table would give them, unless that could confuse two places.
+            whole = place if place.name == name and place.is_file() else place / name
+            rows.append((name if len(places) == 1 else str(whole), probabilities))
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(escape_formula, ["image", "label", *model.settings["classes"]]))
+    for name, probabilities in rows:
+        texts = map(escape_formula, [name, model.label(probabilities)])
+        writer.writerow([*texts, *(f"{value:.7g}" for value in probabilities)])
+
+
+def _predict(model: ExportedModel, place: Path) -> dict[str, np.ndarray]:
+    size, found = model.settings["size"], dict[str, np.ndarray]()
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Source(place, scratch)
+        index, workers = index_images(source), os.cpu_count() or 1
+        pictures = decode_images(source, index, lambda one: squared(one, size), workers=workers)
+        shown = progress(pictures, len(index), "Predicting, image")
+        while batch := list(islice(shown, _BATCH)):
+            names, pixels = zip(*batch, strict=True)
+            found |= zip(names, model.probabilities(np.stack(pixels)), strict=True)
+    return found

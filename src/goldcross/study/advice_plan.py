@@ -1,0 +1,140 @@
+"""The jobs of `decide`, of `fit`, and of the back-test. They share the grid's data and labelers."""
+
+import os
+from collections import defaultdict
+from dataclasses import asdict
+
+from goldcross.catalog import pinned
+from goldcross.files import Settings, fingerprint
+from goldcross.model.parts import FINAL
+from goldcross.study.cells import Cells
+from goldcross.study.checks import check_labelers
+from goldcross.study.data_plan import DataPlan
+from goldcross.study.graph import Output
+from goldcross.study.inputs import Inputs
+from goldcross.study.report_plan import add_gallery
+from goldcross.study.resources import cell_demand
+from goldcross.study.student_plan import add_features, add_weights
+from goldcross.training.recipes import choose_recipe
+
+_FIT_EPOCHS = 10  # `fit` trains four students, so each is shorter than a cell.
+_UNFILTERED = {"filter": "none", "projection": "map"}
+
+
+def add_decide(inputs: Inputs, name: str, budget: int | None) -> None:
+    graph, file, advice = inputs.graph, inputs.file, []
+    for data in inputs.datasets.values():
+        spec, sources = _own_case(inputs, data)
+        if not spec["labelers"]:
+            raise file.error(("datasets", data.name), "`decide` needs a labeler. Add `labelers`.")
+        advice.append(graph.add("weigh", f"{data.name}-#", spec | {"budget": budget}, **sources))
+    spec = {
+        "study": name,
+        "study_folder": os.path.relpath(file.path.parent),
+        "datasets": list(inputs.datasets),
+        "students": list(map(file.study.student_for, inputs.datasets)),
+        "groups": [data.group_columns for data in inputs.datasets.values()],
+        "advice": advice,
+    }
+    labels = [data.labels for data in inputs.datasets.values()]
+    stamp = _stamp(inputs, "decide", spec)
+    graph.add("advise", "", spec, advice=advice, labels=labels, stamp=stamp)
+    add_gallery(graph, name, inputs.datasets, stamp)
+
+
+def add_fit(inputs: Inputs) -> None:
+    fitted = [_add_model(inputs, data) for data in inputs.datasets.values()]
+    cards, learnt = map(list, zip(*fitted, strict=True))
+    students = [(name, inputs.file.study.student_for(name)) for name in inputs.datasets]
+    spec = {"students": students, "cards": cards}
+    pixels, stamp = [data.pixels for data in inputs.datasets.values()], _stamp(inputs, "fit", spec)
+    inputs.graph.add("export", "", spec, cards=cards, learnt=learnt, pixels=pixels, stamp=stamp)
+
+
+def add_replays(inputs: Inputs, cells: Cells) -> list[Output]:
+    """A job for each arm of `merge`. Recipes share one, as the decision does not see them."""
+    if not (backtest := inputs.file.study.backtest):
+        return []
+    draws: dict[tuple, dict] = defaultdict(dict)
+    for cell in cells:
+        if cell.method == "merge" and cell.control == "none" and cell.n_gold:
+            arm = cell.dataset, cell.student, cell.labeler, cell.filter, cell.projection, cell.draw
+            for seed in [cell.seed, *range(backtest.linear_seeds)]:
+                draws[arm][cell.n_gold, cell.n_weak, seed] = None
+    replays = []
+    for (dataset, student, labeler, keep, projection, draw), own in draws.items():
+        rule = {"filter": keep, "projection": projection}
+        spec, sources = _case(inputs, inputs.datasets[dataset], student, [labeler], rule)
+        named = {"dataset": dataset, "student": student, "labeler": labeler, "draw": draw} | rule
+        spec |= {"whole": False, "arm": named, "draws": list(own)}
+        replays.append(inputs.graph.add("replay", f"{dataset}-{labeler}-#", spec, **sources))
+    return replays
+
+
+def _add_model(inputs: Inputs, data: DataPlan) -> tuple[Output, Output]:
+    """The card, and the final student."""
+    graph, study = inputs.graph, inputs.file.study
+    case, sources = _own_case(inputs, data)
+    student, size = study.student_for(data.name), data.data.size
+    overrides = {"max_epochs": _FIT_EPOCHS} | study.training.model_dump(exclude_none=True)
+    recipe = choose_recipe("fair", student, data.data.augment, overrides)
+    trained = {"dataset": data.name, "student": student, "size": size, "recipe": asdict(recipe)}
+    weights = add_weights(graph, student)
+    read = {"labels": data.labels, "pixels": data.pixels, "weights": weights}
+    tested = data.given_test_count
+    counts = {"train": data.count - tested, "validation": 0, "test": tested}
+    demand = cell_demand(pinned(f"timm/{student}"), recipe, size, counts)
+
+    parts, learnt = [], []
+    for number in range(FINAL + 1):
+        key = f"{data.name}-{number}-#"
+        parts.append(graph.add("choose", key, case | {"part": number}, **sources))
+        spec = trained | read | {"number": number, "part": parts[-1]}
+        learnt.append(graph.add("learn", key, spec, part=parts[-1], **read))
+        graph.expect(learnt[-1], pinned(f"timm/{student}").megabytes * 10**6, demand)
+    labelers = {name: inputs.labeler(data.name, name) for name, _ in case["labelers"]}
+    spec = trained | {
+        "learnt": learnt,
+        "sources": {name: plan.source for name, plan in labelers.items()},
+        "licences": {name: plan.licence for name, plan in labelers.items()},
+    }
+    card = graph.add("card", f"{data.name}-#", spec, labels=data.labels, parts=parts, learnt=learnt)
+    return card, learnt[-1]
+
+
+def _own_case(inputs: Inputs, data: DataPlan) -> tuple[Settings, Settings]:
+    """The user's case: all their gold labels, but for a test split that they gave."""
+    file, study = inputs.file, inputs.file.study
+    labelers = list(dict.fromkeys(study.decision.labeler or data.data.default_labelers))
+    for name in labelers:
+        file.require_known(("decision", "labeler"), name, data.data.labelers)
+    if data.dataset:
+        asked = {name: data.data.labelers[name].asked | {"tile": False} for name in labelers}
+        check_labelers(file.path, data.name, data.dataset, asked)
+    spec, sources = _case(inputs, data, study.student_for(data.name), labelers, _UNFILTERED)
+    own = {"whole": True, "keep_test": bool(data.data.split.test), "methods": study.decision.method}
+    return spec | own, sources
+
+
+def _case(
+    inputs: Inputs, data: DataPlan, student: str, labelers: list[str], rule: Settings
+) -> tuple[Settings, Settings]:
+    """The settings and inputs that `Case.load` reads."""
+    plans = {name: inputs.labeler(data.name, name) for name in labelers}
+    sources = {
+        "labels": data.labels,
+        "features": add_features(inputs.graph, data, student),
+        "scores": [plan.scores for plan in plans.values()],
+        "probe_features": [plan.probe_features(student) for plan in plans.values()],
+    }
+    settings = [
+        (name, plan.labeler.model_dump(include={"covers", "threshold"}) | rule)
+        for name, plan in plans.items()
+    ]
+    return {"dataset": data.name, "labelers": settings, "sources": sources}, sources
+
+
+def _stamp(inputs: Inputs, goal: str, spec: Settings) -> Output:
+    """A new file with every change, so that no answer stays stale if .snakemake/ is lost."""
+    jobs = fingerprint(spec, inputs.graph.code)
+    return inputs.graph.add("check", f"{goal}/#", {"needs": {}, "jobs": jobs}, labels=[])

@@ -1,0 +1,114 @@
+"""The jobs of a study's experiments: their check, their cells and their report."""
+
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+from goldcross.catalog import SMALLEST_SIDE, STUDENTS
+from goldcross.errors import StudyError
+from goldcross.files import Settings, read_json
+from goldcross.study.advice_plan import add_replays
+from goldcross.study.cell_plan import add_cell
+from goldcross.study.cells import Cell, Cells
+from goldcross.study.checks import check_dataset, check_pool
+from goldcross.study.data_plan import DataPlan
+from goldcross.study.file import StudyFile
+from goldcross.study.frozen import Plan
+from goldcross.study.graph import Graph
+from goldcross.study.inputs import Inputs
+from goldcross.study.report_plan import Parts, add_reports
+from goldcross.study.selection import select_cells
+from goldcross.training.spare import holds_result
+
+_AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "control", "train", "collect", "assess")
+
+
+def add_grid(plan: Plan, inputs: Inputs, asked: Cells, builtins: Path) -> None:
+    graph, file = inputs.graph, inputs.file
+    labelers, needs, cells = {}, {}, Cells()
+    for name, data in inputs.datasets.items():
+        own = {cell: experiments for cell, experiments in asked.items() if cell.dataset == name}
+        needs[name] = _needs(data, own)
+        if data.dataset:
+            check_dataset(file.path, name, data.dataset, needs[name])
+        else:
+            check_pool(file.path, name, data.most_in_pool, needs[name])
+        cells |= (own := data.distinct(own))
+        for labeler in dict.fromkeys(cell.labeler for cell in own if cell.labeler):
+            labelers[name, labeler] = inputs.labeler(name, labeler)
+        for cell, experiments in own.items():
+            add_cell(graph, file, cell, data, labelers.get((name, str(cell.labeler))))
+            graph.jobs["train"][cell.folder]["experiments"] = experiments
+
+    missing = _leave_out_unselected(plan, cells)
+    replays = [] if missing else add_replays(inputs, cells)
+    parts = Parts(cells, missing, inputs.datasets, labelers, replays)
+    add_reports(graph, file, Path(plan.results).name, builtins, parts)
+    present = sorted({cell.dataset for cell in cells.keys() - missing})
+    _add_check(graph, plan, file, {name: needs[name] for name in present}, inputs.datasets)
+
+
+def _leave_out_unselected(plan: Plan, cells: Cells) -> list[Cell]:
+    """Return the cells that are neither selected nor finished."""
+    if plan.only is None:
+        return []
+    selected, jobs = select_cells(cells, plan.only), plan.jobs["train"]
+    missing = [
+        cell
+        for cell in cells
+        if cell not in selected
+        and not holds_result(plan.metrics_file(cell.folder), jobs[cell.folder]["spec"])
+    ]
+    if len(missing) == len(cells):
+        raise StudyError(f"{plan.results}: no cell is finished, so there is nothing to report yet.")
+    for cell in missing:
+        del jobs[cell.folder]
+    return missing
+
+
+def _add_check(
+    graph: Graph, plan: Plan, file: StudyFile, needs: Settings, datasets: dict[str, DataPlan]
+) -> None:
+    """Any change renames this job's output, which redoes stale jobs even if .snakemake/ is lost."""
+    spec: Settings = {"study": file.path.name, "needs": needs, "jobs": graph.fingerprint()}
+    key = "#"
+    if plan.only:
+        # It may run beside the whole study, whose stamp it must leave alone.
+        key, spec["time"] = f"{Path(plan.reports).name}/#", time.time()
+    checked = graph.add("check", key, spec, labels=[datasets[name].labels for name in needs])
+    for rule in _AFTER_CHECK:
+        for job in graph.jobs.get(rule, {}).values():
+            job["inputs"]["checked"] = checked
+
+
+def check_students(file: StudyFile, cells: Cells, plan: Plan) -> None:
+    """Importing timm takes seconds, so each student is tried once. Without timm, its jobs do it."""
+    sizes = {name: data.size for name, data in file.study.datasets.items()}
+    firsts = {(cell.student, sizes[cell.dataset]): cell for cell in reversed(cells)}
+    for (student, size), cell in firsts.items():
+        finished = plan.metrics_file(cell.folder)
+        known = student in STUDENTS and size >= SMALLEST_SIDE
+        tried = known or (finished.exists() and read_json(finished)["spec"]["size"] == size)
+        if not tried and find_spec("timm"):
+            from goldcross.training.students import check_student
+
+            try:
+                check_student(student, size)
+            except StudyError as error:
+                raise file.error(("experiments", cells[cell][0], "student"), error) from error
+
+
+def _needs(data: DataPlan, cells: Cells) -> Settings:
+    labelers = {
+        name: labeler.asked
+        | {"tile": any(cell.labeler == name and cell.projection == "tile" for cell in cells)}
+        for name, labeler in data.data.labelers.items()
+        if any(cell.labeler == name for cell in cells)
+    }
+    return {
+        "gold": list(dict.fromkeys(cell.n_gold for cell in cells)),
+        "weak": list(dict.fromkeys(cell.n_weak for cell in cells)),
+        "validation": any(cell.recipe == "paper" for cell in cells),
+        "controls": any(cell.control not in (None, "none") for cell in cells),
+        "labelers": labelers,
+    }

@@ -1,0 +1,30 @@
+"""The jobs that fetch a student, and take its frozen features of a data set."""
+
+from goldcross.catalog import pinned
+from goldcross.study.data_plan import DataPlan
+from goldcross.study.graph import Graph, Output
+from goldcross.study.resources import features_demand
+
+# Pretrained networks pool by 32, so below this side their last layers see next to nothing.
+_SMALLEST_SIDE_FOR_FEATURES = 96
+_BYTES_PER_FEATURES = 4 * 2048
+
+
+def add_weights(graph: Graph, student: str) -> Output | None:
+    if student.endswith(".untrained"):
+        return None
+    model = pinned(f"timm/{student}")
+    spec = {"student": student, "revision": model.revision}
+    weights = graph.add("fetch_student", f"{student}-#", spec)
+    graph.expect(weights, model.megabytes * 10**6)
+    return weights
+
+
+def add_features(graph: Graph, data: DataPlan, student: str) -> Output:
+    weights = add_weights(graph, student)
+    side = max(data.data.size, _SMALLEST_SIDE_FOR_FEATURES if weights else 0)
+    spec = {"student": student, "side": side, "pixels": data.pixels, "weights": weights}
+    features = graph.add("features", "#", spec, pixels=data.pixels, weights=weights)
+    demand = features_demand(pinned(f"timm/{student}"), side, data.count)
+    graph.expect(features, data.count * _BYTES_PER_FEATURES, demand)
+    return features
