@@ -6,7 +6,9 @@ dependencies:
   - pip=26.2.1
   - pip:
       - h5py==3.16.0
+      - jinja2==3.1.6
       - numpy==2.4.6
+      - onnxruntime==1.32.0
       - pillow==13.0.0
       - psutil==7.2.2
       - pydantic==2.14.4

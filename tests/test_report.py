@@ -14,6 +14,7 @@ from goldcross.files import write_arrays, write_json
 from goldcross.report import READABLE_TABLES
 from goldcross.report.figures import write_figures
 from goldcross.report.formats import as_latex, as_markdown
+from goldcross.report.gallery import write_gallery
 from goldcross.report.page import write_pages
 from goldcross.report.results import Results
 from goldcross.report.tables import write_tables
@@ -63,7 +64,8 @@ def analysed(folder, gains, seeds=3):
         return {name: folder / f"{name}.csv" for name in names}
 
     labels, spec = [folder / "labels.npz"], {"datasets": ["d"], "coarse": []}
-    analyse_study(spec, folder / "cells.csv", labels, outputs(*READABLE_TABLES, "resamples"))
+    written = outputs(*READABLE_TABLES, "resamples") | {"draws": folder / "backtest-draws.csv"}
+    analyse_study(spec, folder / "cells.csv", labels, written)
     # Of the 40 test images, the labeler misses 4 positives and adds 1.
     scores = np.where(dataset.targets, 0.9, 0.1)
     scores[[3, 7, 11, 15, 2]] = np.where(dataset.targets, 0.4, 0.6)[[3, 7, 11, 15, 2]]
@@ -141,8 +143,11 @@ def test_a_class_name_stays_text_in_every_output(tmp_path):
         tables=tmp_path,
         mistakes=tmp_path / "mistakes.csv",
         figures=tmp_path / "figures",
-        outputs=pages,
+        outputs=pages[:1],
     )
+    shown = {"labels": [tmp_path / "labels.npz"], "pixels": [tmp_path / "pixels.npy"]}
+    shown["mistakes"] = tmp_path / "mistakes.csv"
+    write_gallery({"study": NASTY, "datasets": ["d"]}, shown, pages[1])
     for page in pages:
         assert "&lt;script&gt;" in page.read_text()
         assert "<script>" not in page.read_text()

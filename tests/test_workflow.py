@@ -23,7 +23,7 @@ RESULTS = Path("results/tiny")
 CELLS = RESULTS / f"cells/spots/{STUDENT}/fair"
 ONE_CELL = CELLS / "vendor+merge/gold-4_weak-30_seed-0/metrics.json"
 REPORTING = {"analyse", "tables", "figures", "report", "all"}
-AFTER_ANY_CHANGE = REPORTING | {"check", "collect", "assess"}
+AFTER_ANY_CHANGE = REPORTING | {"check", "collect", "assess", "gallery"}
 RELABELLING = {"labels", "score", "filter"}
 
 

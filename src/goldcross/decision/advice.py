@@ -10,6 +10,7 @@ from goldcross.decision.belief import Belief, Outlook
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import FOLDS, LABELER, CrossValidation
+from goldcross.decision.folds import fold_count
 from goldcross.decision.replay import FORECAST_REACH
 from goldcross.decision.shift import told_apart
 from goldcross.decision.verdicts import papers_rule, verdict
@@ -127,15 +128,15 @@ def _remarks(case: Case, name: str, today: Outlook) -> Iterator[str]:
 
 def _notes(validation: CrossValidation, budget: int) -> Iterator[str]:
     case, evidence = validation.case, validation.evidence()
-    classes, groups = np.array(case.dataset.classes), len(set(case.groups[case.gold]))
+    classes, folds = np.array(case.dataset.classes), fold_count(case.groups[case.gold], FOLDS)
     if Candidate() not in evidence.measured.auc:
         yield (
             "No student can be cross-validated yet: that takes two gold images of a class, in "
             "different groups, and two without it. The verdict rests on the labeler's AUC and on "
             "usual learning curves."
         )
-    elif groups < FOLDS:
-        yield f"The gold images are of {groups} groups, so there are {groups} folds, not {FOLDS}."
+    elif folds < FOLDS:
+        yield f"The gold images, or their groups, are enough for {folds} folds, not {FOLDS}."
     if case.dataset.task != "binary" and len(rare := np.delete(classes, validation.classes)):
         yield f"The AUCs leave out classes with too few gold labels to score: {listing(rare)}."
     if auc := told_apart(case):

@@ -1,0 +1,60 @@
+"""`goldcross init`: what it finds, and that its study file says the same."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import ROOT
+from typer.testing import CliRunner
+
+from goldcross.cli import app
+from goldcross.study.file import read_study
+from goldcross.study.plan import make_plan
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def init(*options):
+    return CliRunner().invoke(app, ["init", "photos", "--labels", "gold.csv", *options])
+
+
+def drafted(path="study.yaml"):
+    assert make_plan({"study": path}, ROOT, all_goals=True).refusals == {}
+    return read_study(Path(path), ROOT / "config").study.datasets["photos"]
+
+
+def test_it_says_what_it_found_and_its_study_plans_as_it_stands():
+    pd.read_csv("gold.csv").assign(Patient=lambda table: table.index // 4).to_csv(
+        "gold.csv", sep=";", index=False
+    )
+    found = init().output
+    for fact in ("180, in colour, of 16x16", "160 gold", "benign (80), malignant (80)", "Apache"):
+        assert fact in found
+    data = drafted()
+    assert (data.columns.group, data.task, data.size) == (["Patient"], "binary", 32)
+    assert data.labelers["vlm"].prompts == {"benign": ["benign"], "malignant": ["malignant"]}
+
+
+def test_it_never_overwrites_and_its_paths_follow_the_study_file():
+    Path("study.yaml").write_text("mine")
+    assert "study.yaml: exists already" in init().output
+    assert Path("study.yaml").read_text() == "mine"
+    assert init("--output", "clip/other.yaml").exit_code == 0
+    assert drafted("clip/other.yaml").images == "../photos"
+
+
+@pytest.mark.parametrize("name", ["no", "007", "../../up", "a: b # c", "{{ 7*7 }}", "*x", "é'\""])
+def test_a_class_name_stays_text(name):
+    pd.read_csv("gold.csv").replace("benign", name).to_csv("gold.csv", index=False)
+    assert init().exit_code == 0
+    assert set(drafted().classes) == {name, "malignant"}
+
+
+def test_all_faults_come_in_one_message_and_no_file_is_written():
+    with open("gold.csv", "a") as table:
+        table.write("lost.png,benign\nsecret000.png,malignant\n")
+    Path("photos/secret170.png").write_text("broken")
+    message = init().output
+    for fault in ("lost.png", "secret000.png", "secret170.png", "--skip-missing"):
+        assert fault in message
+    assert not Path("study.yaml").exists()

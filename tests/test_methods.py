@@ -1,0 +1,120 @@
+"""What each method teaches, and that none of them can see a held-out label."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from cases import make_case, simulate, stored
+from helpers import learnable, train_cell
+from sklearn.metrics import roc_auc_score
+
+from goldcross.decision.case import Candidate, Case
+from goldcross.decision.estimator import predict_held_out
+from goldcross.methods import METHODS, PROBE, WeakLabels, lessons
+from goldcross.model.choose import plan_part
+from goldcross.training.batches import Images, shuffled_batches
+
+TRUTH = np.eye(2, dtype=bool)[[0, 1, 0, 1, 0, 1]]
+WRONG = WeakLabels(~TRUTH, np.ones_like(TRUTH))
+GOLD, WEAK = np.array([0, 1]), np.array([1, 2, 3, 4])
+TASKS = {
+    "binary": np.arange(300) % 2,
+    "multi-class": np.arange(300) % 3,
+    "multi-label": np.random.default_rng(0).random((300, 3)) < 0.4,
+}
+
+
+def test_merge_pools_the_labels_and_gold_wins():
+    (lesson,) = lessons("merge", TRUTH, GOLD, WEAK, WRONG)
+    assert lesson.images.tolist() == [0, 1, 2, 3, 4]
+    assert lesson.targets[:, 1].tolist() == [0, 1, 1, 0, 1]
+
+
+def test_finetunes_first_stage_is_the_same_at_any_gold_count():
+    first, second = lessons("finetune", TRUTH, GOLD, WEAK, WRONG)
+    other, _ = lessons("finetune", TRUTH, GOLD[:1], WEAK, WRONG)
+    assert first.targets.tolist() == other.targets.tolist() == (~TRUTH[WEAK]).tolist()
+    assert second.targets.tolist() == TRUTH[GOLD].tolist()
+
+
+def test_balanced_fills_half_of_each_batch_with_gold():
+    truth, gold = np.eye(2, dtype=bool)[np.arange(200) % 2], np.arange(5)
+    labels = WeakLabels(truth, np.ones_like(truth))
+    (lesson,) = lessons("balanced", truth, gold, np.arange(5, 200), labels)
+    cpu = torch.device("cpu")
+    images = Images(np.zeros((200, 8, 8, 3), np.uint8), lesson.images, cpu)
+    batches = shuffled_batches(images, 64, [], 0, cpu, 0, lesson.parts)
+    drawn = np.array([next(batches)[0].numpy() for _ in range(7)])
+    assert ((drawn < 5).sum(axis=1) == 32).all()
+    assert set(drawn.flat) == set(range(200))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_soft_labels_are_probabilities_that_agree_with_the_hard_ones(tmp_path, task):
+    case = make_case(tmp_path, TASKS[task], 30, task=task)
+    soft, hard = (case.labelers["vlm"].label(kind, case.gold).targets for kind in ("soft", "hard"))
+    assert ((soft > 0) & (soft < 1)).all()
+    cut = soft == soft.max(axis=1, keepdims=True) if case.dataset.exclusive else soft > 0.5
+    assert (cut == hard).all()
+
+
+def test_the_probe_starts_as_the_labeler_and_gold_overrules_it(tmp_path):
+    labels = np.arange(1000) % 2
+    labeler = make_case(tmp_path, labels, 300, skill=-1, signal=3).labelers["vlm"]
+
+    def auc(n_gold):
+        return roc_auc_score(
+            labels[300:], labeler.label("probe", np.arange(n_gold)).targets[300:, 1]
+        )
+
+    assert auc(0) == pytest.approx(roc_auc_score(labels[300:], labeler.scores[300:, 1]))
+    assert auc(0) < 0.3
+    assert auc(300) > 0.95
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("method", METHODS)
+def test_scrambling_a_held_out_folds_labels_changes_none_of_its_predictions(tmp_path, task, method):
+    dataset, features, scores, _ = simulate(TASKS[task], 45, task=task, groups=np.arange(300) // 3)
+    held_out = np.arange(9)
+
+    def outcome(targets):
+        case = Case.load(*stored(tmp_path, replace(dataset, targets=targets), features, scores))
+        candidates = [Candidate(), Candidate(method, "vlm")]
+        heads = predict_held_out(case, candidates, held_out, np.random.default_rng(0))
+        part = plan_part(case, [method], held_out, *case.apart_from(held_out))
+        taught = [array for lesson in part.lessons for array in (lesson.images, lesson.targets)]
+        return np.concatenate([*(own for _, _, own in heads), *taught], axis=None)
+
+    def scrambled(images):
+        targets = dataset.targets.copy()
+        targets[images] = targets[images[0]]  # This moves the classes' shares too.
+        return targets
+
+    assert np.array_equal(outcome(scrambled(held_out)), outcome(dataset.targets))
+    assert not np.array_equal(outcome(scrambled(held_out + 9)), outcome(dataset.targets))
+
+
+def test_a_fold_learns_from_no_image_of_its_groups(tmp_path):
+    case = make_case(tmp_path, TASKS["binary"], 40, groups=np.arange(300) % 20)
+    assert not (np.concatenate(case.apart_from(np.array([0, 20]))) % 20 == 0).any()
+
+
+def test_finetune_trains_its_first_stage_once_and_a_loaded_one_gives_the_same(tmp_path):
+    dataset, pixels = learnable()
+    options = {"weak": dataset.targets, "n_weak": 60, "method": "finetune"}
+    tuned, logits = train_cell(tmp_path, dataset, pixels, **options)
+    assert tuned["steps"] == 20 + 10
+    train_cell(tmp_path, dataset, pixels, n_gold=10, **options)
+    assert len(list(tmp_path.glob("*.safetensors"))) == 1
+    assert np.array_equal(train_cell(tmp_path, dataset, pixels, **options)[1], logits)
+
+
+def test_the_probe_line_scores_the_probe_and_trains_nothing(tmp_path):
+    dataset, pixels = learnable()
+    said = np.random.default_rng(0).random(dataset.targets.shape)
+    record, _ = train_cell(tmp_path, dataset, pixels, weak=said, n_weak=60, method=PROBE)
+    test = dataset.labelled_in("test")
+    assert record["auc"] == pytest.approx(roc_auc_score(dataset.targets[test], said[test]))
+    assert record["steps"] == 0

@@ -1,0 +1,61 @@
+"""The exported model: its correction, and that ONNX, timm and the student agree."""
+
+import numpy as np
+import pytest
+import timm
+import torch
+from helpers import picture
+from PIL import Image
+from scipy.special import expit, logit
+
+from goldcross.errors import StudyError
+from goldcross.model.calibration import calibrate
+from goldcross.model.export import export_model
+from goldcross.model.exported import ExportedModel
+from goldcross.training.checkpoints import save_student
+from goldcross.training.students import Student
+
+
+def test_calibration_undoes_a_scale_and_a_shift():
+    rng = np.random.default_rng(0)
+    chance = rng.uniform(0.02, 0.98, 5000)
+    targets = np.eye(2, dtype=bool)[(rng.random(5000) < chance).astype(int)]
+    logits = (0.3 * logit(chance) - 0.8)[:, None] * [-1, 1]
+    for exclusive in (True, False):
+        corrected = calibrate(logits, targets, exclusive=exclusive).log_probabilities(logits)
+        assert np.abs(np.exp(corrected[:, 1]) - chance).max() < 0.04
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "task"),
+    [("resnet10t.untrained", 32, "multi-label"), ("test_vit.untrained", 48, "multi-class")],
+)
+def test_onnx_and_timm_alone_match_the_student(tmp_path, name, size, task):
+    torch.manual_seed(0)
+    student, rng = Student(name, size, 3, None), np.random.default_rng(0)
+    for parameter in student.parameters():
+        parameter.data += 0.05 * torch.randn_like(parameter)
+    pixels = np.stack([picture(rng, 10 * number, size) for number in range(8)])
+    for _ in range(20):
+        student(torch.from_numpy(pixels))  # Gives batch norm its statistics.
+    save_student(student, tmp_path / "student.safetensors", 1)
+    card = {"classes": list("abc"), "task": task, "scale": 2, "shifts": [0, 0.5, -1], "card.md": ""}
+    folder = tmp_path / "model"
+    export_model(name, tmp_path / "student.safetensors", card, pixels[:2], folder)
+
+    def probabilities(logits):
+        return expit(logits.numpy()) if task == "multi-label" else logits.softmax(dim=1).numpy()
+
+    network = timm.create_model(f"local-dir:{folder}", pretrained=True).eval()
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    with torch.no_grad():
+        logits = 2 * student.eval()(torch.from_numpy(pixels)) + torch.tensor(card["shifts"])
+        alone = network(torch.stack([prepare(Image.fromarray(one)) for one in pixels]))
+    assert np.ptp(probabilities(logits), axis=0).max() > 0.01
+    assert np.abs(probabilities(alone) - probabilities(logits)).max() < 1e-4
+    assert np.abs(ExportedModel(folder).probabilities(pixels) - probabilities(logits)).max() < 1e-3
+    assert b"site-packages" not in (folder / "model.onnx").read_bytes()
+
+    (folder / "model.onnx").write_text("half")
+    with pytest.raises(StudyError, match=r"model\.onnx"):
+        ExportedModel(folder)

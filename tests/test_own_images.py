@@ -1,0 +1,90 @@
+"""decide, fit and predict as a user types them, and a grid of the methods with its back-test."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import STUDENT, edit, launch, write_clip, write_project
+from sklearn.metrics import roc_auc_score
+
+from goldcross.methods import METHODS
+
+STUDY = f"""\
+datasets:
+  spots:
+    images: photos
+    labels: gold.csv
+    size: 16
+    labelers:
+      vlm: {{model: ./clip, prompts: {{benign: a dark spot, malignant: a bright spot}}}}
+      vendor: {{scores: scores.csv}}
+decision: {{student: {STUDENT}}}
+training: {{min_steps: 40, max_epochs: 2}}
+"""
+RESULTS = Path("results/own")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def decided(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    write_project(folder, labelled=40, unlabelled=140)
+    write_clip(folder / "clip")
+    (folder / "own.yaml").write_text(STUDY)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        yield launch("goldcross", "decide", "own.yaml", "--budget", "20").stdout
+
+
+def test_decide_prints_its_verdicts_and_writes_them(decided):
+    table = pd.read_csv(RESULTS / "decision.csv", index_col="labeler")
+    scores = pd.read_csv("scores.csv").malignant[:40]
+    assert table.labeler_auc["vendor"] == pytest.approx(roc_auc_score(scores.index % 2, scores))
+    assert table[["n_gold", "n_weak"]].to_numpy().tolist() == [[40, 140]] * 2
+    assert all(verdict.capitalize() in decided for verdict in table.verdict)
+    assert pd.read_csv(RESULTS / "decision/forecast.csv").n_gold.max() == 60
+    assert "secret" not in (RESULTS / "decision.html").read_text()
+    assert "secret" in (RESULTS / "images.html").read_text()
+
+
+def test_fit_exports_a_model_that_predict_applies():
+    done = launch("goldcross", "fit", "own.yaml")
+    assert re.search(r"about \d+ min", done.stderr)
+    assert "nested cross-validation on 40 gold images" in done.stdout
+    assert "nested cross-validation" in (RESULTS / "model/spots/README.md").read_text()
+    printed = launch("goldcross", "predict", str(RESULTS / "model/spots"), "photos").stdout
+    table = pd.read_csv(io.StringIO(printed))
+    assert list(table) == ["image", "label", "benign", "malignant"]
+    assert np.allclose(table.benign + table.malignant, 1, atol=1e-5)
+    assert (table.label == table[["benign", "malignant"]].idxmax(axis=1)).all()
+    assert roc_auc_score(table.index[40:] % 2, table.malignant[40:]) > 0.7
+
+
+def test_a_filled_in_sheet_is_fed_back_and_nothing_is_embedded_or_decoded_again():
+    (path,) = (RESULTS / "to-label").iterdir()
+    sheet = pd.read_csv(path)
+    sheet["label"] = [["Benign", "malignant "][int(name[-5]) % 2] for name in sheet.image]
+    sheet.to_csv(path, index=False)
+    edit(Path("own.yaml"), "size: 16", f"size: 16\n    more_labels: {path}")
+    due = launch("goldcross", "run", "own.yaml", "-n").stdout
+    rules = set(re.findall(r"^(?:local)?rule (\w+):", due, re.MULTILINE))
+    assert rules == {"labels", "score", "check", "weigh", "advise", "gallery", "all"}
+    launch("goldcross", "decide", "own.yaml")
+    assert pd.read_csv(RESULTS / "decision.csv").n_gold.tolist() == [60, 60]
+    assert pd.read_csv(path).equals(sheet)
+
+
+def test_a_grid_of_the_methods_with_a_back_test(project):
+    grid = f"{{student: {STUDENT}, gold: 20, weak: 30, seeds: 1, method: [merge, relabel, probe]}}"
+    edit(Path("small.yaml"), f"{{student: {STUDENT}, gold: 8, weak: [0, 30], seeds: 2}}", grid)
+    edit(Path("small.yaml"), "{min_steps: 150}", "{min_steps: 9}\nbacktest: {linear_seeds: 3}")
+    launch("goldcross", "run", "small.yaml")
+    cells = pd.read_csv("results/small/tables/cells.csv").fillna("").set_index("method").auc
+    draws = pd.read_csv("results/small/tables/backtest-draws.csv")
+    assert draws.students.tolist() == ["trained", *["linear"] * 3]
+    assert draws.gain[0] == pytest.approx(cells["merge"] - cells[""])
+    assert set(draws.picked) <= {"gold only", *METHODS}
+    assert Path("results/small/figures/backtest.png").exists()
+    assert "Back-test of the decision" in Path("results/small/report.html").read_text()
