@@ -25,7 +25,7 @@ experiments:
     seeds: 1
 
   methods:
-    method: [relabel, finetune]
+    method: relabel
     gold: [16, 150]
     weak: all
     seeds: 1

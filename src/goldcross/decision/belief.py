@@ -9,12 +9,11 @@ from scipy.stats import multivariate_normal, norm
 from goldcross.decision.case import Candidate
 from goldcross.decision.curves import CAUSES, SHAPES, Curves
 from goldcross.decision.estimator import FEWER_GOLD, LABELER, WEAK_ONLY, Evidence
-from goldcross.decision.tally import to_auc, to_skill
+from goldcross.decision.tally import to_auc
 from goldcross.decision.verdicts import SURE, UNDECIDED, verdict
 
 _DRAWS = 4000
 _MISFIT = 0.015  # Of skill, which no number of labels removes.
-_GOLD_FOLDS_INFLATION = 1.2  # Folds share their training images, which the tally cannot see.
 _LADDER = (1.25, 1.5, 2, 3, 5, 10)
 
 
@@ -41,8 +40,9 @@ class Belief:
         sizes = evidence.support / evidence.n_gold, evidence.weak_support[labeler]
         unit = np.vstack([np.zeros(CAUSES), np.eye(CAUSES)])
         names = list(self._expected(Curves(unit, *SHAPES[0], *sizes)))
-        seen = to_skill(np.array([evidence.measured.auc[name] for name in names]))
-        scale = np.array([1 if name.labeler else _GOLD_FOLDS_INFLATION for name in names])
+        seen = np.array(list(map(evidence.measured.skill, names)))
+        # Folds share their training images, which the tally cannot see.
+        scale = np.array([1 if name.labeler else 1.1 + 2 / evidence.support for name in names])
         noise = evidence.measured.among(names) * np.outer(scale, scale)
         noise += _MISFIT**2 * np.eye(len(names))
 

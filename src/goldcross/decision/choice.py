@@ -4,10 +4,10 @@ import numpy as np
 
 from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import LABELER, CrossValidation
-from goldcross.decision.tally import to_auc, to_skill
+from goldcross.decision.tally import to_auc
 
 _BY_FAVOUR = ("relabel", "finetune", "balanced", "soft", "merge")
-_LEAD = 0.01  # In AUC, beyond one standard error.
+_LEAD, _ERRORS = 0.01, 1.65  # In AUC, beyond so many standard errors.
 
 
 def choose(validation: CrossValidation) -> Candidate:
@@ -26,7 +26,8 @@ def choose(validation: CrossValidation) -> Candidate:
 
     def lead(rival: Candidate) -> float:
         error = np.sqrt([1, -1] @ measured.among([rival, favourite]) @ [1, -1])
-        return float(to_auc(to_skill(measured.auc[rival]) - error) - measured.auc[favourite])
+        least = measured.skill(rival) - _ERRORS * error
+        return float(to_auc(least) - to_auc(measured.skill(favourite)))
 
     best = max(validation.candidates, key=lead)
     return best if lead(best) > _LEAD else favourite

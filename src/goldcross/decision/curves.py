@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 # The support at which gold alone has 70% of its ceiling, and how gold's share of the images weighs.
-SHAPES = list(product((1.5, 5, 15, 50), (0.6, 1.0)))
+SHAPES = list(product((3, 8, 20, 50), (0.6, 1.0)))
 _BUMPS = np.arange(-1.0, 13)  # Where a curve may depart from its shape, in log support.
 _NAMED = ("labeler", "weak", "ceiling", "both", "gold", "merged", "trend", "seed", "other seed")
 CAUSES = len(_NAMED) + 2 * len(_BUMPS)
@@ -39,7 +39,8 @@ class Curves:
     def merged_head(self, n_gold: float, n_weak: float) -> np.ndarray:
         gold = self._weight(n_gold, n_weak)
         mixed = (1 - gold) * self.weak_only() + gold * self.gold_head(n_gold + n_weak)
-        return mixed + 0.1 * gold * (1 - gold) ** 0.5 * self._bumps(n_gold, 1)
+        # Two sources err in different ways, so a blend usually beats their mean.
+        return mixed + 0.1 * gold * (1 - gold) ** 0.5 * (1 + self._bumps(n_gold, 1))
 
     def gold_student(self, n_gold: float) -> np.ndarray:
         return self.gold_head(n_gold) + self._trained(n_gold) + 0.03 * self._cause("seed")
@@ -57,7 +58,7 @@ class Curves:
 
     def _learnt(self, n_gold: float) -> np.ndarray:
         weak, support = self._weak_ceiling(), self._support(n_gold)
-        ceiling = weak + 0.4 * (1 - weak) + 0.17 * self._cause("ceiling")
+        ceiling = weak + 0.33 * (1 - weak) + 0.17 * self._cause("ceiling")
         return ceiling * np.sqrt(support / (support + self.half_way))
 
     def _trained(self, n_gold: float) -> np.ndarray:

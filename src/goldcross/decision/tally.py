@@ -35,6 +35,11 @@ class Measured:
         places = [list(self.auc).index(name) for name in names]
         return self.covariance[np.ix_(places, places)]
 
+    def skill(self, name: Hashable) -> float:
+        """With Anscombe's correction, as a perfect score on a few pairs is partly luck."""
+        trials = 4 / np.pi**2 / self.among([name]).item()
+        return float(to_skill((self.auc[name] * trials + 3 / 8) / (trials + 3 / 4)))
+
     def interval(self, name: Hashable) -> list[float]:
         reach = _Z_90 * np.sqrt(self.among([name]).item()) * np.array([-1, 1])
         return to_auc(to_skill(self.auc[name]) + reach).tolist()

@@ -6,7 +6,8 @@ from scipy.stats import norm, rankdata
 from goldcross.linear import ridge
 
 _TRUST = 0.5  # The correlation of a score with its class, before any gold label.
-_DOUBT = 0.5  # How far gold labels may move it.
+_DOUBT = 0.2  # How far gold labels may move it.
+_REACH = 0.6  # How much the features may add to it, against the noise of one label.
 
 
 def normal_ranks(scores: np.ndarray, pool: np.ndarray) -> np.ndarray:
@@ -22,5 +23,5 @@ def probe_scores(
     """(images, classes), ranked as by the labeler where there is no gold. `truth` is of `gold`."""
     shares = (truth.sum(axis=0) + 1) / (len(truth) + 2)
     expected = shares + _TRUST * np.sqrt(shares * (1 - shares)) * ranks
-    inputs = np.hstack([features, _DOUBT * ranks / np.sqrt(ranks.shape[1])])
+    inputs = np.hstack([_REACH * features, _DOUBT * ranks / np.sqrt(ranks.shape[1])])
     return expected + inputs @ ridge(inputs[gold], truth - expected[gold])
