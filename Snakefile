@@ -24,6 +24,7 @@ include: "rules/analysis.smk"
 include: "rules/report.smk"
 include: "rules/decision.smk"
 include: "rules/model.smk"
+include: "rules/audit.smk"
 
 
 DECISION = goal("advise", *rules.advise.output, *rules.gallery.output)
@@ -35,10 +36,17 @@ REPORT = goal(
 )
 
 
+if "simulate" in PLAN.jobs:
+
+    include: "rules/testbed.smk"
+
+    REPORT = rules.simulate.output
+
+
 rule all:
     default_target: True
     input:
-        REPORT if "train" in PLAN.jobs or "grid" in PLAN.refusals else DECISION,
+        REPORT if {"train", "simulate"} & PLAN.jobs.keys() or "grid" in PLAN.refusals else DECISION,
 
 
 rule decide:
@@ -49,6 +57,11 @@ rule decide:
 rule fit:
     input:
         goal("export", *rules.export.output),
+
+
+rule audit:
+    input:
+        goal("rank", *rules.rank.output),
 
 
 onstart:

@@ -11,5 +11,6 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - pydicom==3.0.2
+      - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2

@@ -56,7 +56,7 @@ def planned_job(stage, wildcards):
     key = wildcards.get("key", "")
     if key not in PLAN.jobs.get(stage, {}):
         with plain_errors():
-            PLAN.require({"advise": "decide", "export": "fit"}.get(stage, "grid"))
+            PLAN.require({"advise": "decide", "export": "fit", "rank": "audit"}.get(stage, "grid"))
         raise WorkflowError(f"The study has no '{key}'. Cells are listed by `snakemake -n`.")
     return PLAN.jobs[stage][key]
 

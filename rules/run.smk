@@ -9,6 +9,9 @@ from goldcross.runs import claim_folder, record_code, wait_for_other_reports
 from goldcross.study.outlook import outlook, require_nothing_to_fetch, require_room_to_start
 from goldcross.training.spare import discard_spare
 
+# The stages that end in an answer, and what to call their first output.
+ANSWERS = dict(report="Report", simulate="Report", advise="Page", export="Model", rank="Gallery")
+
 
 def due_jobs():
     """The stage and key of each job that has to run."""
@@ -57,8 +60,8 @@ def finish(folder, started):
         if not PLAN.report_only:
             PLAN.freeze(machine())
         asked = {job.rule.name for job in workflow.dag.jobs}
-        for stage, title in {"report": "Report", "advise": "Page", "export": "Model"}.items():
-            if name_of(stage) in asked:
+        for stage, title in ANSWERS.items():
+            if stage in PLAN.jobs and name_of(stage) in asked:
                 outputs = getattr(rules, stage).output
                 print(f"\n{Path(outputs.answer).read_text('utf-8').rstrip()}\n")
                 print(f"{title}: {folder / outputs[0]}")

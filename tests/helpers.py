@@ -180,7 +180,16 @@ def learnable(count=300, size=16):
 
 
 def train_cell(
-    folder, dataset, pixels, *, weak=None, recipe="fair", overrides=None, options=None, **cell
+    folder,
+    dataset,
+    pixels,
+    *,
+    weak=None,
+    mixing=(),
+    recipe="fair",
+    overrides=None,
+    options=None,
+    **cell,
 ):
     """Run a cell, and return its metrics and its logits."""
     from goldcross.training.cell import run_cell
@@ -195,7 +204,7 @@ def train_cell(
     np.save(files["pixels"], pixels)
     if weak is not None:
         files["weak"] = folder / "weak.npz"
-        write_arrays(files["weak"], targets=weak, keep=np.ones_like(weak))
+        write_arrays(files["weak"], targets=weak, keep=np.ones_like(weak), mixing=mixing)
     run_cell(
         {"cell": cell, "recipe": asdict(chosen)}, folder / "metrics.json", **files | (options or {})
     )

@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from goldcross.analysis.backtest import scored_draws, summary
+from goldcross.data.folds import deal_folds
 from goldcross.decision.advice import write_advice
-from goldcross.decision.folds import deal_folds
 from goldcross.decision.tally import Tally
 from goldcross.errors import StudyError
-from goldcross.methods import METHODS
+from goldcross.methods import USUAL_CANDIDATES
 
 EVEN = np.arange(600) % 2
 
 
 def advise(folder, dataset, features, scores, _=None, budget=None):
-    case = stored(folder, dataset, features, scores, methods=list(METHODS), budget=budget)
+    case = stored(folder, dataset, features, scores, methods=USUAL_CANDIDATES, budget=budget)
     write_advice(*case, folder / "advice.json")
     text = (folder / "advice.json").read_text()
     assert "NaN" not in text

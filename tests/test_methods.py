@@ -11,9 +11,12 @@ from sklearn.metrics import roc_auc_score
 
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.estimator import predict_held_out
+from goldcross.labeling.forward import mixing_matrix
+from goldcross.labeling.question import Question
 from goldcross.methods import METHODS, PROBE, WeakLabels, lessons
 from goldcross.model.choose import plan_part
 from goldcross.training.batches import Images, shuffled_batches
+from goldcross.training.losses import batch_loss
 
 TRUTH = np.eye(2, dtype=bool)[[0, 1, 0, 1, 0, 1]]
 WRONG = WeakLabels(~TRUTH, np.ones_like(TRUTH))
@@ -109,6 +112,51 @@ def test_finetune_trains_its_first_stage_once_and_a_loaded_one_gives_the_same(tm
     train_cell(tmp_path, dataset, pixels, n_gold=10, **options)
     assert len(list(tmp_path.glob("*.safetensors"))) == 1
     assert np.array_equal(train_cell(tmp_path, dataset, pixels, **options)[1], logits)
+
+
+@pytest.mark.parametrize("exclusive", [True, False])
+def test_the_forward_loss_is_least_at_the_true_posterior(exclusive):
+    eta = np.array([0.2, 0.5, 0.3])
+    matrix = np.array([[0.6, 0.3, 0.1], [0.1, 0.8, 0.1], [0.4, 0.1, 0.5]])
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=100_000)
+    said = (rng.random((len(truth), 1)) > matrix.cumsum(axis=1)[truth]).sum(axis=1)
+    truth, said = np.eye(3, dtype=bool)[[truth, said]]
+    question = Question(list("abc"), exclusive, np.arange(3))
+    mixing = mixing_matrix(question, "map", truth, said, np.ones_like(said), exclusive=exclusive)
+    false_alarms = (matrix.sum(axis=0) - matrix.diagonal()) / 2
+    noisy = eta @ matrix if exclusive else eta * matrix.diagonal() + (1 - eta) * false_alarms
+
+    def learnt(weak):
+        logits = torch.zeros(1, 3, dtype=float, requires_grad=True)
+        optimizer = torch.optim.Adam([logits], 0.05)
+        for _ in range(400):
+            optimizer.zero_grad()
+            batch_loss(logits, torch.tensor(noisy[None]), 1, weak, torch.tensor(mixing)).backward()
+            optimizer.step()
+        return logits.sigmoid().detach().numpy()[0]
+
+    assert learnt(weak=1) == pytest.approx(eta, abs=0.015)
+    assert learnt(weak=0) == pytest.approx(noisy, abs=0.001)
+
+
+def test_forward_reaches_the_student(tmp_path):
+    dataset, pixels = learnable()
+    inverted = {"weak": ~dataset.targets, "n_weak": 100, "n_gold": 0}
+    swap = np.eye(4)[[1, 0, 3, 2]]
+    assert train_cell(tmp_path, dataset, pixels, **inverted)[0]["auc"] < 0.2
+    corrected, _ = train_cell(tmp_path, dataset, pixels, method="forward", mixing=swap, **inverted)
+    assert corrected["auc"] > 0.8
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_clean_drops_wrong_weak_labels(tmp_path, task):
+    dataset, features, scores, truth = simulate(TASKS[task], 60, task=task, signal=5, skill=1.5)
+    case = Case.load(*stored(tmp_path, dataset, features, scores))
+    labels = case.labelers["vlm"].label("clean", case.gold)
+    wrong = labels.targets != truth
+    assert wrong[labels.keep].mean() < 0.5 * wrong.mean()
+    assert labels.keep.mean() > 0.6
 
 
 def test_the_probe_line_scores_the_probe_and_trains_nothing(tmp_path):

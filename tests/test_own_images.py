@@ -1,4 +1,4 @@
-"""decide, fit and predict as a user types them, and a grid of the methods with its back-test."""
+"""decide, fit, predict and audit as a user types them, and a grid with its back-test."""
 
 import io
 import re
@@ -21,6 +21,7 @@ datasets:
     labelers:
       vlm: {{model: ./clip, prompts: {{benign: a dark spot, malignant: a bright spot}}}}
       vendor: {{scores: scores.csv}}
+      both: {{combine: [vlm, vendor], by: weights}}
 decision: {{student: {STUDENT}}}
 training: {{min_steps: 40, max_epochs: 2}}
 """
@@ -42,7 +43,7 @@ def test_decide_prints_its_verdicts_and_writes_them(decided):
     table = pd.read_csv(RESULTS / "decision.csv", index_col="labeler")
     scores = pd.read_csv("scores.csv").malignant[:40]
     assert table.labeler_auc["vendor"] == pytest.approx(roc_auc_score(scores.index % 2, scores))
-    assert table[["n_gold", "n_weak"]].to_numpy().tolist() == [[40, 140]] * 2
+    assert table[["n_gold", "n_weak"]].to_numpy().tolist() == [[40, 140]] * 3
     assert all(verdict.capitalize() in decided for verdict in table.verdict)
     assert pd.read_csv(RESULTS / "decision/forecast.csv").n_gold.max() == 60
     assert "secret" not in (RESULTS / "decision.html").read_text()
@@ -62,6 +63,17 @@ def test_fit_exports_a_model_that_predict_applies():
     assert roc_auc_score(table.index[40:] % 2, table.malignant[40:]) > 0.7
 
 
+def test_audit_ranks_the_labels_and_shows_them():
+    printed = launch("goldcross", "audit", "own.yaml").stdout
+    table = pd.read_csv(RESULTS / "audit.csv")
+    assert list(table)[:4] == ["dataset", "image", "given", "suggested"]
+    assert (table.given != table.suggested).all()
+    assert table[table.flagged].suspicion.is_monotonic_decreasing
+    assert table.image[0] in (RESULTS / "audit/images.html").read_text()
+    assert pd.read_csv(RESULTS / "audit/flips.csv").labeler.tolist() == ["vlm", "vendor", "both"]
+    assert "spots: Weak labels of vendor" in printed
+
+
 def test_a_filled_in_sheet_is_fed_back_and_nothing_is_embedded_or_decoded_again():
     (path,) = (RESULTS / "to-label").iterdir()
     sheet = pd.read_csv(path)
@@ -72,12 +84,12 @@ def test_a_filled_in_sheet_is_fed_back_and_nothing_is_embedded_or_decoded_again(
     rules = set(re.findall(r"^(?:local)?rule (\w+):", due, re.MULTILINE))
     assert rules == {"labels", "score", "check", "weigh", "advise", "gallery", "all"}
     launch("goldcross", "decide", "own.yaml")
-    assert pd.read_csv(RESULTS / "decision.csv").n_gold.tolist() == [60, 60]
+    assert pd.read_csv(RESULTS / "decision.csv").n_gold.tolist() == [60] * 3
     assert pd.read_csv(path).equals(sheet)
 
 
 def test_a_grid_of_the_methods_with_a_back_test(project):
-    grid = f"{{student: {STUDENT}, gold: 20, weak: 30, seeds: 1, method: [merge, relabel, probe]}}"
+    grid = f"{{student: {STUDENT}, gold: 20, weak: 30, seeds: 1, method: [merge, clean, probe]}}"
     edit(Path("small.yaml"), f"{{student: {STUDENT}, gold: 8, weak: [0, 30], seeds: 2}}", grid)
     edit(Path("small.yaml"), "{min_steps: 150}", "{min_steps: 9}\nbacktest: {linear_seeds: 3}")
     launch("goldcross", "run", "small.yaml")

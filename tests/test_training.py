@@ -15,15 +15,20 @@ from goldcross.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.data.draw import draw_cell
 from goldcross.errors import StudyError
 from goldcross.hardware import Hardware, claim_hardware
+from goldcross.methods import lessons
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints
-from goldcross.training.loop import Examples, learning_rate, predict, train
+from goldcross.training.loop import learning_rate, predict, train
 from goldcross.training.recipes import Recipe, choose_recipe
 from goldcross.training.students import Student, check_student
 
 CPU = torch.device("cpu")
 DATASET, PIXELS = learnable()
 needs_gpu = pytest.mark.skipif(not torch.accelerator.is_available(), reason="needs a GPU")
+
+
+def all_gold(count):
+    return lessons(None, DATASET.targets, np.arange(count), np.arange(0), None)[0]
 
 
 @pytest.fixture
@@ -94,10 +99,11 @@ def test_the_paper_recipe_stops_early_and_keeps_the_best_epoch():
         seen.append(predict(student, images, hardware))
         return next(aucs)
 
-    examples = Examples(images, DATASET.targets[:100], np.ones((100, 2)))
     recipe = choose_recipe("paper", STUDENT, ["shift", "hflip"], {"min_steps": 999})
     assert (recipe.learning_rate, recipe.augment) == (1e-4, ["hflip"])
-    assert train(student, examples, recipe, hardware, seed=0, validate=validate) == 5 * 2
+    assert (
+        train(student, images, all_gold(100), recipe, hardware, seed=0, validate=validate) == 5 * 2
+    )
     assert np.array_equal(predict(student, images, hardware), seen[1])
 
 
@@ -188,9 +194,7 @@ def test_a_gpu_trains_and_predicts_as_a_cpu_does():
         student = Student("resnet18.untrained", 16, 2, None).to(hardware.device)
         images = Images(PIXELS, np.arange(300), hardware.device)
         recipe = Recipe(1e-3, ["shift"], decay=True, min_steps=60, max_epochs=0)
-        train(
-            student, Examples(images, DATASET.targets, np.ones((300, 2))), recipe, hardware, seed=0
-        )
+        train(student, images, all_gold(300), recipe, hardware, seed=0)
         return student, predict(student, images, hardware)
 
     gpu = claim_hardware(2)

@@ -304,7 +304,7 @@ def test_an_edited_script_redoes_its_stage():
 
 
 def test_a_new_loss_function_redoes_the_cells_unless_results_are_kept():
-    edit(Path("src/goldcross/training/loop.py"), "weights[index])", "2 * weights[index])")
+    edit(Path("src/goldcross/training/loop.py"), "weights[index],", "2 * weights[index],")
     assert redone() == (AFTER_ANY_CHANGE, all_cells())
     run("keep_results=true")
     assert redone() == (set(), set())

@@ -1,17 +1,20 @@
 """Find the gold count above which free, weak labels stop helping."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from goldcross.analysis.crossover import Crossover, find_crossover
+    from goldcross.noise import find_label_errors
 
-__all__ = ["Crossover", "find_crossover"]
+__all__ = ["Crossover", "find_crossover", "find_label_errors"]
 
 
 def __getattr__(name: str) -> Any:
     # Every job imports this package, and most have no use for pandas or SciPy.
+    if name == "noise":
+        return import_module(".noise", __name__)
     if name in __all__:
-        from goldcross.analysis import crossover
-
-        return getattr(crossover, name)
+        home = ".noise" if name == "find_label_errors" else ".analysis.crossover"
+        return getattr(import_module(home, __name__), name)
     raise AttributeError(f"module 'goldcross' has no attribute {name!r}")

@@ -74,6 +74,12 @@ def fit(arguments: Arguments = None) -> None:
     _pursue("fit", arguments or [])
 
 
+@command
+def audit(arguments: Arguments = None) -> None:
+    """Rank the gold and weak labels that are likeliest to be wrong, and measure each labeler."""
+    _pursue("audit", arguments or [])
+
+
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A folder that `fit` wrote.")],

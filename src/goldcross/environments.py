@@ -25,6 +25,7 @@ _IMPORTS = {
         *("goldcross.analysis.collect", "goldcross.analysis.labelers", "goldcross.analysis.study"),
         *("goldcross.paper.compare", "goldcross.report.figures", "goldcross.report.page"),
         *("goldcross.decision.advice", "goldcross.report.decision", "goldcross.model.card"),
+        *("goldcross.audit.findings", "goldcross.report.audit", "goldcross.report.testbed"),
     ],
 }
 ENVIRONMENTS = list(_IMPORTS)

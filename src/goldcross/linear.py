@@ -8,6 +8,7 @@ DIMENSIONS = 128
 PENALTY = 1.0  # For features of unit length.
 _MOST_FITTED_ROWS = 20_000
 _ROWS_PER_PRODUCT = 8192
+_FAINTEST = 0.1  # Undoing a mixing that leaves less would only blow up noise.
 _CONSTANT = 10  # Large, so that the penalty leaves the intercept free.
 
 
@@ -44,5 +45,15 @@ def fit_head(features: np.ndarray, lessons: list[Lesson], weak_weight: float = 1
         for part in parts:
             counts[part] *= total / len(parts) / counts[part].sum()
         rows = features[lesson.images]
-        head += ridge(rows, lesson.targets - rows @ head, lesson.weights * counts[:, None])
+        head += ridge(rows, _unmixed(lesson) - rows @ head, lesson.weights * counts[:, None])
     return head
+
+
+def _unmixed(lesson: Lesson) -> np.ndarray:
+    """Least squares corrects for a mixing matrix in its targets, which keeps it one product."""
+    if not lesson.mixing.size:
+        return lesson.targets
+    present, absent = np.split(lesson.mixing[:, : lesson.targets.shape[1]], 2)
+    undo = np.linalg.pinv(present - absent, rtol=_FAINTEST)
+    unmixed = (lesson.targets - absent.sum(axis=0)) @ undo
+    return np.where(lesson.gold[:, None], lesson.targets, unmixed)

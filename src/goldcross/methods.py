@@ -1,6 +1,6 @@
 """The ways to use weak labels. Each gives lessons, which students and linear heads learn alike."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Method:
-    labels: Literal["hard", "soft", "probe"]  # What the weak images are labelled with.
+    labels: Literal["hard", "soft", "probe", "forward", "clean"]  # See `Labeler.label`.
     schedule: Literal["pooled", "balanced", "staged"]
 
 
@@ -18,7 +18,10 @@ METHODS = {
     "balanced": Method("hard", "balanced"),
     "finetune": Method("hard", "staged"),
     "relabel": Method("probe", "balanced"),
+    "forward": Method("forward", "pooled"),
+    "clean": Method("clean", "pooled"),
 }
+USUAL_CANDIDATES = ["merge", "soft", "balanced", "finetune", "relabel"]  # For `fit` to pick from.
 PROBE = "probe"  # A line of reference, which trains no student: the probe of `relabel` itself.
 GOLD_ONLY = "gold only"
 
@@ -27,10 +30,19 @@ def label_kind(method: str) -> str:
     return "probe" if method == PROBE else METHODS[method].labels
 
 
+def nothing() -> np.ndarray:
+    return np.empty(0)
+
+
 @dataclass(frozen=True)
 class WeakLabels:
     targets: np.ndarray  # (images, classes): bool, or probabilities
     keep: np.ndarray  # (images, classes): False where a filter dropped the label
+    mixing: np.ndarray = field(default_factory=nothing)  # See `labeling.forward`.
+
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray]) -> "WeakLabels":
+        return cls(arrays["targets"], arrays["keep"], arrays.get("mixing", nothing()))
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,7 @@ class Lesson:
     weights: np.ndarray  # (images, classes)
     gold: np.ndarray  # (images,) bool
     balanced: bool = False  # Gold fills half of each batch.
+    mixing: np.ndarray = field(default_factory=nothing)  # Of its weak labels.
 
     def only(self, wanted: np.ndarray) -> "Lesson":
         arrays = ("images", "targets", "weights", "gold")
@@ -78,7 +91,7 @@ def lessons(
     if schedule == "staged":
         # The first stage knows nothing of the gold images, so that gold counts can share it.
         return [lesson(gold[:0], weak), lesson(gold, weak[:0])]
-    return [replace(lesson(gold, weak), balanced=schedule == "balanced")]
+    return [replace(lesson(gold, weak), balanced=schedule == "balanced", mixing=labels.mixing)]
 
 
 def images_of(lessons: list[Lesson]) -> np.ndarray:

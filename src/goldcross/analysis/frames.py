@@ -24,7 +24,7 @@ ARM = [
 _TEXT = [
     *(*ARM, "experiments", "image", "group", "class", "truth", "answer", "positive", "regime"),
     *("against", "warning", "remark", "departures", "crossover_status"),
-    *("best_method", "students", "picked", "gold"),
+    *("best_method", "students", "picked", "gold", "given", "suggested", "source", "gold_label"),
     *("published", "published_regime", "published_crossover", "published_beta"),
 ]
 
@@ -44,6 +44,14 @@ def read_frame(path: Location) -> pd.DataFrame:
     for column in frame.columns.intersection(_TEXT):
         frame[column] = frame[column].fillna("").map(unescape_formula).astype(str)
     return frame
+
+
+def rows_by_dataset(found: dict[str, Settings], table: str, leading: list[str]) -> pd.DataFrame:
+    """One table, from each data set's rows of it. The `leading` columns are there even if empty."""
+    frame = pd.DataFrame(
+        {"dataset": name} | row for name, own in found.items() for row in own[table]
+    )
+    return frame.reindex(columns=list(dict.fromkeys(["dataset", *leading, *frame])))
 
 
 def select(frame: pd.DataFrame, values: Settings, columns: list[str] | None = None) -> pd.DataFrame:

@@ -14,8 +14,9 @@ from goldcross.analysis.gains import INTERVAL
 from goldcross.analysis.resampling import influence, resampling_noise, share_influence
 from goldcross.data.dataset import Dataset
 from goldcross.files import Location, Settings, read_arrays
+from goldcross.labeling.labeler import Labeler
 from goldcross.labeling.question import Question
-from goldcross.labeling.weak import collapse_warning, weak_labels
+from goldcross.labeling.weak import collapse_warning
 
 _MISTAKES_SHOWN = 24
 _COLUMNS = {
@@ -61,9 +62,11 @@ class Assessment:
         self._question = Question.about(self.dataset, self.asked["covers"])
         self._test = self.dataset.labelled_in("test")
         self._truth = self._question.truth(self.dataset.targets[self._test])
+        self._gold = self.dataset.labelled_in("train")
+        self._scores = Labeler(self.dataset, self.asked, self.scores).own_scores(self._gold)
 
     def labelers(self) -> Iterator[tuple]:
-        scores = self._question.ranking(self.scores[self._test])
+        scores = self._question.ranking(self._scores[self._test])
         accuracy = share_influence(self._right, np.ones_like(self._right))
         auc = metrics.macro_auc(self._truth, scores), influence(self._truth, scores)
         positive = self._question.answers[1] if self._question.binary else None
@@ -95,7 +98,7 @@ class Assessment:
 
     def mistakes(self) -> Iterator[tuple]:
         """The surest wrong answers, taking the answers in turn so that no one fills the gallery."""
-        answers, scores = np.array(self._question.answers), self.scores[self._test]
+        answers, scores = np.array(self._question.answers), self._scores[self._test]
         images, said = np.nonzero(self._hard & ~self._truth)
         wrong = pd.DataFrame({"image": images, "said": said, "score": scores[images, said]})
         wrong["turn"] = wrong.groupby("said").score.rank(method="first", ascending=False)
@@ -121,5 +124,4 @@ class Assessment:
         return self._weak_labels("none")[0][self._test]
 
     def _weak_labels(self, name: str | float) -> tuple[np.ndarray, np.ndarray]:
-        gold, threshold = self.dataset.labelled_in("train"), self.asked["threshold"]
-        return weak_labels(self.scores, self.dataset, self._question, gold, threshold, name)
+        return Labeler(self.dataset, self.asked | {"filter": name}, self.scores).answers(self._gold)

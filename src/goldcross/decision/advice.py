@@ -6,11 +6,11 @@ import numpy as np
 
 from goldcross.analysis.gains import INTERVAL, NEGLIGIBLE_GAIN
 from goldcross.data.draw import random_keys
+from goldcross.data.folds import fold_count
 from goldcross.decision.belief import Belief, Outlook
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import FOLDS, LABELER, CrossValidation
-from goldcross.decision.folds import fold_count
 from goldcross.decision.replay import FORECAST_REACH
 from goldcross.decision.shift import told_apart
 from goldcross.decision.verdicts import papers_rule, verdict

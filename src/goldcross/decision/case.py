@@ -1,6 +1,6 @@
 """What a decision is made from: gold labels, weak images, labelers and the student's features."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -44,13 +44,16 @@ class Case:
         labelers = {}
         for number, (name, settings) in enumerate(spec["labelers"]):
             scores = read_arrays(inputs["scores"][number])["scores"]
-            if len(unscored := dataset.pool[np.isnan(scores[dataset.pool]).any(axis=1)]):
+            known = ~np.isnan(scores.reshape(len(scores), -1)).any(axis=1)
+            if len(unscored := dataset.pool[~known[dataset.pool]]):
                 raise StudyError(
                     f"The score file of '{name}' has no row for "
                     f"{listing(dataset.image[unscored], 5)}. Score every image."
                 )
             probed = features[inputs["probe_features"][number]]
-            labelers[name] = Labeler(dataset, settings, scores, probed)
+            labelers[name] = Labeler(
+                dataset, settings, scores, probed, features[inputs["features"]]
+            )
         return cls(dataset, features[inputs["features"]], labelers)
 
     @cached_property
@@ -88,18 +91,13 @@ class Case:
         drawn = weak[random_keys(self.dataset.digest, "quick")[weak].argsort()[:_MOST_WEAK_IMAGES]]
         images = np.union1d(gold, drawn)
         dataset = self.dataset.subset(images, labelled=np.isin(images, gold))
+        features = self.features[images]
         labelers = {
-            name: Labeler(dataset, own.settings, own.scores[images], own.features[images])
+            name: Labeler(dataset, own.settings, own.scores[images], own.features[images], features)
             for name, own in self.labelers.items()
         }
         weight = len(weak) / len(drawn) if len(drawn) else 1
-        return replace(
-            self,
-            dataset=dataset,
-            features=self.features[images],
-            labelers=labelers,
-            weak_weight=weight,
-        )
+        return Case(dataset, features, labelers, weight)
 
     def lessons(self, candidate: Candidate, gold: np.ndarray, weak: np.ndarray) -> list[Lesson]:
         labeler = self.labelers.get(str(candidate.labeler)) if len(weak) else None

@@ -6,7 +6,7 @@ from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import LABELER, CrossValidation
 from goldcross.decision.tally import to_auc
 
-_BY_FAVOUR = ("relabel", "finetune", "balanced", "soft", "merge")
+_BY_FAVOUR = ("relabel", "finetune", "balanced", "soft", "merge", "forward", "clean")
 _LEAD, _ERRORS = 0.01, 1.65  # In AUC, beyond so many standard errors.
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from goldcross import metrics
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import stratified_order
+from goldcross.data.folds import deal_folds
 from goldcross.decision.case import Candidate, Case
-from goldcross.decision.folds import deal_folds
 from goldcross.decision.tally import Measured, Tally
 
 FOLDS = 5
@@ -57,7 +57,10 @@ class CrossValidation:
         self._right: dict[str, list[np.ndarray]] = defaultdict(list)
         self._classes = ranked_classes(case.dataset)
         for name, labeler in case.labelers.items():
-            scores, everyone = labeler.task_scores[case.gold], np.arange(len(truth))
+            scores, everyone = (
+                labeler.cross_fitted(case.gold, labeler.task_scores),
+                np.arange(len(truth)),
+            )
             self._tally.add(Candidate(LABELER, name), everyone, scores, self._classes)
             labels = labeler.label("hard", case.gold)
             kept = labels.targets[case.weak][labels.keep[case.weak].any(axis=1)]

@@ -14,7 +14,7 @@ from goldcross.decision.choice import choose
 from goldcross.decision.estimator import CrossValidation
 from goldcross.files import Location, Settings
 from goldcross.jobs import progress
-from goldcross.methods import METHODS
+from goldcross.methods import USUAL_CANDIDATES
 
 FORECAST_REACH = 10  # Times the gold labels at hand.
 
@@ -33,7 +33,7 @@ def _replay(
 ) -> Iterator[Settings]:
     dataset, (labeler,) = case.dataset, case.labelers
     gold, weak = draw_cell(dataset, n_gold, n_weak, seed, how)
-    validation = CrossValidation(case.given(gold, weak), list(METHODS))
+    validation = CrossValidation(case.given(gold, weak), USUAL_CANDIDATES)
     if not (validation.classes and len(weak)):
         return
     evidence, picked = validation.evidence(), choose(validation)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from goldcross.data.folds import deal_folds
 from goldcross.decision.case import Case
 from goldcross.decision.estimator import FOLDS
-from goldcross.decision.folds import deal_folds
 from goldcross.decision.tally import Tally
 from goldcross.linear import ridge
 

@@ -1,7 +1,8 @@
 """A linear probe on the gold images, shrunk toward the labeler's own scores."""
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from goldcross.linear import ridge
 
@@ -13,7 +14,7 @@ _REACH = 0.6  # How much the features may add to it, against the noise of one la
 def normal_ranks(scores: np.ndarray, pool: np.ndarray) -> np.ndarray:
     """Each score's place among the pool's, on a normal scale. Scores come in any unit."""
     known = np.sort(scores[pool], axis=0)
-    places = norm.ppf(rankdata(known, axis=0) / (len(pool) + 1))
+    places = ndtri(rankdata(known, axis=0) / (len(pool) + 1))
     return np.column_stack(list(map(np.interp, scores.T, known.T, places.T)))
 
 

@@ -43,6 +43,10 @@ class Question:
         last = (applies * np.arange(len(self.answers))).max(axis=1)
         return np.eye(len(self.answers), dtype=bool)[last]
 
+    def as_labels(self, answers: np.ndarray) -> np.ndarray:
+        """In the form that `goldcross.noise` takes."""
+        return answers.argmax(axis=1) if self.exclusive else answers
+
     def ranking(self, scores: np.ndarray) -> np.ndarray:
         """Scores near 1 lose their order in the other column, 1 - score: read a pair as one."""
         return (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1] if self.binary else scores

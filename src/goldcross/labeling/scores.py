@@ -21,7 +21,11 @@ def write_scores(
     table: Location | None = None,
     embeddings: Location | None = None,
     classifier: Location | None = None,
+    members: list[Location] | None = None,
 ) -> None:
+    """An ensemble's are its members', stacked: how they combine may depend on gold labels."""
+    if members:
+        return write_arrays(output, scores=np.dstack([read_arrays(m)["scores"] for m in members]))
     dataset = Dataset.load(labels)
     question = Question.about(dataset, spec["covers"])
     if embeddings and classifier:

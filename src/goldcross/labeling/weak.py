@@ -7,6 +7,7 @@ from goldcross.errors import StudyError
 from goldcross.labeling.question import Question
 from goldcross.labeling.thresholds import are_probabilities, margins
 
+AGREE = "agree"  # The filter of an ensemble.
 CONFIDENT_POSITIVE, CONFIDENT_NEGATIVE = 0.70, 0.03
 NEEDS_PROBABILITIES = (
     "the filter `confident` needs probabilities, and these scores are none. "

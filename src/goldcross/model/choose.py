@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from goldcross.data.folds import deal_folds
 from goldcross.decision.case import Case
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import CrossValidation
-from goldcross.decision.folds import deal_folds
 from goldcross.files import Location, Settings
 from goldcross.model.parts import FINAL, OUTER_FOLDS, Part
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from goldcross.analysis.frames import select, write_frame
+from goldcross.analysis.frames import rows_by_dataset, select, write_frame
 from goldcross.data.dataset import Dataset
 from goldcross.decision.sheet import write_sheet
 from goldcross.files import Settings, atomic, read_json, write_text
@@ -25,7 +25,7 @@ _LEADING = {
 
 def write_decision(spec: Settings, inputs: Settings, outputs: Settings) -> None:
     found = dict(zip(spec["datasets"], map(read_json, inputs["advice"]), strict=True))
-    tables = {name: _table(name, found) for name in _LEADING}
+    tables = {name: rows_by_dataset(found, name, leading) for name, leading in _LEADING.items()}
     results, shown = Path(outputs["table"]).parent, []
     with atomic(outputs["details"]) as folder, themed():
         for name in ("forecast", "classes", "methods"):
@@ -50,12 +50,6 @@ def write_decision(spec: Settings, inputs: Settings, outputs: Settings) -> None:
     write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), outputs["table"])
     for path in (outputs["page"], outputs["answer"]):
         write_text(path, render(Path(path).name, {"study": spec["study"], "datasets": shown}))
-
-
-def _table(name: str, found: dict[str, Settings]) -> pd.DataFrame:
-    rows = [{"dataset": dataset} | row for dataset, advice in found.items() for row in advice[name]]
-    frame = pd.DataFrame(rows)
-    return frame.reindex(columns=list(dict.fromkeys(["dataset", *_LEADING[name], *frame])))
 
 
 def _labeler(row: pd.Series, tables: dict[str, pd.DataFrame], folder: Path) -> Settings:

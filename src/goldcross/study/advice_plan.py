@@ -1,4 +1,4 @@
-"""The jobs of `decide`, of `fit`, and of the back-test. They share the grid's data and labelers."""
+"""The jobs of `decide`, `fit`, `audit` and the back-test. They share the grid's inputs."""
 
 import os
 from collections import defaultdict
@@ -49,6 +49,20 @@ def add_fit(inputs: Inputs) -> None:
     spec = {"students": students, "cards": cards}
     pixels, stamp = [data.pixels for data in inputs.datasets.values()], _stamp(inputs, "fit", spec)
     inputs.graph.add("export", "", spec, cards=cards, learnt=learnt, pixels=pixels, stamp=stamp)
+
+
+def add_audit(inputs: Inputs, name: str) -> None:
+    graph, findings = inputs.graph, []
+    for data in inputs.datasets.values():
+        spec, sources = _own_case(inputs, data)
+        findings.append(graph.add("judge", f"{data.name}-#", spec, **sources))
+    read = {
+        "findings": findings,
+        "labels": [data.labels for data in inputs.datasets.values()],
+        "pixels": [data.pixels for data in inputs.datasets.values()],
+    }
+    spec = {"study": name, "datasets": list(inputs.datasets)} | read
+    graph.add("rank", "", spec, **read, stamp=_stamp(inputs, "audit", spec))
 
 
 def add_replays(inputs: Inputs, cells: Cells) -> list[Output]:
@@ -109,7 +123,8 @@ def _own_case(inputs: Inputs, data: DataPlan) -> tuple[Settings, Settings]:
     for name in labelers:
         file.require_known(("decision", "labeler"), name, data.data.labelers)
     if data.dataset:
-        asked = {name: data.data.labelers[name].asked | {"tile": False} for name in labelers}
+        used = data.data.with_members(labelers)
+        asked = {name: data.data.labelers[name].asked | {"tile": False} for name in used}
         check_labelers(file.path, data.name, data.dataset, asked)
     spec, sources = _case(inputs, data, study.student_for(data.name), labelers, _UNFILTERED)
     own = {"whole": True, "keep_test": bool(data.data.split.test), "methods": study.decision.method}
@@ -127,10 +142,7 @@ def _case(
         "scores": [plan.scores for plan in plans.values()],
         "probe_features": [plan.probe_features(student) for plan in plans.values()],
     }
-    settings = [
-        (name, plan.labeler.model_dump(include={"covers", "threshold"}) | rule)
-        for name, plan in plans.items()
-    ]
+    settings = [(name, plan.rule | rule) for name, plan in plans.items()]
     return {"dataset": data.name, "labelers": settings, "sources": sources}, sources
 
 

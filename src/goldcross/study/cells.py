@@ -93,6 +93,9 @@ def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
             raise file.error(("experiments", name), problem)
         named = chosen("labeler", grid.labeler, data.labelers) or data.default_labelers
         labelers: list[str | None] = [*named] or [None]
+        if "agree" in grid.filter and not any(data.labelers[own].combine for own in named):
+            problem = f"`agree` needs a labeler of '{dataset}' that has `combine`. Add one."
+            raise file.error(("experiments", name, "filter"), problem)
         axes = (grid.student, labelers, grid.filter, grid.projection, grid.control, grid.method)
         for values in product(*axes, grid.recipe, grid.draw, grid.gold, grid.weak, seeds):
             if cell := _simplest(Cell(dataset, *values), data):  # type: ignore[arg-type]
@@ -105,6 +108,8 @@ def _simplest(cell: Cell, data: Data) -> Cell | None:
         return cell.gold_only()
     if cell.control != "none" and label_kind(str(cell.method)) != "hard":
         return None  # Controls change hard labels.
+    if cell.filter == "agree" and not data.labelers[str(cell.labeler)].combine:
+        return None
     if not data.labelers[str(cell.labeler)].covers:
         if cell.control in _NEED_A_PROJECTION:
             return None

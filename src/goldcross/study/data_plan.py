@@ -132,6 +132,11 @@ class DataPlan:
             return self._origin
         return fingerprint(self.pool, self.dataset.targets[self.dataset.pool])
 
+    @cached_property
+    def groups(self) -> str:
+        """A fingerprint of the pool's groups, which decide its folds."""
+        return fingerprint(self.dataset.group[self.dataset.pool]) if self.dataset else self._origin
+
     def distinct(self, cells: Cells) -> Cells:
         """Leave out the cells that would repeat another, under a count that means the same."""
         if self.dataset is None:

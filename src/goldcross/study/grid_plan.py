@@ -99,11 +99,12 @@ def check_students(file: StudyFile, cells: Cells, plan: Plan) -> None:
 
 
 def _needs(data: DataPlan, cells: Cells) -> Settings:
+    used = data.data.with_members({cell.labeler for cell in cells if cell.labeler})
     labelers = {
         name: labeler.asked
         | {"tile": any(cell.labeler == name and cell.projection == "tile" for cell in cells)}
         for name, labeler in data.data.labelers.items()
-        if any(cell.labeler == name for cell in cells)
+        if name in used
     }
     return {
         "gold": list(dict.fromkeys(cell.n_gold for cell in cells)),

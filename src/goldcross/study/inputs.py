@@ -22,6 +22,7 @@ class Inputs:
     def labeler(self, dataset: str, name: str) -> LabelerPlan:
         if (dataset, name) not in self._labelers:
             data = self.datasets[dataset]
-            plan = LabelerPlan(self.graph, self.file, data, name, self._resources)
+            members = [self.labeler(dataset, own) for own in data.data.labelers[name].combine or ()]
+            plan = LabelerPlan(self.graph, self.file, data, name, self._resources, members)
             self._labelers[dataset, name] = plan
         return self._labelers[dataset, name]

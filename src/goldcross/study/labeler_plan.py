@@ -25,7 +25,13 @@ _BYTES_PER_EMBEDDING = 4 * 768
 
 class LabelerPlan:
     def __init__(
-        self, graph: Graph, file: StudyFile, data: DataPlan, name: str, resources: Path
+        self,
+        graph: Graph,
+        file: StudyFile,
+        data: DataPlan,
+        name: str,
+        resources: Path,
+        members: list["LabelerPlan"],
     ) -> None:
         self._graph, self._file, self._data, self._name = graph, file, data, name
         self._place = ("datasets", data.name, "labelers", name)
@@ -35,8 +41,14 @@ class LabelerPlan:
         self._scorer = ""  # A fingerprint of what decides the scores of the pool's images.
         self._gives_probabilities = True
         self._embeddings: Output | None = None
-        scored, inputs = self._plan_model(resources) if self.labeler.model else self._plan_file()
-        self._content = scored.get("content")
+        self.rule = self._settings("covers", "threshold")  # How its scores become labels.
+        if members:
+            scored, inputs = self._plan_ensemble(members)
+        else:
+            scored, inputs = (
+                self._plan_model(resources) if self.labeler.model else self._plan_file()
+            )
+        self._content: str | None = scored.get("content")
         spec = self._settings("covers") | scored | {"labels": data.labels}
         self.scores = graph.add(
             "score", f"{data.name}-{name}-#", spec, labels=data.labels, **inputs
@@ -47,7 +59,7 @@ class LabelerPlan:
         kind = label_kind(str(cell.method))
         if cell.filter == "confident" and not self._gives_probabilities and kind != "probe":
             raise self._file.error((*self._place, "scores"), NEEDS_PROBABILITIES)
-        rule = self._settings("covers", "threshold") | {
+        rule = self.rule | {
             "filter": cell.filter,
             "projection": cell.projection or "map",
         }
@@ -57,7 +69,13 @@ class LabelerPlan:
         if kind == "probe":
             inputs["features"] = self.probe_features(cell.student)
             rule |= {"features": inputs["features"], "content": self._content}
-        fitted = self.labeler.threshold == "prevalence" or kind == "probe"
+        if kind == "clean":
+            inputs["features"] = add_features(self._graph, self._data, cell.student)
+            rule["features"] = inputs["features"]
+        if kind in ("clean", "forward"):
+            rule["groups"] = self._data.groups
+        fitted = self.labeler.threshold == "prevalence" or kind not in ("hard", "soft")
+        fitted |= "ensemble" in rule
         gold = {"n_gold": cell.n_gold, "seed": cell.seed, "draw": cell.draw} if fitted else None
         spec = rule | {"labeler": self._name, "scores": self.scores, "gold": gold}
         output = self._graph.add("filter", f"{self._data.name}-{self._name}-#", spec, **inputs)
@@ -71,6 +89,17 @@ class LabelerPlan:
 
     def _settings(self, *names: str) -> Settings:
         return self.labeler.model_dump(include=set(names))
+
+    def _plan_ensemble(self, members: list["LabelerPlan"]) -> tuple[Settings, Settings]:
+        thresholds = [member.labeler.threshold for member in members]
+        self.rule["ensemble"] = {"by": self.labeler.by, "thresholds": thresholds}
+        named = " and ".join(f"{member._name} ({member.source})" for member in members)
+        self.source = f"{named}, combined by {self.labeler.by}"
+        self.licence = "; ".join(dict.fromkeys(member.licence for member in members))
+        self._scorer = fingerprint([member._scorer for member in members])
+        self._embeddings = next(filter(None, (member._embeddings for member in members)), None)
+        inputs = {"members": [member.scores for member in members]}
+        return inputs | {"content": fingerprint([member._content for member in members])}, inputs
 
     def _plan_file(self) -> tuple[Settings, Settings]:
         path = self._file.existing((*self._place, "scores"), str(self.labeler.scores))

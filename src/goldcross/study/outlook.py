@@ -29,7 +29,7 @@ def outlook(plan: Plan, due: Iterable[tuple[str, str]], resources: Path, cores: 
         f"Study {Path(plan.results).name}: {planned}, {left:,} to train now.",
         f"Experiments, which may share cells: {', '.join(f'{e} {n:,}' for e, n in sizes.items())}.",
     ]
-    advising = not left and any(rule in ("advise", "export") for rule, _ in jobs)
+    advising = not left and any(rule in ("advise", "export", "rank") for rule, _ in jobs)
     lines = [
         *([] if advising or not cells else grid),
         f"To download: {f'up to {byte_size(sum(fetches))}{unknown}' if fetches else 'nothing'}.",

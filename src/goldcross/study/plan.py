@@ -7,7 +7,7 @@ from pathlib import Path
 from goldcross.errors import StudyError, suggestion
 from goldcross.files import Settings
 from goldcross.study import grid_plan
-from goldcross.study.advice_plan import add_decide, add_fit
+from goldcross.study.advice_plan import add_audit, add_decide, add_fit
 from goldcross.study.cells import expand
 from goldcross.study.code import code_hashes
 from goldcross.study.file import find_study, read_study
@@ -23,6 +23,7 @@ DEFAULTS = {
     "keep_results": False,
     "checkpoint_minutes": 5,
 }
+_ADVICE = ("decide", "fit", "audit")
 _CONFIG_KEYS = (*DEFAULTS, "only", "budget", *VARIANT_KEYS)
 
 
@@ -31,7 +32,7 @@ def make_plan(
 ) -> Plan:
     """`root` is the workflow's folder, with its scripts and built-in studies.
 
-    Snakemake names its targets only after parsing. So with `all_goals`, `decide` and `fit` are
+    Snakemake names its targets only after parsing. So with `all_goals`, those of `_ADVICE` are
     planned beside the grid, and a goal's error waits in the plan until that goal is asked for.
     """
     config = _checked(DEFAULTS | config)
@@ -53,6 +54,11 @@ def make_plan(
         Plan(str(results), graph.jobs, only, graph.saved, state["actual_code"]),
         expand(file),
     )
+    if (testbed := file.study.testbed) and all_goals and not only:
+        graph.add("simulate", "", testbed.model_dump() | {"study": results.name})
+        refusal = f"{file.path} is a testbed, with no images. Use `goldcross run`."
+        plan.refusals.update(dict.fromkeys(_ADVICE, refusal))
+        return plan
     if check_students and not plan.report_only:
         grid_plan.check_students(file, asked, plan)
     names = {cell.dataset for cell in asked} or file.study.datasets
@@ -60,20 +66,21 @@ def make_plan(
 
     def add_grid() -> None:
         if not asked:
-            raise file.error(
-                (), "has no `experiments`, so it has no cells. Try `goldcross decide`."
-            )
+            instead = "run" if file.study.testbed else "decide"
+            problem = f"has no `experiments`, so it has no cells. Try `goldcross {instead}`."
+            raise file.error((), problem)
         grid_plan.add_grid(plan, inputs, asked, builtins)
 
     if only or not all_goals:
         add_grid()
-        plan.refusals.update(dict.fromkeys(("decide", "fit"), "--config only: is for grids alone."))
+        plan.refusals.update(dict.fromkeys(_ADVICE, "--config only: is for grids alone."))
         return plan
     budget = config.get("budget") and int(config["budget"])
     goals: dict[str, Callable[[], None]] = {"grid": add_grid} if asked else {}
     goals |= {
         "decide": lambda: add_decide(inputs, results.name, budget),
         "fit": lambda: add_fit(inputs),
+        "audit": lambda: add_audit(inputs, results.name),
     }
     for goal, add in goals.items():
         try:

@@ -70,7 +70,7 @@ def _add_analysis(
         own = [cell for cell in cells if (cell.dataset, cell.labeler) == (dataset, name)]
         projections = list(dict.fromkeys(cell.projection for cell in own if cell.projection))
         assessed.append(
-            plan.labeler.model_dump(include={"covers", "threshold"})
+            plan.rule
             | {"dataset": dataset, "labeler": name, "scores": plan.scores}
             | {"projections": projections or ["map"]}
             | {"filters": list(dict.fromkeys(["none", *(cell.filter for cell in own)]))}

@@ -1,6 +1,7 @@
 """What a study file may say. Its values arrive as text, so YAML never turns `no` into False."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -20,7 +21,7 @@ from goldcross.catalog import LABELERS
 from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.names import key
 from goldcross.errors import suggestion
-from goldcross.methods import METHODS, PROBE
+from goldcross.methods import METHODS, PROBE, USUAL_CANDIDATES
 
 Item = TypeVar("Item")
 
@@ -88,13 +89,15 @@ Name = Annotated[str, AfterValidator(_name)]
 StudentName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Count = Annotated[int | Literal["all"], BeforeValidator(_count)]
 Share = Annotated[float, Field(ge=0, lt=1)]
+FlipRate = Annotated[float, Field(ge=0, lt=0.5)]
+Slope = Annotated[FiniteFloat, Field(gt=0)]
 Threshold = Annotated[
     Literal["top", "prevalence"] | float,
     _word_or_number("top", "prevalence", number="a number", low=-1e300, high=1e300),
 ]
 Filter = Annotated[
-    Literal["none", "confident"] | float,
-    _word_or_number("none", "confident", number="a share between 0 and 1", low=0, high=1),
+    Literal["none", "confident", "agree"] | float,
+    _word_or_number("none", "confident", "agree", number="a share between 0 and 1", low=0, high=1),
 ]
 
 
@@ -118,6 +121,13 @@ class UnknownKeyError(ValueError):
         self.name = name
 
 
+_LABELER_KEYS = {
+    "model": ("revision", "templates", "prompts", "negative_prompts", "covers"),
+    "scores": ("columns", "covers"),
+    "combine": ("by",),
+}
+
+
 class Labeler(Section):
     model: str | None = None
     revision: str | None = None
@@ -126,6 +136,8 @@ class Labeler(Section):
     negative_prompts: dict[str, Many[str]] = {}
     scores: str | None = None
     columns: dict[str, str] = {}
+    combine: Annotated[list[str], BeforeValidator(_listed), Field(min_length=2)] | None = None
+    by: Annotated[str, _choice("mean", "vote", "weights")] = "mean"
     covers: Annotated[dict[str, Many[str]], Field(min_length=2)] | None = None
     threshold: Threshold | None = None
 
@@ -136,19 +148,17 @@ class Labeler(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if bool(self.model) == bool(self.scores):
-            raise ValueError("give either `model` or `scores`.")
+        kinds = [kind for kind in _LABELER_KEYS if getattr(self, kind)]
+        if len(kinds) != 1:
+            raise ValueError("give either `model`, `scores` or `combine`.")
         if self.model and not self.prompts:
             raise ValueError("a model needs `prompts` for each class.")
-        foreign = (
-            {"columns"} if self.model else {"revision", "templates", "prompts", "negative_prompts"}
-        )
-        for name in sorted(foreign & self.model_fields_set):
-            raise ValueError(f"`{name}` has no use with `{'model' if self.model else 'scores'}`.")
+        for name in sorted(self.model_fields_set - {*kinds, "threshold", *_LABELER_KEYS[kinds[0]]}):
+            raise ValueError(f"`{name}` has no use with `{kinds[0]}`.")
         for name in sorted(self.negative_prompts.keys() - self.prompts):
             raise ValueError(f"'{name}' has no `prompts`. {suggestion(name, self.prompts)}")
         self.threshold = (
-            ("top" if self.model else "prevalence") if self.threshold is None else self.threshold
+            ("prevalence" if self.scores else "top") if self.threshold is None else self.threshold
         )
         return self
 
@@ -224,12 +234,31 @@ class Data(Section):
                 self.labelers[name] = Labeler(model=name, **builtin.question)
         return self
 
+    @model_validator(mode="after")
+    def _ensembles_take_their_members_question(self) -> Self:
+        single = {name: labeler for name, labeler in self.labelers.items() if not labeler.combine}
+        for name, labeler in self.labelers.items():
+            for number, member in enumerate(labeler.combine or ()):
+                if member not in single:
+                    raise ValueError(
+                        f"'{name}' combines '{member}', which is no model or score file of this "
+                        f"data set. {suggestion(member, single)}"
+                    )
+                covers = single[member].covers
+                if number and list((covers or {}).items()) != list((labeler.covers or {}).items()):
+                    raise ValueError(f"the labelers that '{name}' combines need the same `covers`.")
+                labeler.covers = covers
+        return self
+
     @property
     def label_settings(self) -> dict[str, Any]:
         settings = self.model_dump(include={"builtin", "columns", "skip_missing", "task"})
         # Pairs, because canonical JSON would sort a mapping, and the order of classes matters.
         settings["classes"] = list((self.classes or {}).items())
         return settings | self.model_dump(include={"split", "sample"}, exclude_none=True)
+
+    def with_members(self, names: Iterable[str]) -> list[str]:
+        return [own for name in names for own in (*(self.labelers[name].combine or ()), name)]
 
     @property
     def default_labelers(self) -> list[str]:
@@ -239,7 +268,7 @@ class Data(Section):
 
 def _asked(name: str, labeler: Any, question: dict[str, Any]) -> Any:
     """A model on a built-in data set is asked its question, unless it has prompts of its own."""
-    if not isinstance(labeler, dict) or labeler.get("scores"):
+    if not isinstance(labeler, dict) or labeler.get("scores") or labeler.get("combine"):
         return labeler
     prompts, covers = labeler.get("prompts"), question.get("covers", {})
     if prompts:
@@ -277,11 +306,23 @@ class Training(Section):
 class Decision(Section):
     student: StudentName | None = None
     labeler: Many[str] | None = None
-    method: Many[Annotated[str, _choice(*METHODS)]] = list(METHODS)
+    method: Many[Annotated[str, _choice(*METHODS)]] = USUAL_CANDIDATES
 
 
 class Backtest(Section):
     linear_seeds: Annotated[int, Field(ge=0, le=1000)] = 0
+
+
+class Testbed(Section):
+    draws: Annotated[int, Field(ge=1000, le=10**7)] = 400_000
+    seed: NonNegativeInt = 0
+    slope: Slope = 1.653
+    flips: Annotated[list[tuple[FlipRate, FlipRate]], Field(min_length=1)] = [
+        (0.2, 0.2),
+        (0.1, 0.3),
+    ]
+    slopes: Many[Slope] = [13.73, 1.653, 0.83]
+    planted: FlipRate = 0.2
 
 
 def _switch(value: Any) -> Any:
@@ -296,11 +337,20 @@ class Study(Section):
     labeler: str | None = None
     shrink: Annotated[int, Field(ge=40)] | None = None
     source: str | None = None
-    datasets: Annotated[dict[Name, Data], Field(min_length=1)]
+    datasets: dict[Name, Data] = {}
     experiments: dict[str, Experiment] = {}
     training: Training = Training()
     decision: Decision = Decision()
     backtest: Annotated[Backtest | None, BeforeValidator(_switch)] = None
+    testbed: Annotated[Testbed | None, BeforeValidator(_switch)] = None
+
+    @model_validator(mode="after")
+    def _data_or_testbed(self) -> Self:
+        if self.testbed and (self.datasets or self.experiments):
+            raise ValueError("a `testbed` draws its own data. Give it a study file of its own.")
+        if not (self.testbed or self.datasets):
+            raise ValueError("add `datasets`.")
+        return self
 
     def student_for(self, dataset: str) -> str:
         """For `decide` and `fit`: the one stated, or the first that an experiment trains on it."""

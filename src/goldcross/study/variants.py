@@ -57,6 +57,10 @@ def _swap_labeler(file: StudyFile, model: str) -> None:
             others = {old: labeler for old, labeler in data.labelers.items() if old not in models}
             if name in others:
                 raise file.error(("labeler",), f"'{name}' is a score file. Give a model.")
+            for ensemble in (own for own, labeler in others.items() if labeler.combine):
+                if models.keys() & set(others[ensemble].combine or ()):
+                    problem = f"it would replace a member of '{ensemble}'. Edit that `model`."
+                    raise file.error(("labeler",), problem)
             swapped = first.model_copy(update={"model": model, "revision": None})
             data.labelers = {name: swapped} | others
             replaced |= models.keys()

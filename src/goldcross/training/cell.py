@@ -58,7 +58,7 @@ def run_cell(
     course = Course(spec, dataset, map_array(pixels), hardware, checkpoints, shared, title)
     gold = draw_cell(dataset, cell["n_gold"], 0, cell["seed"], cell["draw"])[0]
     arrays, test = read_arrays(weak) if weak else None, dataset.labelled_in("test")
-    weak_labels = WeakLabels(arrays["targets"], arrays["keep"]) if arrays else None
+    weak_labels = WeakLabels.of(arrays) if arrays else None
     counts = {
         "n_gold": len(gold),
         "n_weak": len(dataset.pool) if cell["n_weak"] == "all" else cell["n_weak"],

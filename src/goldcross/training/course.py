@@ -17,7 +17,7 @@ from goldcross.jobs import log
 from goldcross.methods import Lesson
 from goldcross.training.batches import Images
 from goldcross.training.checkpoints import Checkpoints, load_student, save_student
-from goldcross.training.loop import Examples, predict, train
+from goldcross.training.loop import predict, train
 from goldcross.training.recipes import Recipe
 from goldcross.training.students import Student
 
@@ -95,7 +95,8 @@ class Course:
 
         return train(
             student,
-            Examples(self.images(lesson.images), lesson.targets, lesson.weights, lesson.parts),
+            self.images(lesson.images),
+            lesson,
             recipe,
             self.hardware,
             seed=seed,

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from goldcross.errors import StudyError
 from goldcross.hardware import Hardware
 from goldcross.jobs import progress
+from goldcross.methods import Lesson
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints, Standing
+from goldcross.training.losses import batch_loss
 from goldcross.training.recipes import Recipe
 from goldcross.training.students import Student
 
@@ -25,17 +25,10 @@ _PIXELS_PER_CPU_BATCH = 48 * 96 * 96
 _PIXELS_PER_GPU_BATCH = 512 * 96 * 96
 
 
-@dataclass(frozen=True)
-class Examples:
-    images: Images
-    targets: np.ndarray  # (images, classes)
-    weights: np.ndarray  # (images, classes): 0 where a filter dropped the label
-    parts: list[np.ndarray] | None = None  # Sets of positions that share each batch equally.
-
-
 def train(
     student: Student,
-    examples: Examples,
+    images: Images,
+    lesson: Lesson,
     recipe: Recipe,
     hardware: Hardware,
     *,
@@ -45,28 +38,28 @@ def train(
     title: str = "Training",
 ) -> int:
     """Train in place, and return the number of steps. With `validate`, keep the best epoch."""
-    count = len(examples.images)
+    count = len(images)
     batch_size = max(2, min(recipe.batch_size, count))  # Batch norm needs two images.
     epoch = math.ceil(count / batch_size)
     steps = max(recipe.max_epochs * epoch, recipe.min_steps or 0)
-    targets, weights = (
+    targets, weights, weak, mixing = (
         torch.as_tensor(array, dtype=torch.float32, device=hardware.device)
-        for array in (examples.targets, examples.weights)
+        for array in (lesson.targets, lesson.weights, ~lesson.gold[:, None], lesson.mixing)
     )
     optimizer = torch.optim.Adam(student.parameters(), weight_decay=recipe.weight_decay, fused=True)
     now = checkpoints.restore(student, optimizer) if checkpoints else Standing()
     batches = shuffled_batches(
-        examples.images, batch_size, recipe.augment, seed, hardware.device, now.step, examples.parts
+        images, batch_size, recipe.augment, seed, hardware.device, now.step, lesson.parts
     )
 
     student.train()
     for step in progress(range(now.step + 1, steps + 1), steps - now.step, f"{title}, step"):
         now.step = step
         optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
-        index, images = next(batches)
+        index, batch = next(batches)
         with hardware.autocast():
-            logits = student(images)
-        loss = binary_cross_entropy_with_logits(logits, targets[index], weights[index])
+            logits = student(batch)
+        loss = batch_loss(logits, targets[index], weights[index], weak[index], mixing)
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()

@@ -1,0 +1,5 @@
+from goldcross.jobs import job
+from goldcross.report.testbed import write_testbed
+
+with job(snakemake.log[0], snakemake.params.spec) as spec:
+    write_testbed(spec, dict(snakemake.output.items()))

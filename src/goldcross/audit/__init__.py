@@ -1,0 +1,1 @@
+"""The audit: suspect labels, how far their list can be trusted, and each labeler's noise."""

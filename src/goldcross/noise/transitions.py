@@ -1,0 +1,79 @@
+"""Estimate a transition matrix: from gold labels, with intervals, or from the confident joint."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+from goldcross.noise.confident import confident_joint, count_pairs
+from goldcross.noise.inputs import as_labels
+
+
+@dataclass(frozen=True)
+class Transition:
+    """Rows are true classes. One with no example has NaN rates, and intervals from 0 to 1."""
+
+    matrix: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    counts: np.ndarray
+
+
+def estimate_transition(
+    truth: ArrayLike,
+    given: ArrayLike,
+    *,
+    n_classes: int | None = None,
+    groups: ArrayLike | None = None,
+    level: float = 0.9,
+) -> Transition:
+    """From examples with both a gold label and a noisy one. Each entry has its own interval.
+
+    The intervals widen as far as errors are seen to cluster in `groups`, such as patients.
+    """
+    true, noisy = as_labels(truth, n_classes, "truth"), as_labels(given, n_classes, "given")
+    if true.shape != noisy.shape:
+        raise ValueError(f"`truth` has shape {true.shape}, but `given` has {noisy.shape}.")
+    if true.ndim == 1:
+        size = n_classes or 1 + max(true.max(initial=1), noisy.max(initial=1))
+        counts = count_pairs(true, noisy, size)
+    else:
+        counts = np.stack([count_pairs(*pair, 2) for pair in zip(true.T, noisy.T, strict=True)])
+    totals = counts.sum(axis=-1, keepdims=True)
+    cost = 1 if groups is None else cost_of_groups(true != noisy, np.asarray(groups))
+    low, high = share_interval(counts / cost, totals / cost, level)
+    return Transition(counts / np.where(totals, totals, np.nan), low, high, counts)
+
+
+def transition_from_joint(labels: ArrayLike, probabilities: ArrayLike) -> np.ndarray:
+    """With no gold label. Where classes overlap, it takes their overlap for noise."""
+    joint, given = confident_joint(labels, probabilities), as_labels(labels)
+    sizes = np.equal.outer(given, np.arange(joint.shape[-1])).sum(axis=0)
+    # Each label's confident examples stand for all of its examples.
+    whole = joint * (sizes / np.maximum(joint.sum(axis=-1), 1))[..., None]
+    totals = whole.sum(axis=-2, keepdims=True)
+    return (whole / np.where(totals, totals, np.nan)).swapaxes(-1, -2)
+
+
+def share_interval(
+    hits: np.ndarray | float, trials: np.ndarray | float, level: float = 0.9
+) -> tuple[np.ndarray, np.ndarray]:
+    """Jeffreys' interval."""
+    if not 0 < level < 1:
+        raise ValueError(f"`level` must lie between 0 and 1, but is {level}.")
+    tails = (1 - level) / 2, (1 + level) / 2
+    low, high = (betaincinv(hits + 0.5, trials - hits + 0.5, tail) for tail in tails)
+    return np.where(hits == 0, 0, low), np.where(hits == trials, 1, high)
+
+
+def cost_of_groups(events: np.ndarray, groups: np.ndarray) -> float:
+    """How many examples, the rows of `events`, are worth one independent example."""
+    if len(groups) != len(events):
+        raise ValueError(f"`groups` has {len(groups)} entries, for {len(events)} examples.")
+    if not events.any():
+        return 1
+    shares = events.reshape(len(events), -1).mean(axis=1)
+    departures = shares - shares.mean()
+    by_group = np.bincount(np.unique(groups, return_inverse=True)[1], departures)
+    return max(1, (by_group**2).sum() / ((departures**2).sum() or 1))
