@@ -59,10 +59,11 @@ class Estimate:
     def verdict(self) -> str:
         if self.precision is None:
             return UNKNOWN
-        wide = self.high - self.low > _WIDEST_INTERVAL
-        if (self.high if wide else self.precision) < self.chance + _LEAD_OVER_CHANCE:
-            return NEAR_CHANCE
-        return UNKNOWN if wide else USEFUL
+        bar = self.chance + _LEAD_OVER_CHANCE
+        if self.high - self.low <= _WIDEST_INTERVAL:
+            return USEFUL if self.precision >= bar else NEAR_CHANCE
+        # A wide interval says something only if all of it does.
+        return NEAR_CHANCE if self.high < bar else USEFUL if self.low > bar + 0.1 else UNKNOWN
 
 
 @dataclass(frozen=True)
