@@ -27,8 +27,8 @@ def audit(folder, dataset, features, scores):
 def test_slips_among_gold_labels_are_found_and_counted(tmp_path, task):
     labels = {"binary": EVEN, "multi-class": np.arange(800) % 4}.get(task)
     labels = np.random.default_rng(1).random((800, 3)) < 0.4 if labels is None else labels
-    dataset, features, scores, _ = simulate(labels, 400, signal=7, task=task)
-    targets, slipped = dataset.targets.copy(), np.arange(0, 400, 11)
+    dataset, features, scores, _ = simulate(labels, 800, signal=7, task=task)
+    targets, slipped = dataset.targets.copy(), np.arange(0, 800, 11)
     if dataset.exclusive:
         for image in slipped:
             targets[image] = np.roll(targets[image], 1 + image % (targets.shape[1] - 1))

@@ -31,6 +31,7 @@ experiments:
     gold: [10, 20, 50, 100, 200, 500]
     weak: [0, 800]
     seeds: 2
+    method: [merge, relabel]
 
 backtest: {linear_seeds: 17}
 
