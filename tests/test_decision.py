@@ -112,6 +112,29 @@ def test_an_aucs_interval_covers_at_about_its_rate_also_in_groups(copies, auc):
     assert 0.86 < np.mean(covered) < 0.98
 
 
+@pytest.mark.parametrize("exclusive", [True, False])
+def test_a_macro_aucs_interval_covers_where_classes_err_together(exclusive):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        if exclusive:
+            truth, errors = np.eye(3, dtype=bool)[np.arange(96) % 3], rng.normal(size=(96, 3))
+            scores = truth + errors - (truth + errors).mean(axis=1, keepdims=True)
+        else:
+            truth = rng.normal(size=(96, 1)) + 0.5 * rng.normal(size=(96, 10)) > 0.5
+            scores = truth + 0.9 * rng.normal(size=(96, 1)) + 0.436 * rng.normal(size=(96, 10))
+        tally, classes = Tally(truth, np.arange(96)), list(range(truth.shape[1]))
+        tally.add("a", np.arange(96), scores, classes)
+        low, high = tally.measure(classes).interval("a")
+        covered.append(low < (0.8068 if exclusive else 0.7602) < high)
+    assert 0.85 < np.mean(covered) < 0.98
+
+
+def test_a_few_patients_of_one_label_each_are_cross_validated(tmp_path):
+    patients = np.r_[np.arange(20) % 4, np.arange(4, 584)]
+    advice = advise(tmp_path, *simulate(EVEN, 20, groups=patients))
+    assert advice["decision"]["cv_student_auc"] is not None
+
+
 def test_the_back_tests_figures_on_a_case_to_check_on_paper():
     arm = {"dataset": "d", "student": "s", "labeler": "l", "filter": "none", "projection": "map"}
     arm |= {"draw": "random", "n_weak": 50, "seed": 0}

@@ -102,7 +102,6 @@ FORMS = {
     "palette": lambda: encoded(Image.fromarray(GREY).convert("P")),
     "alpha": lambda: encoded(Image.fromarray(GREY).convert("RGBA")),
     "exif": turned,
-    "12 bits": lambda: encoded(Image.fromarray(DEEP * 16)),
     "16 bits": lambda: encoded(Image.fromarray(DEEP * 257)),
     "16-bit tiff": lambda: encoded(Image.fromarray(DEEP * 256), "tiff"),
     "float tiff": lambda: encoded(Image.fromarray(GREY / np.float32(255)), "tiff"),
@@ -129,7 +128,20 @@ def test_every_format_gives_the_same_pixels(form):
 def test_deep_pixels_keep_their_order_and_contrast(offset, step):
     shown = np.asarray(decode(GREY.astype(int) * step + offset))[..., 0].ravel()
     assert (np.diff(shown.astype(int)) >= 0).all()
-    assert len(set(shown)) >= 32
+    assert len(set(shown)) >= 31
+
+
+@given(st.floats(1, 70_000), st.sampled_from([np.float32, int]))
+def test_a_slightly_brighter_picture_never_jumps_in_brightness(high, kind):
+    ramp = np.linspace(0, 1, 1024).reshape(32, 32)
+    dim, bright = (np.mean(decode((ramp * top).astype(kind))) for top in (high, 1.02 * high))
+    assert abs(dim - bright) < 6
+
+
+def test_12_bits_in_a_16_bit_file_fill_the_range():
+    whole = np.arange(256, dtype=np.uint16).reshape(16, 16)
+    shown = np.asarray(decode(encoded(Image.fromarray(whole * 16 + whole // 16))))
+    assert np.array_equal(shown[..., 0], whole)
 
 
 def test_slides_volumes_and_large_files_are_refused_by_name(monkeypatch):

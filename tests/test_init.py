@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import ROOT, edit
+from PIL import Image
+from test_formats import dicom
 from typer.testing import CliRunner
 
 from goldcross.cli import app
+from goldcross.errors import StudyError
 from goldcross.study.file import read_study
 from goldcross.study.plan import make_plan
 
@@ -48,6 +52,34 @@ def test_a_class_name_stays_text(name):
     pd.read_csv("gold.csv").replace("benign", name).to_csv("gold.csv", index=False)
     assert init().exit_code == 0
     assert set(drafted().classes) == {name, "malignant"}
+
+
+def test_the_study_keeps_the_patients_of_dicom_files_beside_the_tables():
+    for number, path in enumerate(sorted(Path("photos").iterdir())):
+        pixels = np.asarray(Image.open(path))
+        path.write_bytes(dicom(pixels, "RGB", 8, PatientID=f"P{number // 6}"))
+        path.rename(path.with_suffix(".dcm"))
+    table = pd.read_csv("gold.csv").replace(".png", "", regex=True)
+    table.assign(patient=table.index // 6 + 2).to_csv("gold.csv", index=False)
+    assert "Groups:  30," in init().output
+    assert drafted().columns.group is None
+
+
+def test_images_with_no_group_are_counted():
+    pd.read_csv("gold.csv").assign(patient=np.arange(160) // 4).to_csv("gold.csv", index=False)
+    found = init().output
+    assert "Groups:  40," in found
+    assert "20 images have no group" in found
+
+
+def test_a_later_sheet_with_an_empty_flag_column_is_refused():
+    flags = pd.DataFrame(np.eye(3, dtype=int)[np.arange(160) % 3], columns=list("abc")).assign(c=1)
+    pd.read_csv("gold.csv")[["file"]].join(flags).to_csv("gold.csv", index=False)
+    init()
+    Path("more.csv").write_text("image,a,b,c\nsecret170,1,0,\nsecret171,0,1,\n")
+    edit(Path("study.yaml"), "    task:", "    more_labels: more.csv\n    task:")
+    with pytest.raises(StudyError, match="line 2: 'c' is ''"):
+        drafted()
 
 
 def test_all_faults_come_in_one_message_and_no_file_is_written():

@@ -15,18 +15,19 @@ from goldcross.noise.transitions import Transition, cost_of_groups, estimate_tra
 
 
 def flip_rows(case: Case, question: Question, hard: np.ndarray) -> Iterator[Settings]:
-    """For each answer against the rest. Of two, the positive one says it all."""
+    """Each answer against the rest. Of two, the positive says it all; more have no threshold."""
     truth, said = question.truth(case.dataset.targets[case.gold]), hard[case.gold]
     groups = case.groups[case.gold]
     p_dependence = _dependence(case, question, truth, said)
     for column in [1] if question.binary else range(len(question.answers)):
         pair = truth[:, column], said[:, column]
         found = estimate_transition(*pair, n_classes=2, groups=groups)
+        cost = cost_of_groups(pair[0] != pair[1], groups)
         yield {
             "answer": question.answers[column],
             **_rate("rho0", found, 0, 1),
             **_rate("rho1", found, 1, 0),
-            **_threshold(found, cost_of_groups(pair[0] != pair[1], groups)),
+            **({} if question.multi_class else _threshold(found, cost)),
             "p_dependence": p_dependence,
         }
 

@@ -27,6 +27,7 @@ class Annotations:
     notes: list[str] = field(default_factory=list)
     origin: str = ""  # The file or folder that the labels come from.
     columns: dict[str, list[str]] = field(default_factory=dict)  # Of a table, by their role.
+    dicom_groups: bool = False
 
 
 def folder_splits(images: list[str]) -> dict[str, str]:

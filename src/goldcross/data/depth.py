@@ -6,27 +6,32 @@ from goldcross.errors import StudyError
 
 MAX_PIXELS = 80_000_000
 TOO_MANY_PIXELS = f"has more than {MAX_PIXELS:,} pixels. Shrink it, or cut a slide into tiles."
-_WHITES = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
-_LEAST_SHARE_OF_DEPTH = 1 / 8
+_LEAST_SHARE_OF_WINDOW = 1 / 8
 
 
-def value_range(values: np.ndarray) -> tuple[float, float]:
+def value_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:
     """The values that become black and white.
 
-    They are those of the depth that the picture was made in, so that every format of it gives the
-    same pixels. Where that would leave few grey levels, they are the picture's own.
+    They are those of the depth, so that every format of a picture gives the same pixels. A picture
+    that fills little of it is stretched, and by degrees, so that like pictures stay alike.
     """
     low, high = float(values.min()), float(values.max())
     if not np.isfinite(high - low):
         raise StudyError("holds NaN or infinite values. Replace them.")
-    if low < 0 or high > _WHITES[-1]:
-        return low, high
-    if high <= 255:
-        return 0, 1 if high <= 1 and values.dtype.kind in "fb" else 255
-    if not (values % 257).any():  # 8 bits, widened to 16.
-        return 0, _WHITES[-1]
-    white = next(white for white in _WHITES if high <= white)
-    return (0, white) if high - low >= _LEAST_SHARE_OF_DEPTH * white else (low, high)
+    full, whole = 2**bits - 1, values.dtype.kind in "iu"
+    if low >= 0 and high <= (255 if whole else 1):
+        return 0, 255 if whole else 1
+    if low >= 0 and high <= full and not ((values % 257).any() and (values % 256).any()):
+        return 0, full  # 8 bits, widened to 16.
+    black = min(low, 0)
+    white = max(high, *(_nearly(depth, high) for depth in (255, full)))
+    narrowing = min(1, (high - low) / (white - black or 1) / _LEAST_SHARE_OF_WINDOW) or 1
+    return low - narrowing * (low - black), low + narrowing * (white - low)
+
+
+def _nearly(white: float, high: float) -> float:
+    """`white` for a picture that reaches half of it, falling to `high` at a quarter."""
+    return float(np.interp(high, [white / 4, white / 2], [white / 4, white], left=high))
 
 
 def to_bytes(values: np.ndarray, black: float, white: float) -> np.ndarray:

@@ -53,7 +53,8 @@ def dicom_pixels(content: bytes) -> np.ndarray:
             values = pixels.apply_windowing(values, file)
             ends = tuple(np.sort(pixels.apply_windowing(np.array([-np.inf, np.inf]), file)))
         else:
-            ends = value_range(values)
+            as_stored = np.array_equal(values, file.pixel_array)
+            ends = value_range(values, file.BitsStored if as_stored else 16)
     except StudyError:
         raise
     except Exception as error:  # pydicom and its decoders share no base class.

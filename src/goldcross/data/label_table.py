@@ -1,7 +1,7 @@
 """Read gold labels, groups and splits from a table."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from goldcross.data.annotations import SPLIT_NAMES, Annotations
@@ -30,11 +30,22 @@ def read_label_table(
     return said
 
 
-def add_label_table(path: Path, images: list[str], said: Annotations) -> None:
+def add_label_table(
+    path: Path, images: list[str], said: Annotations, classes: Iterable[str]
+) -> None:
     """A later batch of labels. It shares the first table's group columns, where it has them."""
     table = read_table(path, None)
-    groups = [g for g in said.columns.get("group", ()) if table.columns_named({column_key(g)})]
-    found = find_columns(table, {"label": None, "split": None, "group": groups or None})
+
+    def present(names: Iterable[str]) -> list[str]:
+        return [name for name in names if table.columns_named({column_key(name)})]
+
+    # Flags must be there for every class, or an empty column would pass for absent findings.
+    first = said.columns.get("label", [])
+    seen = {key(name): name for names in said.labels.values() for name in names}.values()
+    known = [list(dict.fromkeys(names)) for names in (classes, first if len(first) > 1 else seen)]
+    flags = max(known, key=lambda names: len(present(names)))
+    stated = {"label": flags if len(present(flags)) > 1 else None, "split": None}
+    found = find_columns(table, stated | {"group": present(said.columns.get("group", ())) or None})
     _read_rows(table, found, images, said, skip_missing=False)
 
 
@@ -104,6 +115,11 @@ def _name_reader(table: Table, column: int, notes: list[str]) -> ReadLabel:
     unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
     if marks := sorted(unknown - {""}):
         notes.append(f"Images whose label is {listing(map(repr, marks))} count as unlabelled.")
+    if "" in cells and any(map(joiners.search, cells)):
+        notes.append(
+            "Rows with an empty label count as unlabelled. For an image with no finding, write a "
+            "class such as 'No Finding', or use one 0/1 column per class."
+        )
 
     def read(row: list[str]) -> list[str] | None:
         if row[column] in unknown:

@@ -52,7 +52,7 @@ def annotate(
     else:
         said = read_layout(source, images)
     for path in more_tables:
-        add_label_table(Path(path), images, said)
+        add_label_table(Path(path), images, said, dict(settings["classes"]).values())
     if not builtin and settings["columns"]["group"] is None:
         _group_by_patient(said, dicom_patients(source, index))
     said.splits = said.splits or folder_splits(images)
@@ -82,6 +82,12 @@ def build_dataset(
     notes = [*said.notes, *splits.notes]
     if len(kept) < len(images):
         notes.append(f"This is a sample of {len(kept):,} of the {len(images):,} images.")
+    ungrouped = sum(not said.groups.get(image) for image in kept)
+    if 0 < ungrouped < len(kept) and not settings.get("builtin"):
+        notes.append(
+            f"{ungrouped:,} images have no group, so they may share a patient with held-out images "
+            "and flatter the scores. Give each a row with its group, even with no label."
+        )
     if conflicts := _count_conflicting_copies(index, said, numbers):
         notes.append(f"{conflicts:,} images occur more than once, with different labels.")
     dataset = Dataset(
@@ -106,6 +112,7 @@ def _in_order(index: Index) -> list[str]:
 def _group_by_patient(said: Annotations, patients: dict[str, str]) -> None:
     """Anonymising may give all files one id, which says nothing."""
     if len(set(patients.values())) > 1:
+        said.dicom_groups = True
         said.notes.append("Groups are read from the DICOM files' PatientID.")
         for image, patient in patients.items():
             said.groups.setdefault(image, set()).add(f"dicom patient {patient}")

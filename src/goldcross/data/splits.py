@@ -63,7 +63,7 @@ def make_splits(
     if leaks:
         notes.append(
             f"The given split leaks: {leaks:,} groups (patients, or copies of one image) are on "
-            "two sides of it, which can flatter the scores. tables/splits.csv shows them."
+            "two sides of it, which can flatter the scores. A grid's tables/splits.csv shows them."
         )
     group_of = {image: name for name, members in groups.items() for image in members}
     to_save = {"format": FORMAT, "shares": shares, "split": known}

@@ -10,7 +10,7 @@ from goldcross.data.folds import fold_count
 from goldcross.decision.belief import Belief, Outlook
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.choice import choose
-from goldcross.decision.estimator import FOLDS, LABELER, CrossValidation
+from goldcross.decision.estimator import FOLDS, LABELER, CrossValidation, Evidence
 from goldcross.decision.replay import FORECAST_REACH
 from goldcross.decision.shift import told_apart
 from goldcross.decision.verdicts import papers_rule, verdict
@@ -74,10 +74,14 @@ def _decision(validation: CrossValidation, labeler: str, belief: Belief) -> Sett
         "labels_to_settle": belief.labels_to_settle(),
         "paper_rule": papers_rule(measured.auc.get(Candidate()), accuracy),
         "labeler_accuracy": accuracy,
-        "cv_student_auc": measured.auc.get(Candidate()),
-        "cv_merged_auc": measured.auc.get(Candidate("merge", labeler)),
+        **_cross_validated(evidence, labeler),
         "remark": " ".join(_remarks(validation.case, labeler, today)),
     }
+
+
+def _cross_validated(evidence: Evidence, labeler: str) -> Settings:
+    heads = {"cv_student_auc": Candidate(), "cv_merged_auc": Candidate("merge", labeler)}
+    return {name: evidence.measured.auc.get(head) for name, head in heads.items()}
 
 
 def _verdict(outlook: Outlook) -> Settings:
@@ -108,9 +112,13 @@ def _class_verdicts(validation: CrossValidation) -> Iterator[Settings]:
     fewest = np.minimum(positives, len(case.gold) - positives)
     for column in validation.classes if case.dataset.task != "binary" else ():
         for labeler in case.labelers if fewest[column] >= _FEWEST_FOR_A_CLASS else ():
-            today = Belief(validation.evidence([column]), labeler).after(0)
+            evidence = validation.evidence([column])
             row = {"labeler": labeler, "class": case.dataset.classes[column]}
-            yield row | {"n_gold": int(positives[column])} | _verdict(today) | _aucs(today)
+            row |= _verdict(Belief(evidence, labeler).after(0)) | _cross_validated(
+                evidence, labeler
+            )
+            own = evidence.measured.auc[Candidate(LABELER, labeler)]
+            yield row | {"labeler_auc": own, "n_gold": int(positives[column])}
 
 
 def _remarks(case: Case, name: str, today: Outlook) -> Iterator[str]:
@@ -128,7 +136,8 @@ def _remarks(case: Case, name: str, today: Outlook) -> Iterator[str]:
 
 def _notes(validation: CrossValidation, budget: int) -> Iterator[str]:
     case, evidence = validation.case, validation.evidence()
-    classes, folds = np.array(case.dataset.classes), fold_count(case.groups[case.gold], FOLDS)
+    classes = np.array(case.dataset.classes)
+    folds = fold_count(case.dataset.targets[case.gold], case.groups[case.gold], FOLDS)
     if Candidate() not in evidence.measured.auc:
         yield (
             "No student can be cross-validated yet: that takes two gold images of a class, in "
@@ -139,6 +148,12 @@ def _notes(validation: CrossValidation, budget: int) -> Iterator[str]:
         yield f"The gold images, or their groups, are enough for {folds} folds, not {FOLDS}."
     if case.dataset.task != "binary" and len(rare := np.delete(classes, validation.classes)):
         yield f"The AUCs leave out classes with too few gold labels to score: {listing(rare)}."
+    if not all(labeler.question.exclusive for labeler in case.labelers.values()):
+        absent = 1 - case.dataset.targets[case.gold].mean()
+        yield (
+            f"The paper's rule means little here: accuracy is by finding, and always saying no "
+            f"would score {absent:.2f}."
+        )
     if auc := told_apart(case):
         yield (
             f"The gold images look unlike the pool: their embeddings tell them apart with an AUC "

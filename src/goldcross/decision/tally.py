@@ -72,24 +72,27 @@ class Tally:
             if played.any(axis=0).all():
                 each = won.sum(axis=0) / played.sum(axis=0)
                 aucs[name] = float(each.mean())
-                influences.append(((won - each * played) / played.sum(axis=0)).mean(axis=1))
+                influences.append((won - each * played) / played.sum(axis=0))
         positives = self.targets[:, classes].sum(axis=0)
         negatives = len(self.targets) - positives
         # The variance of the Mann-Whitney statistic at chance, in skill.
         variance = (1 / positives + 1 / negatives).mean() / len(classes) / (3 * np.pi**2 / 4)
-        by_image = np.array(influences)
+        by_class = np.array(influences)  # (predictors, images, classes)
+        by_image = by_class.sum(axis=2)
         by_group = np.array([np.bincount(self._group, row) for row in by_image])
-        variance *= self._cost_of_groups(by_image, by_group)
-        fewest = min(np.minimum(positives, negatives).sum(), by_group.shape[1])
+        sizes = np.bincount(self._group)
+        fewest = min(np.minimum(positives, negatives).sum(), len(sizes))
+        # Until the images can tell, a group counts as one image, and classes err somewhat alike.
+        variance *= _cost_of_summing(by_image, by_group, len(sizes), (sizes**2).sum() / sizes.sum())
+        variance *= _cost_of_summing(by_class, by_image, fewest, np.sqrt(len(classes)))
         return Measured(aucs, variance * _correlation(by_group, fewest))
 
-    def _cost_of_groups(self, by_image: np.ndarray, by_group: np.ndarray) -> float:
-        """As measured where groups are many. Where they are few, each counts as one image."""
-        sizes = np.bincount(self._group)
-        worst = (sizes**2).sum() / sizes.sum()
-        seen = (by_group**2).sum() / (by_image**2).sum() if by_image.any() else worst
-        trust = len(sizes) / (len(sizes) + _HALF_TRUSTED)
-        return max(1, trust * seen + (1 - trust) * worst)
+
+def _cost_of_summing(parts: np.ndarray, sums: np.ndarray, count: int, usual: float) -> float:
+    """The variance of the sums, against that of independent parts."""
+    seen = (sums**2).sum() / (parts**2).sum() if (np.abs(parts) > 1e-12).any() else usual
+    trust = count / (count + _HALF_TRUSTED)
+    return max(1, trust * seen + (1 - trust) * usual)
 
 
 def _correlation(influences: np.ndarray, count: int) -> np.ndarray:

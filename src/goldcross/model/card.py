@@ -29,6 +29,7 @@ def write_card(spec: Settings, inputs: Settings, output: Location) -> None:
     gold = images_of([lesson.only(lesson.gold) for lesson in final.lessons])
     facts = spec | {
         "data": dataset,
+        "cautions": [note for note in dataset.notes if "flatter" in note],
         "picked": _picked(final),
         "test": _score(dataset, [tested], calibration),
         # Without the correction, which has seen these labels.
@@ -59,10 +60,14 @@ def _score(dataset: Dataset, parts: Predicted, calibration: Calibration) -> Sett
     """None where no part holds both sides of a class."""
     images = np.concatenate([part.held_out for part, _ in parts])
     tally, start = Tally(dataset.targets[images], dataset.group[images]), 0
-    for _, logits in parts:
-        if len(logits):
-            scores = calibration.log_probabilities(logits)
-            tally.add("model", start + np.arange(len(logits)), scores, ranked_classes(dataset))
+    for part, logits in parts:
+        predictors = {
+            "model": calibration.log_probabilities(logits),
+            "labeler": part.labeler_scores,
+        }
+        for name, scores in predictors.items():
+            if len(scores):
+                tally.add(name, start + np.arange(len(scores)), scores, ranked_classes(dataset))
         start += len(logits)
     if not (classes := tally.scored("model")):
         return None
@@ -72,4 +77,6 @@ def _score(dataset: Dataset, parts: Predicted, calibration: Calibration) -> Sett
         return [measured.auc["model"], *measured.interval("model")]
 
     each = {dataset.classes[column]: described([column]) for column in classes}
-    return {"images": len(images), "auc": described(classes), "classes": each}
+    shared = all(part.labeler for part, logits in parts if len(logits))
+    labeler = tally.measure(classes).auc["labeler"] if shared else None
+    return {"images": len(images), "auc": described(classes), "classes": each, "labeler": labeler}

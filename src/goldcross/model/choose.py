@@ -7,6 +7,7 @@ from goldcross.decision.case import Case
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import CrossValidation
 from goldcross.files import Location, Settings
+from goldcross.methods import nothing
 from goldcross.model.parts import FINAL, OUTER_FOLDS, Part
 
 
@@ -29,4 +30,6 @@ def plan_part(
     case: Case, methods: list[str], held_out: np.ndarray, gold: np.ndarray, weak: np.ndarray
 ) -> Part:
     picked = choose(CrossValidation(case.given(gold, weak), methods))
-    return Part(held_out, picked.method, picked.labeler or "", case.lessons(picked, gold, weak))
+    lessons, name = case.lessons(picked, gold, weak), picked.labeler or ""
+    said = case.labelers[name].task_scores(gold)[held_out] if name else nothing()
+    return Part(held_out, picked.method, name, lessons, said)

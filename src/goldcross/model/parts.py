@@ -1,11 +1,11 @@
 """`fit` runs in parts: once for each outer fold, and once on all the gold labels."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
 from goldcross.files import Location, read_arrays, write_arrays
-from goldcross.methods import Lesson
+from goldcross.methods import Lesson, nothing
 
 OUTER_FOLDS = 3
 FINAL = OUTER_FOLDS  # The number of the last part.
@@ -17,6 +17,7 @@ class Part:
     method: str
     labeler: str  # Empty for gold only.
     lessons: list[Lesson]  # None at all where the groups are too few for this fold.
+    labeler_scores: np.ndarray = field(default_factory=nothing)  # Of the held-out images.
 
     def save(self, path: Location) -> None:
         arrays = {
@@ -30,7 +31,8 @@ class Part:
     def load(cls, path: Location) -> "Part":
         arrays = read_arrays(path)
         lessons = [
-            Lesson(*(arrays[f"{number}/{field.name}"] for field in fields(Lesson)))
+            Lesson(*(arrays[f"{number}/{own.name}"] for own in fields(Lesson)))
             for number in range(arrays["lessons"])
         ]
-        return cls(arrays["held_out"], str(arrays["method"]), str(arrays["labeler"]), lessons)
+        picked = str(arrays["method"]), str(arrays["labeler"])
+        return cls(arrays["held_out"], *picked, lessons, arrays["labeler_scores"])

@@ -55,4 +55,6 @@ def _flips(row: Any) -> dict[str, str]:
         return f"{value} ({low} to {high})" if value else "unknown"
 
     titles = {"Given wrongly": "rho0", "Missed": "rho1", "Threshold": "threshold"}
-    return {"Answer": row["answer"]} | {title: ranged(key) for title, key in titles.items()}
+    return {"Answer": row["answer"]} | {
+        title: ranged(key) for title, key in titles.items() if key in row
+    }

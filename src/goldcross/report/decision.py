@@ -1,5 +1,6 @@
 """What `decide` hands the user: its tables, its plots, a page, and the next batch to label."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,11 @@ from goldcross.report.forecast import forecast_figure
 from goldcross.report.render import data_url, render
 from goldcross.report.words import between, count, score
 
+_MEASURED = {
+    "Labeler": "labeler_auc",
+    "Gold-only head": "cv_student_auc",
+    "Merged head": "cv_merged_auc",
+}
 _LEADING = {
     "decision": ["labeler", "n_gold", "verdict", "p_helps", "labeler_auc", "student_auc"],
     "forecast": ["labeler"],
@@ -45,11 +51,17 @@ def write_decision(spec: Settings, inputs: Settings, outputs: Settings) -> None:
                 }
                 | {"methods": pd.DataFrame([_method(row) for _, row in own["methods"].iterrows()])}
                 | {"sheet": sheet, "batch": len(advice["batch"])}
-                | {"sheet_in_study": sheet and os.path.relpath(sheet, spec["study_folder"])}
+                | {"more_labels": sheet and _with_sheet(spec, number, sheet)}
             )
     write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), outputs["table"])
     for path in (outputs["page"], outputs["answer"]):
         write_text(path, render(Path(path).name, {"study": spec["study"], "datasets": shown}))
+
+
+def _with_sheet(spec: Settings, number: int, sheet: Path) -> list[str]:
+    return list(
+        dict.fromkeys([*spec["more_labels"][number], os.path.relpath(sheet, spec["study_folder"])])
+    )
 
 
 def _labeler(row: pd.Series, tables: dict[str, pd.DataFrame], folder: Path) -> Settings:
@@ -72,7 +84,9 @@ def _labeler(row: pd.Series, tables: dict[str, pd.DataFrame], folder: Path) -> S
             for _, point in forecast.iterrows()
         ),
         "classes": pd.DataFrame(
-            {"Class": own["class"], "Gold": count(own.n_gold)} | _outlook(own)
+            {"Class": own["class"], "Gold": count(own.n_gold)}
+            | {title: score(own[key]) for title, key in _MEASURED.items()}
+            | _verdict(own)
             for _, own in classes.iterrows()
         ),
         "figure": data_url((folder / f"{name}.png").read_bytes()),
@@ -83,9 +97,12 @@ def _outlook(row: Any) -> dict[str, str]:
     return {
         "Gold only": _ranged(row, "student_auc"),
         "Gold and weak": _ranged(row, "merged_auc"),
-        "Weak helps": _chance(row.p_helps),
-        "Verdict": row.verdict,
+        **_verdict(row),
     }
+
+
+def _verdict(row: Any) -> dict[str, str]:
+    return {"Weak helps": _chance(row.p_helps), "Verdict": row.verdict}
 
 
 def _method(row: Any) -> dict[str, str]:
@@ -104,10 +121,6 @@ def _ranged(row: Any, key: str, sign: str = "") -> str:
 
 
 def _chance(probability: float) -> str:
-    return (
-        "under 1%"
-        if probability < 0.01
-        else "over 99%"
-        if probability > 0.99
-        else f"{probability:.0%}"
-    )
+    """Rounded toward a half, so that it never shows a mark that it has not reached."""
+    percent = 50 + math.trunc(100 * probability - 50)
+    return {1: "under 1%", 99: "over 99%"}.get(percent, f"{percent}%")

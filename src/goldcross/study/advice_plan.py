@@ -34,6 +34,7 @@ def add_decide(inputs: Inputs, name: str, budget: int | None) -> None:
         "datasets": list(inputs.datasets),
         "students": list(map(file.study.student_for, inputs.datasets)),
         "groups": [data.group_columns for data in inputs.datasets.values()],
+        "more_labels": [data.data.more_labels for data in inputs.datasets.values()],
         "advice": advice,
     }
     labels = [data.labels for data in inputs.datasets.values()]

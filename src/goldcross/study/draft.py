@@ -63,14 +63,21 @@ def write_draft(images: Path, labels: Path | None, output: Path, stated: Setting
         "columns": {
             role: names[0] if len(names) == 1 else names
             for role, names in read.said.columns.items()
-            if names
+            # Naming a group column would turn off the DICOM files' own patients.
+            if names and (role != "group" or data.columns.group or not read.said.dicom_groups)
         },
         "skip_missing": data.skip_missing,
         "data": dataset,
         "counts": dict(zip(dataset.classes, dataset.targets.sum(axis=0).tolist(), strict=True)),
         "n_gold": len(gold),
         "n_test": int(dataset.labelled.sum()) - len(gold),
-        "groups": len(set(dataset.group)) if any(read.said.groups.values()) else None,
+        "groups": len(
+            {
+                g
+                for image, g in zip(dataset.image, dataset.group, strict=True)
+                if read.said.groups.get(image)
+            }
+        ),
         "smallest": shapes[shapes[:, :2].prod(axis=1).argmin()],
         "largest": shapes[shapes[:, :2].prod(axis=1).argmax()],
         "size": int(
