@@ -17,7 +17,7 @@ from goldcross.study.resources import cell_demand
 from goldcross.study.student_plan import add_features, add_weights
 from goldcross.training.recipes import choose_recipe
 
-_FIT_EPOCHS = 10  # `fit` trains four students, so each is shorter than a cell.
+_FIT_LENGTH = 2 / 3  # Of a cell's, as `fit` trains four students.
 _UNFILTERED = {"filter": "none", "projection": "map"}
 
 
@@ -91,7 +91,9 @@ def _add_model(inputs: Inputs, data: DataPlan) -> tuple[Output, Output]:
     graph, study = inputs.graph, inputs.file.study
     case, sources = _own_case(inputs, data)
     student, size = study.student_for(data.name), data.data.size
-    overrides = {"max_epochs": _FIT_EPOCHS} | study.training.model_dump(exclude_none=True)
+    usual = asdict(choose_recipe("fair", student, [], {}))
+    overrides = {key: round(_FIT_LENGTH * usual[key]) for key in ("max_epochs", "min_steps")}
+    overrides |= study.training.model_dump(exclude_none=True)
     recipe = choose_recipe("fair", student, data.data.augment, overrides)
     trained = {"dataset": data.name, "student": student, "size": size, "recipe": asdict(recipe)}
     weights = add_weights(graph, student)

@@ -14,7 +14,7 @@ _OTHER_SECONDS = 30
 
 def seconds_on_cpu(demands: list[Demand], cores: int) -> float:
     square = np.ones((1000, 1000), np.float32)  # Its product is a billion multiply-adds.
-    peak = 1 / min(timeit.repeat(lambda: square @ square, number=1, repeat=8))
+    peak = 1 / min(timeit.repeat(lambda: square @ square, number=1, repeat=30))
     speed = _SHARE_OF_PEAK * peak * min(1, cores / (os.cpu_count() or 1))
     starting = START_UP_SECONDS * len(demands) / cores
     return sum(demand["gmacs"] for demand in demands) / speed + starting + _OTHER_SECONDS
