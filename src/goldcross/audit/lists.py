@@ -20,6 +20,7 @@ from goldcross.noise.transitions import cost_of_groups, share_interval
 
 GOLD = "gold labels"  # No labeler's name has a space.
 USEFUL, NEAR_CHANCE, UNKNOWN, EMPTY = "useful", "little better than chance", "unknown", "empty"
+_FEWEST_A_CLASS = 40  # With fewer, the judge's own mistakes pass for slips.
 _LEAD_OVER_CHANCE, _WIDEST_INTERVAL = 0.2, 0.4
 
 
@@ -115,7 +116,8 @@ def gold_list(case: Case) -> Listing:
     )
     suspects, rng = Suspects(GOLD, question, images, given, probabilities), np.random.default_rng(0)
     wrong = np.dstack([draw_wrong_labels(y, p, groups, rng) for _, y, p in suspects.tasks()])
-    if not suspects.flagged.any():
+    sides = len(dataset.classes) if dataset.exclusive else 2
+    if len(case.gold) < _FEWEST_A_CLASS * sides or not suspects.flagged.any():
         return Listing(suspects, Estimate(None, 0, 1, float(wrong.mean())))
     precisions = wrong[:, suspects.flagged].mean(axis=1)
     low, high = np.quantile(precisions, INTERVAL).tolist()
