@@ -128,7 +128,7 @@ def test_every_format_gives_the_same_pixels(form):
 def test_deep_pixels_keep_their_order_and_contrast(offset, step):
     shown = np.asarray(decode(GREY.astype(int) * step + offset))[..., 0].ravel()
     assert (np.diff(shown.astype(int)) >= 0).all()
-    assert len(set(shown)) >= 31
+    assert len(set(shown)) >= 32
 
 
 @given(st.floats(1, 70_000), st.sampled_from([np.float32, int]))

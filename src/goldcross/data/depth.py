@@ -6,7 +6,7 @@ from goldcross.errors import StudyError
 
 MAX_PIXELS = 80_000_000
 TOO_MANY_PIXELS = f"has more than {MAX_PIXELS:,} pixels. Shrink it, or cut a slide into tiles."
-_LEAST_SHARE_OF_WINDOW = 1 / 8
+_MOST_MARGIN = 7  # Times a picture's own range, which so keeps 32 grey levels.
 
 
 def value_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:
@@ -25,8 +25,9 @@ def value_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:
         return 0, full  # 8 bits, widened to 16.
     black = min(low, 0)
     white = max(high, *(_nearly(depth, high) for depth in (255, full)))
-    narrowing = min(1, (high - low) / (white - black or 1) / _LEAST_SHARE_OF_WINDOW) or 1
-    return low - narrowing * (low - black), low + narrowing * (white - low)
+    margins, room = low - black + white - high, _MOST_MARGIN * (high - low)
+    kept = room / margins if 0 < room < margins else 1
+    return low - kept * (low - black), high + kept * (white - high)
 
 
 def _nearly(white: float, high: float) -> float:
