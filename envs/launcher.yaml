@@ -9,6 +9,7 @@ dependencies:
       - jinja2==3.1.6
       - numpy==2.4.6
       - onnxruntime==1.32.0
+      - pandas==3.1.2
       - pillow==13.0.0
       - psutil==7.2.2
       - pydantic==2.14.4

@@ -56,3 +56,22 @@ rule replay:
         spec=planned_spec("replay"),
     script:
         "../scripts/replay.py"
+
+
+rule scout:
+    """Say where a search of one curve of gains should start."""
+    input:
+        unpack(planned_inputs("scout")),
+    output:
+        f"{WORK}/scouting/{{key}}.npz",
+    log:
+        f"{LOGS}/scout/{{key}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(30),
+    params:
+        spec=planned_spec("scout"),
+    script:
+        "../scripts/scout.py"

@@ -2,16 +2,22 @@
 
 import argparse
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from goldcross.errors import StudyError
 from goldcross.places import workflow_folder
+
+if TYPE_CHECKING:
+    from goldcross.study.frozen import Plan
+
+_SNAKEMAKE = (sys.executable, "-m", "snakemake")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 command = app.command(context_settings={"ignore_unknown_options": True})
@@ -111,20 +117,49 @@ def report(arguments: Arguments = None) -> None:
 
 
 @command
+def search(
+    arguments: Arguments = None,
+    width: Annotated[
+        float, typer.Option(min=1, help="Stop once the interval's ends are within this factor.")
+    ] = 4,
+) -> None:
+    """Find a grid's crossover, and train only the cells that narrow it."""
+    from goldcross.search.rounds import search
+
+    def make(targets: list[Path]) -> None:
+        options = _quietly(snakemake_arguments(arguments or []))
+        if code := subprocess.call([*_SNAKEMAKE, *map(str, targets), *options]):
+            sys.exit(code)
+
+    if {"-n", "--dry-run", "--dryrun"} & set(arguments or []):
+        sys.exit("Error: each round of a search needs the last one's cells. Try `run -n`.")
+    with _plain_errors():
+        plan = _plan("search", arguments or [])
+        if "scout" not in plan.jobs:
+            raise StudyError("No cell mixes gold and weak labels, so there is no crossover.")
+        print(f"\n{search(plan, width, make)}")
+
+
+@command
 def status(arguments: Arguments = None) -> None:
     """Count the cells that are done, failed, stale and left, and estimate the time to go."""
+    from goldcross.study.status import describe_status
+
+    with _plain_errors():
+        print(describe_status(_plan("status", arguments or [])))
+
+
+def _plan(command: str, arguments: list[str]) -> "Plan":
     import yaml
 
     from goldcross.study.plan import make_plan
-    from goldcross.study.status import describe_status
 
-    settings, options = _parse(arguments or [])
+    settings, options = _parse(arguments)
     if any(word.startswith("--configfile") for word in options):
-        sys.exit("Error: status reads no --configfile. Give its keys after --config.")
+        raise StudyError(f"{command} reads no --configfile. Give its keys after --config.")
     config = yaml.safe_load((workflow_folder() / "config" / "config.yaml").read_bytes())
     config |= dict(setting.split("=", 1) for setting in settings) | {"only": None}
-    with _plain_errors():
-        print(describe_status(make_plan(config, workflow_folder(), check_students=False)))
+    return make_plan(config, workflow_folder(), check_students=False)
 
 
 @contextmanager
@@ -182,9 +217,13 @@ def _pursue(goal: str, arguments: list[str]) -> None:
     settings, options = _parse(arguments)
     if not any(word.startswith(("study=", "--configfile")) for word in [*settings, *options]):
         sys.exit(f"Error: name the study, as in `goldcross {goal} study.yaml`. `init` writes one.")
-    quiet = [] if {"-q", "--quiet"} & set(options) else ["--quiet", "rules", "progress", "host"]
-    _snakemake([goal, *snakemake_arguments(arguments), *quiet])
+    _snakemake([goal, *_quietly(snakemake_arguments(arguments))])
+
+
+def _quietly(arguments: list[str]) -> list[str]:
+    stated = {"-q", "--quiet"} & set(arguments)
+    return arguments if stated else [*arguments, "--quiet", "rules", "progress", "host"]
 
 
 def _snakemake(arguments: list[str]) -> None:
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+    os.execv(sys.executable, [*_SNAKEMAKE, *arguments])

@@ -26,6 +26,7 @@ _IMPORTS = {
         *("goldcross.paper.compare", "goldcross.report.figures", "goldcross.report.page"),
         *("goldcross.decision.advice", "goldcross.report.decision", "goldcross.model.card"),
         *("goldcross.audit.findings", "goldcross.report.audit", "goldcross.report.testbed"),
+        "goldcross.search.scout",
     ],
 }
 ENVIRONMENTS = list(_IMPORTS)

@@ -1,13 +1,14 @@
-"""The jobs of `decide`, `fit`, `audit` and the back-test. They share the grid's inputs."""
+"""The jobs of `decide`, `fit`, `audit`, a search and the back-test."""
 
 import os
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from goldcross.catalog import pinned
 from goldcross.files import Settings, fingerprint
+from goldcross.methods import PROBE
 from goldcross.model.parts import FINAL
-from goldcross.study.cells import Cells
+from goldcross.study.cells import Cell, Cells
 from goldcross.study.checks import check_labelers
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.graph import Output
@@ -84,6 +85,21 @@ def add_replays(inputs: Inputs, cells: Cells) -> list[Output]:
         spec |= {"whole": False, "arm": named, "draws": list(own)}
         replays.append(inputs.graph.add("replay", f"{dataset}-{labeler}-#", spec, **sources))
     return replays
+
+
+def add_scouts(inputs: Inputs, cells: Cells) -> None:
+    """For a search: a job for each curve of gains, which is an arm at one weak count."""
+    curves: dict[Cell, dict] = defaultdict(lambda: defaultdict(list))
+    for cell in sorted(cells, key=lambda cell: cell.seed):
+        if cell.n_gold and cell.n_weak and cell.control == "none" and cell.method != PROBE:
+            pair = cell.folder, cell.gold_only().folder
+            curves[replace(cell, n_gold=0, seed=0)][cell.n_gold].append(pair)
+    for arm, by_gold in curves.items():
+        data, rule = inputs.datasets[arm.dataset], {"filter": "none", "projection": arm.projection}
+        spec, sources = _case(inputs, data, arm.student, [str(arm.labeler)], rule)
+        spec |= {"whole": False, "arm": asdict(arm), "n_weak": arm.n_weak}
+        spec |= {"counts": list(by_gold), "cells": list(by_gold.values())}
+        inputs.graph.add("scout", f"{arm.dataset}-{arm.labeler}-#", spec, **sources)
 
 
 def _add_model(inputs: Inputs, data: DataPlan) -> tuple[Output, Output]:

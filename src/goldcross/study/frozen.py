@@ -42,6 +42,9 @@ class Plan:
     def metrics_file(self, key: str) -> Path:
         return Path(self.results, "cells", key, "metrics.json")
 
+    def scout_file(self, key: str) -> Path:
+        return Path(self.results, "work", "scouting", f"{key}.npz")
+
     def freeze(self, machine: Machine | None = None) -> None:
         """Save what later runs must remember, and the jobs."""
         for path, content in self.saved.items():

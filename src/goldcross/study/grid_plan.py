@@ -7,7 +7,7 @@ from pathlib import Path
 from goldcross.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.errors import StudyError
 from goldcross.files import Settings, read_json
-from goldcross.study.advice_plan import add_replays
+from goldcross.study.advice_plan import add_replays, add_scouts
 from goldcross.study.cell_plan import add_cell
 from goldcross.study.cells import Cell, Cells
 from goldcross.study.checks import check_dataset, check_pool
@@ -46,6 +46,8 @@ def add_grid(plan: Plan, inputs: Inputs, asked: Cells, builtins: Path) -> None:
     add_reports(graph, file, Path(plan.results).name, builtins, parts)
     present = sorted({cell.dataset for cell in cells.keys() - missing})
     _add_check(graph, plan, file, {name: needs[name] for name in present}, inputs.datasets)
+    if not plan.only:
+        add_scouts(inputs, cells)
 
 
 def _leave_out_unselected(plan: Plan, cells: Cells) -> list[Cell]:

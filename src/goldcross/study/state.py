@@ -10,7 +10,7 @@ from goldcross.study.file import StudyFile
 FORMAT = 1
 # These are quick.
 _NEVER_KEPT = {"collect", "assess", "analyse", "compare", "tables", "figures", "report", "gallery"}
-_NEVER_KEPT |= {"weigh", "advise", "replay", "card", "export", "judge", "rank", "simulate"}
+_NEVER_KEPT |= {"weigh", "advise", "replay", "card", "export", "judge", "rank", "simulate", "scout"}
 
 
 def state_file(results: Path) -> Path:

@@ -1,0 +1,1 @@
+"""Find the crossover while training only some cells of a grid."""

@@ -1,0 +1,72 @@
+"""The search, on simulated curves beside their full grids, and through the workflow."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import edit, launch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goldcross.analysis.crossover import locate
+from goldcross.analysis.gains import paired_gains
+from goldcross.search.steps import Search
+
+COUNTS = [10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
+
+
+def searched(truth, start, noise, seeds=3, width=4, seed=0):
+    """The search's answer, the full grid's, and the share of the cells that it trained."""
+    errors = np.random.default_rng(seed).normal(0, noise, (len(COUNTS), seeds))
+    table = dict(zip(COUNTS, 0.08 * np.tanh(np.log(truth / np.c_[COUNTS])) + errors, strict=True))
+
+    def gains(depths):
+        cells = [
+            {"n_gold": count, "n_weak": weak, "seed": number, "auc": 0.5 + weak * gain}
+            for count, depth in depths.items()
+            for number, gain in enumerate(table[count][:depth])
+            for weak in (0, 1)
+        ]
+        return paired_gains(pd.DataFrame(cells)).curve(1)
+
+    search, depths = Search(COUNTS, seeds, start, width), {}
+    while (step := search.run(depths, gains))[0]:
+        assert all(depths.get(count, 0) < depth <= seeds for count, depth in step[0].items())
+        depths |= step[0]
+    whole = locate(gains(dict.fromkeys(COUNTS, seeds)))
+    return step[1], whole, sum(depths.values()) / errors.size
+
+
+@given(st.floats(3, 20_000), st.sampled_from([0, 15, 100, 700, np.inf]), st.integers(1, 5))
+def test_without_noise_it_ends_at_the_full_grids_answer_from_any_start(truth, start, seeds):
+    found, whole, _ = searched(truth, start, 0, seeds)
+    assert found.status == whole.status
+    assert found.estimate == pytest.approx(whole.estimate)
+
+
+@given(st.integers(0, 999), st.integers(1, 5))
+def test_it_ends_even_on_pure_noise(seed, seeds):
+    found, _, share = searched(100, 50, 0.08, seeds, width=1, seed=seed)
+    assert (found.low is None) == (seeds == 1)
+    assert share <= 1
+
+
+def test_with_noise_its_interval_covers_and_it_trains_under_half():
+    runs = [searched(70, 150, 0.02, seed=seed) for seed in range(60)]
+    covered = np.mean([found.low <= 70 <= found.high for found, _, _ in runs])
+    shares = [share for *_, share in runs]
+    print(covered, np.mean(shares))
+    assert covered >= 0.85
+    assert np.mean(shares) < 0.5
+
+
+def test_it_trains_part_of_the_grid_and_the_workflow_keeps_those_cells(project):
+    edit(Path("small.yaml"), "gold: 8", "gold: [4, 6, 9, 13, 20, 30, 45]")
+    edit(Path("small.yaml"), "seeds: 2", "seeds: 1")
+    edit(Path("small.yaml"), "min_steps: 150", "min_steps: 10, max_epochs: 1")
+    printed = launch("goldcross", "search", "small.yaml").stdout
+    (row,) = pd.read_csv("results/small/search.csv").itertuples()
+    assert f"This took {row.cells} of the grid's 14 cells" in printed
+    assert row.cells < 14
+    assert f"{row.cells} done" in launch("goldcross", "status", "small.yaml").stdout
