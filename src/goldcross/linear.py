@@ -1,6 +1,7 @@
 """Linear heads on frozen features, by ridge regression. One fit takes milliseconds."""
 
 import numpy as np
+from scipy.special import log_expit, log_softmax
 
 from goldcross.methods import Lesson
 
@@ -23,6 +24,10 @@ def condense(vectors: np.ndarray, pool: np.ndarray) -> np.ndarray:
     parts = np.array_split(vectors, 1 + len(vectors) // _ROWS_PER_PRODUCT)
     components = np.concatenate([(part - mean) @ projection for part in parts])
     return np.column_stack([components, np.full(len(vectors), _CONSTANT)])
+
+
+def log_probabilities(logits: np.ndarray, *, exclusive: bool) -> np.ndarray:
+    return log_softmax(logits, axis=1) if exclusive else log_expit(logits)
 
 
 def ridge(features: np.ndarray, targets: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_expit, log_softmax
 
 from goldcross.files import Settings
 from goldcross.labeling.question import Question
 from goldcross.labeling.thresholds import margins, probabilities
+from goldcross.linear import log_probabilities
 
 _SUREST = 1e-12
 _WEIGHT_DOUBT = 0.5  # How far gold labels may move the log of a member's weight, one deviation.
@@ -41,7 +41,7 @@ def combine(
     if not question.exclusive:
         logits -= np.log((1 - each).clip(_SUREST))
     weights = _fit_weights(logits[gold], truth, exclusive=question.exclusive)
-    return np.exp(_log_probabilities(logits @ weights, exclusive=question.exclusive))
+    return np.exp(log_probabilities(logits @ weights, exclusive=question.exclusive))
 
 
 def _fit_weights(logits: np.ndarray, truth: np.ndarray, *, exclusive: bool) -> np.ndarray:
@@ -50,13 +50,9 @@ def _fit_weights(logits: np.ndarray, truth: np.ndarray, *, exclusive: bool) -> n
     signed = logits if exclusive else np.where(truth[..., None], logits, -logits)
 
     def cost(values: np.ndarray) -> float:
-        stated = _log_probabilities(signed @ np.exp(values) / members, exclusive=exclusive)
+        stated = log_probabilities(signed @ np.exp(values) / members, exclusive=exclusive)
         # Their common scale is nearly free, so that overconfidence costs no member its say.
         doubt = ((values - values.mean()) ** 2).sum() / _WEIGHT_DOUBT**2 + values.mean() ** 2
         return doubt / 2 - (stated[truth] if exclusive else stated).sum()
 
     return np.exp(minimize(cost, np.zeros(members), bounds=[(-8, 3)] * members).x) / members
-
-
-def _log_probabilities(logits: np.ndarray, *, exclusive: bool) -> np.ndarray:
-    return log_softmax(logits, axis=1) if exclusive else log_expit(logits)

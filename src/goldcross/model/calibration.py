@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_expit, log_softmax
+from scipy.special import log_expit
+
+from goldcross.linear import log_probabilities
 
 _SCALE_DOUBT, _SHIFT_DOUBT = 1.0, 1.5  # Prior deviations, of the log scale and of each shift.
 
@@ -21,7 +23,7 @@ class Calibration:
 
     def log_probabilities(self, logits: np.ndarray) -> np.ndarray:
         moved = self.scale * logits.astype(float) + self.shifts
-        return log_softmax(moved, axis=1) if self.exclusive else log_expit(moved)
+        return log_probabilities(moved, exclusive=self.exclusive)
 
 
 def calibrate(logits: np.ndarray, targets: np.ndarray, *, exclusive: bool) -> Calibration:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from goldcross.data.draw import Count
+from goldcross.labeling.weak import AGREE
 from goldcross.methods import label_kind
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Experiment
@@ -93,7 +94,7 @@ def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
             raise file.error(("experiments", name), problem)
         named = chosen("labeler", grid.labeler, data.labelers) or data.default_labelers
         labelers: list[str | None] = [*named] or [None]
-        if "agree" in grid.filter and not any(data.labelers[own].combine for own in named):
+        if AGREE in grid.filter and not any(data.labelers[own].combine for own in named):
             problem = f"`agree` needs a labeler of '{dataset}' that has `combine`. Add one."
             raise file.error(("experiments", name, "filter"), problem)
         axes = (grid.student, labelers, grid.filter, grid.projection, grid.control, grid.method)
@@ -108,7 +109,7 @@ def _simplest(cell: Cell, data: Data) -> Cell | None:
         return cell.gold_only()
     if cell.control != "none" and label_kind(str(cell.method)) != "hard":
         return None  # Controls change hard labels.
-    if cell.filter == "agree" and not data.labelers[str(cell.labeler)].combine:
+    if cell.filter == AGREE and not data.labelers[str(cell.labeler)].combine:
         return None
     if not data.labelers[str(cell.labeler)].covers:
         if cell.control in _NEED_A_PROJECTION:

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from goldcross.errors import StudyError, refuse, suggestion
-from goldcross.study.schema import Study, UnknownKeyError
+from goldcross.study.schema import Study
+from goldcross.study.values import UnknownKeyError
 
 Place = tuple[str | int, ...]
 Lines = dict[Place, str]  # Where each value was given, such as `line 7`.

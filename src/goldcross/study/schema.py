@@ -1,14 +1,11 @@
-"""What a study file may say. Its values arrive as text, so YAML never turns `no` into False."""
+"""What a study file may say."""
 
-import re
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     FiniteFloat,
     NonNegativeInt,
@@ -22,8 +19,23 @@ from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.names import key
 from goldcross.errors import suggestion
 from goldcross.methods import METHODS, PROBE, USUAL_CANDIDATES
-
-Item = TypeVar("Item")
+from goldcross.study.values import (
+    Count,
+    Filter,
+    FlipRate,
+    Many,
+    Name,
+    Section,
+    Share,
+    Slope,
+    StudentName,
+    Threshold,
+    choice,
+    class_names,
+    listed,
+    switch,
+    with_prompt_slot,
+)
 
 DEFAULT_STUDENT = "resnet18.a1_in1k"
 CONTROLS = (
@@ -37,90 +49,6 @@ CONTROLS = (
 )
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _choice(*words: str) -> BeforeValidator:
-    def choose(value: Any) -> str:
-        if str(value).lower() not in words:
-            raise ValueError(f"'{value}' is unknown. {suggestion(str(value), words)}")
-        return value.lower()
-
-    return BeforeValidator(choose, json_schema_input_type=Literal[words])
-
-
-def _word_or_number(*words: str, number: str, low: float, high: float) -> BeforeValidator:
-    def choose(value: Any) -> str | float:
-        if str(value).lower() in words:
-            return value.lower()
-        if re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", str(value)) and low < float(value) < high:
-            return float(value)
-        raise ValueError(f"'{value}' must be {', '.join(words)} or {number}.")
-
-    return BeforeValidator(choose)
-
-
-def _count(value: Any) -> int | str:
-    # YAML reads [1,000] as the two items 1 and 000.
-    if not re.fullmatch(r"all|0|[1-9]\d*", str(value).lower()):
-        raise ValueError(f"'{value}' must be `all`, or a whole number with no separators.")
-    return int(value) if str(value).isdigit() else "all"
-
-
-def _name(value: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", value, re.ASCII):
-        raise ValueError(f"'{value}' names a folder, so use up to 60 letters, digits, - and _.")
-    return value
-
-
-def _template(value: str) -> str:
-    if "{}" not in value:
-        raise ValueError(f"'{value}' needs a {{}}, where the prompt goes.")
-    return value
-
-
-def _class_names(value: Any) -> Any:
-    return {str(name): name for name in value} if isinstance(value, list) else value
-
-
-Many = Annotated[list[Item], BeforeValidator(_listed), Field(min_length=1)]
-Name = Annotated[str, AfterValidator(_name)]
-StudentName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
-Count = Annotated[int | Literal["all"], BeforeValidator(_count)]
-Share = Annotated[float, Field(ge=0, lt=1)]
-FlipRate = Annotated[float, Field(ge=0, lt=0.5)]
-Slope = Annotated[FiniteFloat, Field(gt=0)]
-Threshold = Annotated[
-    Literal["top", "prevalence"] | float,
-    _word_or_number("top", "prevalence", number="a number", low=-1e300, high=1e300),
-]
-Filter = Annotated[
-    Literal["none", "confident", "agree"] | float,
-    _word_or_number("none", "confident", "agree", number="a share between 0 and 1", low=0, high=1),
-]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        for name in given:
-            if name not in cls.model_fields:
-                raise UnknownKeyError(name, suggestion(name, cls.model_fields))
-        return {name: value for name, value in given.items() if value is not None}
-
-
-class UnknownKeyError(ValueError):
-    def __init__(self, name: str, hint: str) -> None:
-        super().__init__(f"unknown key. {hint}")
-        self.name = name
-
-
 _LABELER_KEYS = {
     "model": ("revision", "templates", "prompts", "negative_prompts", "covers"),
     "scores": ("columns", "covers"),
@@ -131,13 +59,13 @@ _LABELER_KEYS = {
 class Labeler(Section):
     model: str | None = None
     revision: str | None = None
-    templates: Many[Annotated[str, AfterValidator(_template)]] = ["{}"]
+    templates: Many[Annotated[str, AfterValidator(with_prompt_slot)]] = ["{}"]
     prompts: dict[str, Many[str]] = {}
     negative_prompts: dict[str, Many[str]] = {}
     scores: str | None = None
     columns: dict[str, str] = {}
-    combine: Annotated[list[str], BeforeValidator(_listed), Field(min_length=2)] | None = None
-    by: Annotated[str, _choice("mean", "vote", "weights")] = "mean"
+    combine: Annotated[list[str], BeforeValidator(listed), Field(min_length=2)] | None = None
+    by: Annotated[str, choice("mean", "vote", "weights")] = "mean"
     covers: Annotated[dict[str, Many[str]], Field(min_length=2)] | None = None
     threshold: Threshold | None = None
 
@@ -171,7 +99,7 @@ class Labeler(Section):
 class Columns(Section):
     image: str | None = None
     label: Many[str] | None = None
-    group: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    group: Annotated[list[str], BeforeValidator(listed)] | None = None
     split: str | None = None
 
 
@@ -187,20 +115,20 @@ class Sample(Section):
 
 
 class Data(Section):
-    builtin: Annotated[str, _choice(*BUILTINS)] | None = None
+    builtin: Annotated[str, choice(*BUILTINS)] | None = None
     source: str | None = None
     images: str | None = None
     labels: str | None = None
-    more_labels: Annotated[list[str], BeforeValidator(_listed)] = []
+    more_labels: Annotated[list[str], BeforeValidator(listed)] = []
     columns: Columns = Columns()
     skip_missing: bool = False
-    classes: Annotated[dict[str, str], BeforeValidator(_class_names)] | None = None
-    task: Annotated[str, _choice("binary", "multi-class", "multi-label")] | None = None
+    classes: Annotated[dict[str, str], BeforeValidator(class_names)] | None = None
+    task: Annotated[str, choice("binary", "multi-class", "multi-label")] | None = None
     split: SplitShares = SplitShares()
     sample: Sample = Sample()
     size: Annotated[int, Field(ge=8, le=2048)] = 224
     augment: Annotated[
-        list[Annotated[str, _choice("hflip", "vflip", "turn", "shift")]], BeforeValidator(_listed)
+        list[Annotated[str, choice("hflip", "vflip", "turn", "shift")]], BeforeValidator(listed)
     ] = ["shift"]
     labelers: dict[Name, Labeler] = {}
 
@@ -281,17 +209,17 @@ class Experiment(Section):
     dataset: Many[str] | None = None
     labeler: Many[str] | None = None
     student: Many[StudentName] = [DEFAULT_STUDENT]
-    method: Many[Annotated[str, _choice(*METHODS, PROBE)]] = ["merge"]
+    method: Many[Annotated[str, choice(*METHODS, PROBE)]] = ["merge"]
     gold: Many[Count]
     weak: Many[Count] = [0, "all"]
     seeds: (
         Annotated[int, Field(ge=1, le=1000)] | Annotated[list[NonNegativeInt], Field(min_length=1)]
     ) = 3
-    recipe: Many[Annotated[str, _choice("fair", "paper")]] = ["fair"]
-    draw: Many[Annotated[str, _choice("stratified", "random")]] = ["stratified"]
+    recipe: Many[Annotated[str, choice("fair", "paper")]] = ["fair"]
+    draw: Many[Annotated[str, choice("stratified", "random")]] = ["stratified"]
     filter: Many[Filter] = ["none"]
-    projection: Many[Annotated[str, _choice("map", "tile")]] = ["map"]
-    control: Many[Annotated[str, _choice(*CONTROLS)]] = ["none"]
+    projection: Many[Annotated[str, choice("map", "tile")]] = ["map"]
+    control: Many[Annotated[str, choice(*CONTROLS)]] = ["none"]
 
 
 class Training(Section):
@@ -306,7 +234,7 @@ class Training(Section):
 class Decision(Section):
     student: StudentName | None = None
     labeler: Many[str] | None = None
-    method: Many[Annotated[str, _choice(*METHODS)]] = USUAL_CANDIDATES
+    method: Many[Annotated[str, choice(*METHODS)]] = USUAL_CANDIDATES
 
 
 class Backtest(Section):
@@ -325,15 +253,10 @@ class Testbed(Section):
     planted: FlipRate = 0.2
 
 
-def _switch(value: Any) -> Any:
-    """`true` asks for a section's defaults."""
-    return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).lower(), value)
-
-
 class Study(Section):
-    format: Annotated[str, _choice("1")] = "1"
+    format: Annotated[str, choice("1")] = "1"
     extends: str | None = None
-    compare: Annotated[str, _choice("paper")] | None = None
+    compare: Annotated[str, choice("paper")] | None = None
     labeler: str | None = None
     shrink: Annotated[int, Field(ge=40)] | None = None
     source: str | None = None
@@ -341,8 +264,8 @@ class Study(Section):
     experiments: dict[str, Experiment] = {}
     training: Training = Training()
     decision: Decision = Decision()
-    backtest: Annotated[Backtest | None, BeforeValidator(_switch)] = None
-    testbed: Annotated[Testbed | None, BeforeValidator(_switch)] = None
+    backtest: Annotated[Backtest | None, BeforeValidator(switch)] = None
+    testbed: Annotated[Testbed | None, BeforeValidator(switch)] = None
 
     @model_validator(mode="after")
     def _data_or_testbed(self) -> Self:
