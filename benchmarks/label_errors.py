@@ -1,7 +1,4 @@
-"""`find_label_errors` beside cleanlab's `confident_learning` filter, on the same arrays.
-
-python benchmarks/label_errors.py
-"""
+"""`find_label_errors` beside cleanlab's `confident_learning` filter, on the same arrays."""
 
 import timeit
 from functools import partial
@@ -9,11 +6,12 @@ from functools import partial
 import numpy as np
 from cleanlab.filter import find_label_issues
 from scipy.special import softmax
+from timing import show_ratio
 
 from goldcross import find_label_errors
 
 SIZES = [(1000, 2), (1_000_000, 10), (10_000_000, 10), (50_000, 1000)]
-FLIPPED, ROUNDS = 0.2, 3
+FLIPPED = 0.2
 
 
 def noisy_example(count: int, classes: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
@@ -24,16 +22,14 @@ def noisy_example(count: int, classes: int, dtype: type) -> tuple[np.ndarray, np
     return labels, softmax(2 * logits, axis=1)
 
 
-if __name__ == "__main__":
+def label_errors(options):
     rivals = [partial(find_label_issues, filter_by="confident_learning"), find_label_errors]
-    print("| Probabilities | Speed-up: median (range) | Flags | That differ |")
     for count, classes in SIZES:
         for dtype in (np.float32, np.float64)[: 1 if count > 10**6 else 2]:
             calls = [partial(find, *noisy_example(count, classes, dtype)) for find in rivals]
             theirs, ours = (call() for call in calls)
-            seconds = np.array([[timeit.timeit(c, number=1) for c in calls] for _ in range(ROUNDS)])
-            low, middle, high = np.quantile(seconds[:, 0] / seconds[:, 1], [0, 0.5, 1])
-            print(
-                f"| {count:,} x {classes:,}, {dtype.__name__} | {middle:.1f} ({low:.1f} to "
-                f"{high:.1f}) | {ours.sum():,} | {(ours != theirs).sum():,} |"
+            seconds = np.array(
+                [[timeit.timeit(c, number=1) for c in calls] for _ in range(options.rounds)]
             )
+            differ = f"{(ours != theirs).sum():,} flags differ"
+            show_ratio(f"{count:,} x {classes:,}, {dtype.__name__}; {differ}", *seconds.T)

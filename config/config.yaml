@@ -3,3 +3,4 @@ study: quickstart
 resources: resources
 keep_results: false
 checkpoint_minutes: 5
+cuda: eager

@@ -12,7 +12,7 @@ if (ROOT / "src").is_dir():
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
 from goldcross.environments import ENVIRONMENTS
-from goldcross.jobs import explain, log_to_terminal
+from goldcross.jobs import explain, log_to_terminal, no_collecting
 from goldcross.places import workflow_folder
 from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
 from goldcross.runs import join_run
@@ -35,7 +35,7 @@ def plain_errors():
 def load_plan():
     config.update(DEFAULTS | config)
     log_to_terminal()
-    with plain_errors():
+    with plain_errors(), no_collecting():
         if workflow.is_main_process:
             return make_plan(config, FILES, all_goals=True)
         join_run()

@@ -19,8 +19,10 @@ def machine(stage="train"):
     if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:
         with plain_errors():
             return Machine.of_cluster(cores or 1, gpu_jobs)
-    cells = (job["demand"] for job in PLAN.jobs.get(stage, {}).values())
-    return Machine.local(cores or 1, gpu_jobs or 0, cells)
+    jobs, targets = PLAN.jobs.get(stage, {}), set(map(Path, workflow.dag_settings.targets))
+    # Cells that are asked for by name, as in a round of a search, share all the cores.
+    named = [key for key in jobs if PLAN.metrics_file(key) in targets]
+    return Machine.local(cores or 1, gpu_jobs or 0, (jobs[key]["demand"] for key in named or jobs))
 
 
 def memory(megabytes):
@@ -51,6 +53,11 @@ def planned_minutes(stage):
     return lambda wildcards, threads, attempt: more_time(
         machine().minutes(demand(stage, wildcards), threads), attempt
     )
+
+
+def longest_first(wildcards):
+    """Or one long cell would run alone at the end. It stays below every whole priority."""
+    return -1 / (1 + demand("train", wildcards)["gmacs"])
 
 
 def cell_group(wildcards):

@@ -9,6 +9,7 @@ rule train:
         f"{RESULTS}/cells/{{key}}/train.log",
     wildcard_constraints:
         key="(?!)" if PLAN.report_only else ".+",  # A report on finished cells trains none.
+    priority: longest_first
     group:
         cell_group
     conda:

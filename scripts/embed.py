@@ -1,6 +1,8 @@
 from goldcross.data.sources import Source
-from goldcross.jobs import job
-from goldcross.labeling.embed import write_embeddings
+from goldcross.jobs import job, no_collecting
+
+with no_collecting():
+    from goldcross.labeling.embed import write_embeddings
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     source = Source(snakemake.input.source, snakemake.config["resources"], spec["layout"])

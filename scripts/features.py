@@ -1,5 +1,7 @@
-from goldcross.jobs import job
-from goldcross.training.features import write_features
+from goldcross.jobs import job, no_collecting
+
+with no_collecting():
+    from goldcross.training.features import write_features
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     write_features(

@@ -1,7 +1,9 @@
 from pathlib import Path
 
-from goldcross.jobs import job
-from goldcross.model.learn import learn_part
+from goldcross.jobs import job, no_collecting
+
+with no_collecting():
+    from goldcross.model.learn import learn_part
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     learn_part(
@@ -11,5 +13,6 @@ with job(snakemake.log[0], snakemake.params.spec) as spec:
         first_stages=Path(snakemake.config["resources"], "stages").expanduser(),
         threads=snakemake.threads,
         gpu_mb=snakemake.resources.gpu and snakemake.resources.gpu_mb,
+        cuda=snakemake.config["cuda"],
         checkpoint_minutes=float(snakemake.config["checkpoint_minutes"]),
     )

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from goldcross.jobs import job, log, rerun_command
+from goldcross.jobs import job, log, no_collecting, rerun_command
 from goldcross.training.spare import holds_result, put_in_place, spare_of
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
@@ -11,7 +11,8 @@ with job(snakemake.log[0], snakemake.params.spec) as spec:
     if holds_result(spare_of(metrics), snakemake.params.spec):
         log.info("%s: finished earlier, so its files are put back.", snakemake.wildcards.key)
     else:
-        from goldcross.training.cell import run_cell  # Importing torch takes seconds.
+        with no_collecting():
+            from goldcross.training.cell import run_cell
 
         run_cell(
             spec,
@@ -23,6 +24,7 @@ with job(snakemake.log[0], snakemake.params.spec) as spec:
             weights=snakemake.input.get("weights"),
             threads=snakemake.threads,
             gpu_mb=snakemake.resources.gpu and snakemake.resources.gpu_mb,
+            cuda=snakemake.config["cuda"],
             checkpoint_minutes=float(snakemake.config["checkpoint_minutes"]),
             title=snakemake.wildcards.key,
         )

@@ -17,6 +17,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 class Hardware:
     device: torch.device
     bf16: bool
+    cuda: str = "eager"  # How training steps are launched: `eager`, `graphs` or `compiled`.
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
@@ -28,7 +29,9 @@ class Hardware:
         return self.device.type
 
 
-def claim_hardware(threads: int, *, gpu_mb: int = 0, device: str | None = None) -> Hardware:
+def claim_hardware(
+    threads: int, *, gpu_mb: int = 0, device: str | None = None, cuda: str = "eager"
+) -> Hardware:
     """Set this process up for its share of the cores, and pick the best device.
 
     With `gpu_mb`, the job was given a GPU: it waits for that much of a card, or fails.
@@ -37,7 +40,7 @@ def claim_hardware(threads: int, *, gpu_mb: int = 0, device: str | None = None) 
     _keep_freed_memory()
     best = torch.accelerator.current_accelerator(check_available=True)
     chosen = _claim_gpu(gpu_mb) if gpu_mb else torch.device(device or best or "cpu")
-    return Hardware(chosen, bf16=_has_native_bf16(chosen))
+    return Hardware(chosen, _has_native_bf16(chosen), cuda if chosen.type == "cuda" else "eager")
 
 
 def _claim_gpu(megabytes: int) -> torch.device:

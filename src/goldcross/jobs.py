@@ -1,5 +1,6 @@
 """What every job shares: its log, its errors and its progress."""
 
+import gc
 import json
 import logging
 import shlex
@@ -45,6 +46,18 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
             logging.ERROR if is_disk_full(error) else logging.DEBUG, "%s%s", _ERROR_MARK, message
         )
         sys.exit(1)
+    gc.freeze()  # The process ends next, and would first look through all of torch for garbage.
+
+
+@contextmanager
+def no_collecting() -> Iterator[None]:
+    """Around work that makes many objects and little garbage, such as importing torch."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def explain(error: Exception) -> str | None:
@@ -94,7 +107,8 @@ def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
 def rerun_command(config: Settings, output: str, threads: int) -> str:
     """The command that repeats one cell. The thread count is part of a bit-for-bit repeat."""
     launcher = ["snakemake"] if Path("Snakefile").exists() else ["goldcross", "run"]
-    cores = ["--cores", str(threads), *(["--set-threads", f"train={threads}"] * (threads > 1))]
     passing = ("keep_results", "only", "checkpoint_minutes")
     settings = [f"{key}={value}" for key, value in config.items() if key not in passing]
-    return shlex.join([*launcher, *cores, "--config", *settings, "--force", output])
+    return shlex.join(
+        [*launcher, "--cores", str(threads), "--config", *settings, "--force", output]
+    )

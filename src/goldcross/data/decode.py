@@ -30,6 +30,7 @@ def decode_rows(
     *,
     workers: int,
     rows: np.ndarray | None = None,
+    side: int | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Yield (row, transformed picture) in the source's order. Ends by naming all bad images."""
     firsts = np.unique(dataset.row, return_index=True)[1]
@@ -37,12 +38,17 @@ def decode_rows(
     names = dataset.image[chosen].tolist()
     row_of = dict(zip(names, dataset.row[chosen].tolist(), strict=True))
     wanted = dict(zip(names, dataset.digest[chosen].tolist(), strict=True))
-    for name, result in decode_images(source, wanted, transform, workers=workers):
+    for name, result in decode_images(source, wanted, transform, workers=workers, side=side):
         yield row_of[name], result
 
 
 def decode_images(
-    source: Source, wanted: Index, transform: Callable[[Image.Image], Result], *, workers: int
+    source: Source,
+    wanted: Index,
+    transform: Callable[[Image.Image], Result],
+    *,
+    workers: int,
+    side: int | None = None,
 ) -> Iterator[tuple[str, Result]]:
     """The same by name."""
     problems = dict.fromkeys(wanted, "has gone since this run began. Run again.")
@@ -53,7 +59,7 @@ def decode_images(
             try:
                 if digest(content) != wanted[name]:
                     raise StudyError("has changed since this run began. Run again.")
-                done.append((name, transform(decode(content))))
+                done.append((name, transform(decode(content, side))))
                 del problems[name]
             except StudyError as error:
                 problems[name] = str(error)
@@ -79,7 +85,8 @@ def _read_each_once(source: Source, unread: set[str]) -> Iterator[tuple[str, Con
                 return
 
 
-def decode(content: Content) -> Image.Image:
+def decode(content: Content, side: int | None = None) -> Image.Image:
+    """With `side`, a JPEG comes at a half, a quarter or an eighth, if no side gets shorter."""
     if isinstance(content, Refusal):
         raise StudyError(content.problem)
     if isinstance(content, np.ndarray):
@@ -96,6 +103,8 @@ def decode(content: Content) -> Image.Image:
                 "holds several frames, as a volume or a whole slide does. Save the one that you "
                 "mean on its own."
             )
+        if side:
+            picture.draft(None, (side, side))
         deep = picture.mode.startswith(("I", "F"))
         # Of 16-bit colour, Pillow keeps the upper 8 bits, which hold little of a 12-bit scan.
         if (

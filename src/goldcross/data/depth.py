@@ -1,4 +1,4 @@
-"""Bring pixels of any depth to 8 bits, without clipping any."""
+"""How many pixels are decoded, and how any depth becomes 8 bits without clipping."""
 
 import numpy as np
 
@@ -7,6 +7,12 @@ from goldcross.errors import StudyError
 MAX_PIXELS = 80_000_000
 TOO_MANY_PIXELS = f"has more than {MAX_PIXELS:,} pixels. Shrink it, or cut a slide into tiles."
 _MOST_MARGIN = 7  # Times a picture's own range, which so keeps 32 grey levels.
+_SMALLEST_JPEG_SIDE = 224  # Below this, a coarser scale saves little and blurs more.
+
+
+def jpeg_side(size: int) -> int:
+    """How far a JPEG may shrink while it is decoded, for a student of this size."""
+    return max(size, _SMALLEST_JPEG_SIDE)
 
 
 def value_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:

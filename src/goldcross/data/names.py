@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from goldcross.data.sources import IMAGE_SUFFIXES
 from goldcross.errors import StudyError, listing
@@ -39,22 +39,30 @@ class ImageFinder:
     """Finds the image that a table's id means, with or without its folders and extension."""
 
     def __init__(self, images: Iterable[str], *, zeros_lost: bool = False) -> None:
-        self._by_stem = defaultdict(list)
-        for image in images:
+        self._images, self._zeros_lost = dict.fromkeys(images), zeros_lost
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[str, list[str], str]]]:
+        entries = defaultdict(list)
+        for image in self._images:
             folders, stem, suffix = _parse(image)
-            self._by_stem[stem].append((image, folders, suffix))
+            entries[stem].append((image, folders, suffix))
+        return entries
+
+    @cached_property
+    def _width(self) -> int:
         widths = {len(stem) for stem in self._by_stem if stem.isdecimal()}
-        self._width = widths.pop() if zeros_lost and len(widths) == 1 else 0
+        return widths.pop() if self._zeros_lost and len(widths) == 1 else 0
 
     def find(self, wanted: str) -> str | None:
+        if wanted in self._images:
+            return wanted
         folders, stem, suffix = _parse(wanted)
         if not suffix and stem not in self._by_stem and key(stem).isdecimal():
             # A spreadsheet turns 007 into 7, or 7.0. Where all numbers are as long, that is 007.
             stem = key(stem).zfill(self._width)
         found = self._by_stem.get(stem, [])
         if len(found) > 1:
-            if any(image == wanted for image, _, _ in found):
-                return wanted
             found = [entry for entry in found if entry[2] == suffix] or found
         # One path must end in the other: `a/1.png` is never `b/1.png`.
         names = [

@@ -6,6 +6,7 @@ import numpy as np
 
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode_rows, squared
+from goldcross.data.depth import jpeg_side
 from goldcross.data.sources import Source
 from goldcross.files import Location, atomic, require_room
 from goldcross.jobs import progress
@@ -22,7 +23,11 @@ def write_pixels(
     with atomic(output) as partial:
         start = np.lib.format.open_memmap(partial, "w+", np.uint8, (count, size, size, 3)).offset
         decoded = decode_rows(
-            source, dataset, lambda picture: squared(picture, size), workers=workers
+            source,
+            dataset,
+            lambda picture: squared(picture, size),
+            workers=workers,
+            side=jpeg_side(size),
         )
         # Written through the map, all the pixels would count as this job's memory.
         with partial.open("r+b") as file:

@@ -4,14 +4,17 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL.Image import Image
 from torch import Tensor
 
 from goldcross.errors import StudyError, listing
 from goldcross.files import Location, read_json
+from goldcross.jobs import no_collecting
 from goldcross.labeling.formats import OPEN_CLIP, TEXT_TOWER, VOCABULARIES, model_format
 
 
@@ -20,8 +23,8 @@ class Vlm:
     """Embeddings are not normalised."""
 
     network: Any  # In evaluation mode. It has a `logit_scale`, as a logarithm.
-    preprocess: Callable[[Image], Tensor]
-    embed_images: Callable[[Tensor], Tensor]
+    preprocess: Callable[[Image], np.ndarray]
+    embed_images: Callable[[Tensor], Tensor]  # Of a stack of what `preprocess` gives.
     embed_texts: Callable[[list[str]], Tensor]
 
 
@@ -31,7 +34,8 @@ def load_model(folder: Location) -> Vlm:
 
 
 def _load_open_clip(folder: Path) -> Vlm:
-    import open_clip
+    with no_collecting():
+        import open_clip
 
     with _explained(folder, "configuration is"):
         text = read_json(folder / OPEN_CLIP)["model_cfg"].get("text_cfg", {})
@@ -49,16 +53,19 @@ def _load_open_clip(folder: Path) -> Vlm:
         model, preprocess = open_clip.create_model_from_pretrained(f"local-dir:{folder}", **options)
     with _explained(folder, "tokenizer is"):
         tokenize = open_clip.get_tokenizer(f"local-dir:{folder}")
+    # The last two steps make floats. Left to the device, they cost the decoding threads nothing.
+    *shaping, _, normalise = preprocess.transforms
     return Vlm(
         model.eval(),
-        preprocess,
-        model.encode_image,
+        lambda picture: np.asarray(reduce(lambda done, step: step(done), shaping, picture)),
+        lambda pixels: model.encode_image(normalise(pixels.permute(0, 3, 1, 2) / 255)),
         lambda texts: model.encode_text(tokenize(texts)),
     )
 
 
 def _load_transformers(folder: Path) -> Vlm:
-    import transformers
+    with no_collecting():
+        import transformers
 
     transformers.logging.disable_progress_bar()
     offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
@@ -89,7 +96,7 @@ def _load_transformers(folder: Path) -> Vlm:
 
     return Vlm(
         model.eval(),
-        lambda picture: process(picture, return_tensors="pt").pixel_values[0],
+        lambda picture: process(picture, return_tensors="pt").pixel_values[0].numpy(),
         lambda pixels: model.get_image_features(pixel_values=pixels).pooler_output,
         embed_texts,
     )

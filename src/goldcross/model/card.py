@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from goldcross.data.dataset import Dataset
+from goldcross.data.depth import jpeg_side
 from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import ranked_classes
 from goldcross.decision.tally import Tally
@@ -31,6 +32,7 @@ def write_card(spec: Settings, inputs: Settings, output: Location) -> None:
         "data": dataset,
         "cautions": [note for note in dataset.notes if "flatter" in note],
         "picked": _picked(final),
+        "jpeg_side": jpeg_side(spec["size"]),
         "test": _score(dataset, [tested], calibration),
         # Without the correction, which has seen these labels.
         "nested": _score(dataset, folds, _calibrate(dataset, [])),

@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 
+from goldcross.data.depth import jpeg_side
 from goldcross.errors import StudyError
 from goldcross.files import Location, Settings, atomic, map_array, read_json, write_json, write_text
 from goldcross.jobs import log
@@ -61,7 +62,9 @@ def export_model(
     write_json(folder / "config.json", config)
     (folder / "model.safetensors").write_bytes(save(network.state_dict()))
     settings = {"format": FORMAT, "classes": classes, "task": card["task"], "size": size}
-    write_json(folder / SETTINGS_FILE, settings | {"mean": mean, "std": std})
+    write_json(
+        folder / SETTINGS_FILE, settings | {"jpeg_side": jpeg_side(size), "mean": mean, "std": std}
+    )
     write_text(folder / "README.md", card["card.md"])
     torch.onnx.export(
         WithProbabilities(network, card["task"]).eval(),

@@ -23,11 +23,12 @@ def learn_part(
     first_stages: Path,
     threads: int = 1,
     gpu_mb: int = 0,
+    cuda: str = "eager",
     checkpoint_minutes: float = math.inf,
 ) -> None:
     """Write a folder with the logits, and for the final part, the student."""
     part, dataset = Part.load(inputs["part"]), Dataset.load(inputs["labels"])
-    hardware, final = claim_hardware(threads, gpu_mb=gpu_mb), spec["number"] == FINAL
+    hardware, final = claim_hardware(threads, gpu_mb=gpu_mb, cuda=cuda), spec["number"] == FINAL
     checkpoint = Path(f"{output}-checkpoint.safetensors")
     title = f"{spec['dataset']}, " + ("the model" if final else f"fold {spec['number'] + 1}")
     course = Course(

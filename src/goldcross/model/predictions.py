@@ -44,7 +44,10 @@ def _predict(model: ExportedModel, place: Path) -> dict[str, np.ndarray]:
     with tempfile.TemporaryDirectory() as scratch:
         source = Source(place, scratch)
         index, workers = index_images(source), os.cpu_count() or 1
-        pictures = decode_images(source, index, lambda one: squared(one, size), workers=workers)
+        side = model.settings.get("jpeg_side")  # A model without it learnt from whole JPEGs.
+        pictures = decode_images(
+            source, index, lambda one: squared(one, size), workers=workers, side=side
+        )
         shown = progress(pictures, len(index), "Predicting, image")
         while batch := list(islice(shown, _BATCH)):
             names, pixels = zip(*batch, strict=True)

@@ -22,7 +22,9 @@ DEFAULTS = {
     "resources": "resources",
     "keep_results": False,
     "checkpoint_minutes": 5,
+    "cuda": "eager",
 }
+_CUDA_MODES = ("eager", "graphs", "compiled")
 _ADVICE = ("decide", "fit", "audit")
 _CONFIG_KEYS = (*DEFAULTS, "only", "budget", *VARIANT_KEYS)
 
@@ -95,6 +97,8 @@ def _checked(config: Settings) -> Settings:
         raise StudyError(f"--config: unknown key '{key}'. {suggestion(key, _CONFIG_KEYS)}")
     if not re.fullmatch(r"\d*\.?\d+", minutes := str(config["checkpoint_minutes"])):
         raise StudyError(f"--config: checkpoint_minutes must be a number, but is '{minutes}'.")
+    if (mode := str(config["cuda"])) not in _CUDA_MODES:
+        raise StudyError(f"--config: cuda cannot be '{mode}'. {suggestion(mode, _CUDA_MODES)}")
     if not re.fullmatch(r"None|[1-9]\d{0,8}", budget := str(config.get("budget"))):
         raise StudyError(f"--budget: must be a number of gold labels, but is '{budget}'.")
     return config

@@ -46,12 +46,13 @@ def run_cell(
     first_stages: Path | None = None,
     threads: int = 1,
     gpu_mb: int = 0,
+    cuda: str = "eager",
     checkpoint_minutes: float = math.inf,
     title: str = "Training",
 ) -> None:
     """Write the cell's metrics to `output`, and its test predictions and checkpoint beside it."""
     cell, dataset = spec["cell"], Dataset.load(labels)
-    hardware = claim_hardware(threads, gpu_mb=gpu_mb)
+    hardware = claim_hardware(threads, gpu_mb=gpu_mb, cuda=cuda)
     checkpoint = Path(output).with_name(f"checkpoint-{fingerprint(spec)}.safetensors")
     checkpoints = Checkpoints(checkpoint, checkpoint_minutes)
     shared = first_stages or Path(output).parent
@@ -127,6 +128,7 @@ def _provenance(student: Student | None, weights: Location | None, hardware: Har
         "versions": {"python": platform.python_version(), **libraries},
         "device": hardware.name,
         "precision": "bf16" if hardware.bf16 else "fp32",
+        "cuda": hardware.cuda if on_gpu else None,
         "threads": torch.get_num_threads(),
         "peak_memory_mb": peak >> (20 if sys.platform == "darwin" else 10),
         "peak_gpu_memory_mb": torch.cuda.max_memory_allocated() >> 20 if on_gpu else None,

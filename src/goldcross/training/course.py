@@ -1,6 +1,5 @@
 """Take a new student through a method's lessons."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import torch
 from filelock import FileLock
 
 from goldcross import metrics
+from goldcross.data.copies import copies
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import validation_images
 from goldcross.files import Location, Settings, fingerprint
@@ -44,13 +44,7 @@ class Course:
         return Images(self.pixels, self.dataset.row[chosen], self.hardware.device)
 
     def copies(self, images: np.ndarray, of: np.ndarray) -> np.ndarray:
-        """Splits compare files. One picture saved in two ways is caught here, by its pixels."""
-
-        def hashes(chosen: np.ndarray) -> list[bytes]:
-            return [hashlib.sha256(self.pixels[row]).digest() for row in self.dataset.row[chosen]]
-
-        theirs = set(hashes(of))
-        return images[np.array([picture in theirs for picture in hashes(images)], bool)]
+        return copies(self.dataset, self.pixels, images, of)
 
     def teach(
         self, name: str, weights: Location | None, seed: int, lessons: list[Lesson]

@@ -6,6 +6,7 @@ from copy import deepcopy
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from goldcross.errors import StudyError
 from goldcross.hardware import Hardware
@@ -13,12 +14,14 @@ from goldcross.jobs import progress
 from goldcross.methods import Lesson
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints, Standing
+from goldcross.training.cuda_graphs import Replayed
 from goldcross.training.losses import batch_loss
 from goldcross.training.recipes import Recipe
 from goldcross.training.students import Student
 
 _WARM_UP_SHARE = 0.1
 _STEPS_BETWEEN_CHECKS = 100  # Reading the loss makes the host wait for a GPU.
+_STEPS_WORTH_COMPILING = 5000  # Compiling takes a minute or more.
 _DIVERGED = "Training diverged. Lower `learning_rate` under `training` in the study."
 # A CPU is fastest while a batch's activations fit its cache; a GPU wants them large.
 _PIXELS_PER_CPU_BATCH = 48 * 96 * 96
@@ -42,11 +45,13 @@ def train(
     batch_size = max(2, min(recipe.batch_size, count))  # Batch norm needs two images.
     epoch = math.ceil(count / batch_size)
     steps = max(recipe.max_epochs * epoch, recipe.min_steps or 0)
-    targets, weights, weak, mixing = (
-        torch.as_tensor(array, dtype=torch.float32, device=hardware.device)
-        for array in (lesson.targets, lesson.weights, ~lesson.gold[:, None], lesson.mixing)
+    optimizer = torch.optim.Adam(
+        student.parameters(),
+        weight_decay=recipe.weight_decay,
+        fused=True,
+        capturable=hardware.cuda != "eager",
     )
-    optimizer = torch.optim.Adam(student.parameters(), weight_decay=recipe.weight_decay, fused=True)
+    learn = _stepper(student, optimizer, lesson, hardware, steps)
     now = checkpoints.restore(student, optimizer) if checkpoints else Standing()
     batches = shuffled_batches(
         images, batch_size, recipe.augment, seed, hardware.device, now.step, lesson.parts
@@ -55,14 +60,7 @@ def train(
     student.train()
     for step in progress(range(now.step + 1, steps + 1), steps - now.step, f"{title}, step"):
         now.step = step
-        optimizer.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
-        index, batch = next(batches)
-        with hardware.autocast():
-            logits = student(batch)
-        loss = batch_loss(logits, targets[index], weights[index], weak[index], mixing)
-        loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        loss = learn(*next(batches), learning_rate(recipe, step, steps))
         saving = checkpoints if checkpoints and checkpoints.due else None
         if (saving or step % _STEPS_BETWEEN_CHECKS == 0) and not loss.isfinite():
             raise StudyError(_DIVERGED)
@@ -78,6 +76,29 @@ def train(
     if now.best_state:
         student.load_state_dict(now.best_state)
     return now.step
+
+
+def _stepper(
+    student: Student, optimizer: torch.optim.Adam, lesson: Lesson, hardware: Hardware, steps: int
+) -> Callable[..., Tensor]:
+    targets, weights, weak, mixing = (
+        torch.as_tensor(array, dtype=torch.float32, device=hardware.device)
+        for array in (lesson.targets, lesson.weights, ~lesson.gold[:, None], lesson.mixing)
+    )
+    compiled = hardware.cuda == "compiled" and steps >= _STEPS_WORTH_COMPILING
+    network = torch.compile(student, dynamic=False) if compiled else student
+
+    def learn(index: Tensor, batch: Tensor, rate: Tensor | float) -> Tensor:
+        optimizer.param_groups[0]["lr"] = rate
+        with hardware.autocast():
+            logits = network(batch)
+        loss = batch_loss(logits, targets[index], weights[index], weak[index], mixing)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        return loss.detach()
+
+    return learn if hardware.cuda == "eager" else Replayed(learn, hardware.device)
 
 
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:

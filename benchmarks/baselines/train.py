@@ -1,6 +1,12 @@
-"""One cell in plain PyTorch: a DataLoader, fp32 and default Adam. Run by cell.py."""
+"""One cell in plain PyTorch: a DataLoader with workers, fp32 and default Adam.
+
+With --tuned, it is channels-last, and in bf16 where that is native.
+
+python train.py JOB.json [--tuned]
+"""
 
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -11,12 +17,17 @@ from sklearn.metrics import roc_auc_score
 from torch.utils.data import DataLoader, Dataset, RandomSampler
 from torchvision.transforms import v2
 
-folder, seed = Path(sys.argv[1]), int(sys.argv[2])
-job = json.loads((folder / f"plain-{seed}.json").read_text())
-recipe, steps = job["recipe"], job["recipe"]["min_steps"]
-pixels = np.load(folder / "pixels.npy", mmap_mode="r")
+job_file, tuned = Path(sys.argv[1]), "--tuned" in sys.argv
+job = json.loads(job_file.read_text())
+recipe, pixels = job["recipe"], np.load(job["pixels"], mmap_mode="r")
 device = "cuda" if torch.cuda.is_available() else "cpu"
-torch.manual_seed(seed)
+if device == "cuda":
+    native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+else:
+    native_bf16 = torch.cpu._is_avx512_bf16_supported()
+layout = torch.channels_last if tuned else torch.contiguous_format
+autocast = torch.autocast(device, torch.bfloat16, enabled=tuned and native_bf16)
+torch.manual_seed(job["seed"])
 torch.set_num_threads(job["threads"])
 
 
@@ -36,14 +47,17 @@ def quarter_turns(image):
     return image.rot90(int(torch.randint(4, ())), (1, 2))
 
 
+def on_device(images):
+    return images.to(device, memory_format=layout, non_blocking=True)
+
+
 def main():
-    weights = {"file": f"{job['weights']}/model.safetensors"}
     model = timm.create_model(
-        job["student"],
-        pretrained=True,
-        pretrained_cfg_overlay=weights,
+        job["student"].removesuffix(".untrained"),
+        pretrained=bool(job["weights"]),
+        pretrained_cfg_overlay={"file": f"{job['weights']}/model.safetensors"},
         num_classes=len(job["test"][1][0]),
-    ).to(device)
+    ).to(device, memory_format=layout)
     config, size = model.pretrained_cfg, pixels.shape[1]
     normalise = [v2.ToDtype(torch.float32, scale=True), v2.Normalize(config["mean"], config["std"])]
     moves = {
@@ -55,6 +69,7 @@ def main():
     train = Pictures(*job["train"], v2.Compose([*map(moves.get, recipe["augment"]), *normalise]))
     test = Pictures(*job["test"], v2.Compose(normalise))
     batch_size = min(recipe["batch_size"], len(train))
+    steps = max(recipe["max_epochs"] * math.ceil(len(train) / batch_size), recipe["min_steps"])
     loading = {"num_workers": min(job["threads"], 8), "pin_memory": device == "cuda"}
     sampler = RandomSampler(train, num_samples=steps * batch_size)
 
@@ -63,18 +78,21 @@ def main():
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, rate, steps, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
     )
-    loss = torch.nn.BCEWithLogitsLoss()
+    criterion = torch.nn.BCEWithLogitsLoss()
     for images, targets in DataLoader(train, batch_size, sampler=sampler, **loading):
         optimizer.zero_grad()
-        loss(model(images.to(device)), targets.to(device)).backward()
+        with autocast:
+            loss = criterion(model(on_device(images)), targets.to(device, non_blocking=True))
+        loss.backward()
         optimizer.step()
         schedule.step()
 
     model.eval()
-    with torch.no_grad():
+    with torch.no_grad(), autocast:
         batches = DataLoader(test, recipe["batch_size"], **loading)
-        logits = torch.cat([model(images.to(device)).cpu() for images, _ in batches])
-    (folder / "metrics.json").write_text(json.dumps({"auc": roc_auc_score(test.targets, logits)}))
+        logits = torch.cat([model(on_device(images)) for images, _ in batches]).float().cpu()
+    result = {"auc": roc_auc_score(test.targets, logits), "steps": steps}
+    job_file.with_name("baseline.json").write_text(json.dumps(result))
 
 
 if __name__ == "__main__":

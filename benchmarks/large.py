@@ -8,18 +8,16 @@ import argparse
 import gzip
 import io
 import shutil
-import subprocess
-import sys
 import tarfile
 import tempfile
-import time
+from contextlib import chdir
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
-import psutil
 from PIL import Image
+from timing import GOLDCROSS, with_memory
 
 RNG = np.random.default_rng(0)
 STUDY = """\
@@ -61,34 +59,15 @@ def write_chest(folder, count):
     (folder / "train_val_list.txt").write_text("\n".join(images[count // 5 :]))
 
 
-def private_megabytes(process):
-    """Resident memory that no file backs, of the workflow and all its jobs together."""
-    total = 0
-    for member in [process, *process.children(recursive=True)]:
-        try:
-            memory = member.memory_info()
-        except psutil.NoSuchProcess:
-            continue
-        total += memory.rss - memory.shared
-    return total / 1e6
-
-
 def measure(builtin, write, count, parent):
     with tempfile.TemporaryDirectory(dir=parent) as name:
         folder = Path(name)
         (folder / "files").mkdir()
         write(folder / "files", count)
         (folder / "study.yaml").write_text(STUDY.format(builtin=builtin))
-        goldcross = Path(sys.executable).with_name("goldcross")
-        command = [goldcross, "run", "study.yaml", "--quiet", "--until", "pixels"]
-        start, peak = time.monotonic(), 0
-        process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            peak = max(peak, private_megabytes(process))
-            time.sleep(0.05)
-        seconds = time.monotonic() - start
-        if process.returncode:
-            sys.exit("The workflow failed.")
+        study = folder / "study.yaml"
+        with chdir(folder):
+            seconds, peak = with_memory(GOLDCROSS, "run", study, "--until", "pixels")
         (pixels,) = folder.glob("resources/pixels/*.npy")
         decoded = len(np.load(pixels, mmap_mode="r"))
     return {"data": builtin, "images": decoded, "seconds": round(seconds), "peak MB": round(peak)}

@@ -1,0 +1,81 @@
+"""Time goldcross's commands beside the baselines, and print each ratio with its spread.
+
+It uses a CUDA GPU where there is one. CUDA_VISIBLE_DEVICES="" keeps it on the CPU, and taskset
+picks the cores. Without Snakemake, only `grid` runs.
+"""
+
+import argparse
+import tempfile
+from contextlib import chdir
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from timing import CORES
+
+# Each part is a function of this name, in this module.
+PARTS = {
+    "grid": "grid",
+    "search": "searching",
+    "labeling": "labeling",
+    "preparing": "preparing",
+    "start_up": "overheads",
+    "memory": "overheads",
+    "report": "overheads",
+    "label_errors": "label_errors",
+}
+
+
+def absolute(path):
+    return Path(path).resolve()
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (default: all)")
+    add("--rounds", type=int, default=3)
+    add("--images", type=absolute, help="with a sub-folder per class (default: made-up images)")
+    add("--keep", type=absolute, help="a new folder to work in, which is not deleted")
+
+    add = parser.add_argument_group("grid; its sizes default to what suits the device").add_argument
+    add("--student", default="densenet121.tv_in1k", help="NAME.untrained needs no network")
+    add("--size", type=int, default=96)
+    add("--gold", type=int, nargs="+")
+    for name in ("weak", "test", "steps", "epochs"):
+        add(f"--{name}", type=int)
+    add("--cuda", nargs="+", default=["eager", "graphs", "compiled"], help="the modes to time")
+    add("--bare", action="store_true", help="leave Snakemake out, even where it is installed")
+    add("--weights", type=absolute, help="without Snakemake: a folder from resources/students")
+
+    add = parser.add_argument_group("search").add_argument
+    add(
+        "--study",
+        type=absolute,
+        help="of `merge` and `fair`, with whole paths (default: studies/long-grid.yaml)",
+    )
+    add("--resources", type=absolute, help="a cache with its embeddings. Its features are deleted")
+
+    add = parser.add_argument_group("labeling").add_argument
+    add("--labeler", default="siglip", help="an open_clip model: a name, or a folder's whole path")
+    add("--labelled", type=int, default=300, help="the number of images")
+
+    options = parser.parse_args()
+    for unknown in set(options.parts) - PARTS.keys():
+        parser.error(f"there is no part '{unknown}'")
+    return options
+
+
+def main():
+    options = parse_options()
+    print(f"{CORES} cores. Medians of {options.rounds} rounds, and their ranges.")
+    for part in options.parts or (PARTS if find_spec("snakemake") else ["grid"]):
+        print(f"{part}:", flush=True)
+        with tempfile.TemporaryDirectory() as temporary:
+            (folder := Path(options.keep or temporary, part)).mkdir(parents=True)
+            with chdir(folder):
+                getattr(import_module(PARTS[part]), part)(options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Made-up images and scores. Time depends on their size, and hardly on what they show."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from goldcross.files import write_json
+
+_NOISE = 1.4  # Of a stand-in labeler's scores, against a signal of 1.
+
+
+def write_arrays_of_images(path, train, test, size):
+    """Noise, in which class 1 is a little brighter."""
+    rng, arrays = np.random.default_rng(0), {}
+    for split, count in {"train": train, "test": test}.items():
+        labels = arrays[f"{split}_labels"] = rng.integers(2, size=count)
+        arrays[f"{split}_images"] = rng.integers(200, size=(count, size, size, 3), dtype=np.uint8)
+        lift = 10 * labels + rng.integers(20, size=count)
+        arrays[f"{split}_images"] += lift.astype(np.uint8)[:, None, None, None]
+    np.savez(path, **arrays)
+    return path
+
+
+def write_jpegs(folder, count, width, height, quality=90, kinds=20):
+    """With detail at every scale, as photos have. Bytes after their end make all files differ."""
+    rng, contents = np.random.default_rng(0), []
+    for _ in range(min(count, kinds)):
+        layers = (
+            Image.fromarray(rng.integers(256, size=(height // s, width // s, 3), dtype=np.uint8))
+            for s in (1, 4, 16, 64)
+        )
+        shown = [layer.resize((width, height), Image.Resampling.BICUBIC) for layer in layers]
+        picture = np.average(shown, axis=0, weights=[1, 2, 4, 8]).astype(np.uint8)
+        Image.fromarray(picture).save(file := io.BytesIO(), "jpeg", quality=quality)
+        contents.append(file.getvalue())
+    for number in range(count):
+        path = Path(folder, f"class-{number % 2}", f"{number:06}.jpg")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents[number % kinds] + path.name.encode())
+
+
+def noisy_scores(targets):
+    """(images, classes): a labeler that is often wrong."""
+    scores = np.exp(targets + np.random.default_rng(0).normal(0, _NOISE, targets.shape))
+    return scores / scores.sum(axis=1, keepdims=True)
+
+
+def write_study(dataset, experiment, training=None):
+    """JSON is YAML too."""
+    study = {"datasets": {"data": dataset}, "experiments": {"main": experiment}}
+    write_json("study.yaml", study | {"training": training or {}})

@@ -1,0 +1,53 @@
+"""Launch a training step's thousands of small kernels at once, as a CUDA graph."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+_ORDINARY_CALLS = 3  # Adam's moments, cuDNN's plans and compiled kernels must exist by then.
+
+
+class Replayed:
+    """Stands in for a step whose inputs keep their shapes. Every call does the step just once."""
+
+    def __init__(self, step: Callable[..., Tensor], device: torch.device) -> None:
+        self._step, self._device, self._calls = step, device, 0
+        self._stream = torch.cuda.Stream(device)
+        self._inputs: list[Tensor] = []  # A graph reads and writes the same memory each time.
+
+    def __call__(self, *inputs: Tensor | float) -> Tensor:
+        self._calls += 1
+        if not self._inputs:
+            self._inputs = [torch.as_tensor(given, device=self._device).clone() for given in inputs]
+        for fixed, given in zip(self._inputs, inputs, strict=True):
+            fixed[...] = given
+        if self._calls <= _ORDINARY_CALLS:
+            with _on(self._stream):
+                return self._step(*self._inputs)
+        if self._calls == _ORDINARY_CALLS + 1:
+            self._replay = _capture(lambda: self._step(*self._inputs), self._stream)
+        return self._replay()
+
+
+@contextmanager
+def _on(stream: torch.cuda.Stream) -> Iterator[None]:
+    usual = torch.cuda.current_stream()
+    stream.wait_stream(usual)
+    with torch.cuda.stream(stream):
+        yield
+    usual.wait_stream(stream)
+
+
+def _capture(step: Callable[[], Tensor], stream: torch.cuda.Stream) -> Callable[[], Tensor]:
+    """Capturing records the kernels, and runs none."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        output = step()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return output
+
+    return replay
