@@ -54,6 +54,7 @@ def test_onnx_and_timm_alone_match_the_student(tmp_path, name, size, task):
     assert np.ptp(probabilities(logits), axis=0).max() > 0.01
     assert np.abs(probabilities(alone) - probabilities(logits)).max() < 1e-4
     assert np.abs(ExportedModel(folder).probabilities(pixels) - probabilities(logits)).max() < 1e-3
+    assert ExportedModel(folder).settings["jpeg_side"] == 224
     assert b"site-packages" not in (folder / "model.onnx").read_bytes()
 
     (folder / "model.onnx").write_text("half")

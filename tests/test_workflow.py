@@ -123,6 +123,20 @@ def test_a_forced_cell_runs_alone_and_predicts_the_same():
     assert np.array_equal(read_arrays(ONE_CELL.with_name("predictions.npz"))["logits"], before)
 
 
+def test_named_cells_share_all_cores_and_long_cells_go_first():
+    def dry_run(*targets):
+        options = "--config", "study=tiny.yaml", "-c", "4", "-n", "--forcerun", "train"
+        text = launch("snakemake", *map(str, targets), *options).stdout
+        return re.findall(r"^rule train:\n(?:  .*\n)+", text, re.MULTILINE)
+
+    assert all("threads:" not in job for job in dry_run())
+    short = CELLS / "gold-only/gold-4_weak-0_seed-0/metrics.json"
+    jobs = dry_run(short, ONE_CELL)
+    assert ["threads: 2" in job for job in jobs] == [True, True]
+    first = max(jobs, key=lambda job: float(re.search(r"priority: (.*)", job)[1]))
+    assert str(ONE_CELL) in first
+
+
 def test_comments_timestamps_cores_and_a_move_redo_nothing():
     edit(Path("tiny.yaml"), "size: 16", "size: 16  # small")
     edit(Path("src/goldcross/training/loop.py"), '"""The one', '# A comment.\n"""The only')
