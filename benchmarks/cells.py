@@ -27,10 +27,12 @@ _PLACES = {
 }
 
 
-def planned_cells(*options, resources="resources"):
+def planned_cells(resources="resources"):
     """Have the workflow make all that the cells of study.yaml read, and return them."""
     config = "--config", f"resources={resources}"
-    workflow("--until", "pixels", "filter", "fetch_student", "check", *options, *config)
+    # Snakemake stalls if one of the rules after --until waits for another.
+    for rules in (["check"], ["pixels", "filter", "fetch_student"]):
+        workflow("--until", *rules, *config)
     cells = []
     for key, job in read_json("results/study/work/plan.json")["jobs"]["train"].items():
         inputs = {
