@@ -78,7 +78,9 @@ def search(plan: Plan, width: float, make: Callable[[list[Path]], None]) -> str:
         pd.DataFrame(map(_row, curves)).astype({"after": "Int64", "before": "Int64"}), table
     )
     used = (
-        f"This took {len(made):,} of the grid's {len(plan.jobs['train']):,} cells. Table: {table}"
+        f"This took {len(made):,} of the grid's {len(plan.jobs['train']):,} cells. Table: {table}\n"
+        "It assumes that the gain changes sign once. The full grid's interval does not, and can "
+        "be wider."
     )
     return "\n\n".join([*map(_answer, curves), used])
 
