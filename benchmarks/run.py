@@ -52,7 +52,7 @@ def parse_options():
     add(
         "--study",
         type=absolute,
-        help="of `merge` and `fair`, with whole paths (default: studies/long-grid.yaml)",
+        help="of `merge` and `fair`; it finds --images by name (default: studies/long-grid.yaml)",
     )
     add("--resources", type=absolute, help="a cache with its embeddings. Its features are deleted")
 

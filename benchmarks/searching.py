@@ -14,6 +14,8 @@ def search(options):
     """Both sides start from the weak labels. The search pays for its own features and estimate."""
     study, resources = options.study or _STUDY, options.resources or "resources"
     shutil.copy(study, "study.yaml")
+    if options.images:
+        Path(options.images.name).symlink_to(options.images)
     cells = planned_cells(resources=resources)
     seeds = 1 + max(cell["spec"]["cell"]["seed"] for cell in cells)
     ours, theirs = [], []

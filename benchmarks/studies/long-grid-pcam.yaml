@@ -1,8 +1,5 @@
-# For `goldcross search` beside `goldcross run`. benchmarks/samples.py lays out its data.
+# long-grid.yaml on PCam. Give the benchmark, as --images, the folder pcam that samples.py lays out.
 datasets:
-  digits:
-    builtin: digits
-    split: {test: 0.3, validation: 0}
   pcam:
     images: pcam
     size: 32
@@ -15,8 +12,8 @@ datasets:
 
 experiments:
   main:
-    gold: [10, 20, 50, 100, 200, 500]
-    weak: [0, 800]
+    gold: [5, 10, 20, 35, 50, 100, 200, 350, 600]
+    weak: [0, 600]
     seeds: 3
 
 training: {min_steps: 100, max_epochs: 6}
