@@ -24,8 +24,9 @@ device = "cuda" if torch.cuda.is_available() else "cpu"
 if device == "cuda":
     native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
 else:
-    native_bf16 = torch.cpu._is_avx512_bf16_supported()
-    native_bf16 &= torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    native_bf16 = (
+        torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
 layout = torch.channels_last if tuned else torch.contiguous_format
 autocast = torch.autocast(device, torch.bfloat16, enabled=tuned and native_bf16)
 torch.manual_seed(job["seed"])
