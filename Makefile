@@ -1,8 +1,10 @@
-PYTHON ?= python3
+# The Python of .venv: a version for uv to find or download, or the path of an interpreter.
+PYTHON ?= $(shell cat .python-version)
 BIN := .venv/bin
+UV := .uv/bin/uv
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-mishaps test-slurm test-deployment lint format
+.PHONY: demo test test-mishaps test-slurm test-deployment lint format pins
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all
@@ -25,7 +27,25 @@ format: $(INSTALLED)
 	$(BIN)/ruff format
 	$(BIN)/snakefmt Snakefile rules workflow
 
-$(INSTALLED): pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable ".[dev]"
+# `make pins UPGRADE=1` moves every library to its latest release.
+pins: .venv/pyvenv.cfg | $(UV)
+	$(BIN)/python tools/pin.py $(UV) $(if $(UPGRADE),--upgrade)
+
+$(INSTALLED): pyproject.toml pins.txt .venv/pyvenv.cfg | $(UV)
+	$(UV) pip install --python .venv --constraints pins.txt --editable ".[dev]"
 	touch $@
+
+# One retry, so that a network which drops the download ends in the message below within seconds.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	@UV_HTTP_RETRIES=1 $(UV) venv --clear --seed --python "$(PYTHON)" .venv || { \
+	  echo "Error: goldcross needs Python $$(cat $<), and uv could not find or download it."; \
+	  echo "Install it, for example with: conda create -p ~/python -c conda-forge python=$$(cat $<)"; \
+	  echo "Then name it: make $(MAKECMDGOALS) PYTHON=$$HOME/python/bin/python"; \
+	  exit 1; } >&2
+
+# python3 starts outside this folder, because pyenv would look for the version in .python-version.
+$(UV):
+	@(cd / && python3 -m venv "$(CURDIR)/.uv") && .uv/bin/pip install --quiet -c pins.txt uv || { \
+	  echo "Error: could not install uv. It needs the network, and python3 with its venv module."; \
+	  echo "On Debian or Ubuntu: sudo apt install python3-venv"; \
+	  exit 1; } >&2

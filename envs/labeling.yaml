@@ -1,19 +1,83 @@
+# `make pins` writes this file from pins.txt and the group `labeling` in pyproject.toml.
 channels:
   - conda-forge
 dependencies:
-  - python=3.11.17
+  - python=3.14.8
   - pip=26.2.1
   - pip:
+      - annotated-doc==0.0.7
+      - annotated-types==0.9.0
+      - anyio==4.17.0 ; sys_platform != 'emscripten'
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - click==8.5.1
+      - colorama==0.4.6 ; sys_platform == 'win32'
+      - cuda-bindings==13.5.1 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - cuda-pathfinder==1.10.2 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - cuda-toolkit==13.2.2 ; sys_platform == 'linux'
       - filelock==4.7.0
+      - fsspec==2026.9.0
+      - ftfy==6.3.1
+      - h11==0.16.0 ; sys_platform != 'emscripten'
       - h5py==3.16.0
-      - huggingface_hub==2.9.0
-      - numpy==2.4.6
-      - open_clip_torch==4.3.0
-      - pillow==13.0.0
+      - hf-xet==1.8.2 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
+      - httpcore2==2.18.5 ; sys_platform != 'emscripten'
+      - httpx2==2.18.5
+      - httpx2-jsfetch==1.0 ; sys_platform == 'emscripten'
+      - huggingface-hub==2.9.0
+      - idna==3.22
+      - jinja2==3.1.6
+      - kernels==0.19.3
+      - markdown-it-py==4.4.0
+      - markupsafe==3.0.4
+      - mdurl==0.1.2
+      - mpmath==1.3.0
+      - networkx==3.7
+      - numpy==2.6.0
+      - nvidia-cublas==13.4.3.11 ; sys_platform == 'linux'
+      - nvidia-cuda-cccl==13.3.5.0.6 ; sys_platform == 'linux'
+      - nvidia-cuda-cupti==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cuda-nvrtc==13.2.86 ; sys_platform == 'linux'
+      - nvidia-cuda-runtime==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cudnn-cu13==9.28.1.4 ; sys_platform == 'linux'
+      - nvidia-cufft==12.2.0.57 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cufile==1.17.1.22 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - nvidia-cusolver==12.2.0.11 ; sys_platform == 'linux'
+      - nvidia-cusparse==12.7.10.12 ; sys_platform == 'linux'
+      - nvidia-cusparselt-cu13==0.8.1.post1 ; sys_platform == 'linux'
+      - nvidia-nccl-cu13==2.32.3 ; sys_platform == 'linux'
+      - nvidia-nvjitlink==13.5.79 ; sys_platform == 'linux'
+      - nvidia-nvshmem-cu13==3.8.0 ; sys_platform == 'linux'
+      - nvidia-nvtx==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - open-clip-torch==4.3.0
+      - packaging==25.0
+      - pillow==13.1.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pydicom==3.0.2
+      - pygments==2.21.1
       - python-gdcm==3.2.6
+      - pyyaml==6.0.5
+      - regex==2027.1.3
+      - requests==2.34.2
+      - rich==15.0.0
       - safetensors==0.8.0
-      - timm==1.0.32
-      - torch==2.14.1
-      - torchvision==0.29.1
+      - sentencepiece==0.2.3
+      - setuptools==84.2.1
+      - shellingham==1.5.4
+      - sympy==1.14.0
+      - tiktoken==0.14.0
+      - timm==1.1.0
+      - tokenizers==0.23.3
+      - tomlkit==0.15.3
+      - torch==2.16.0
+      - torchvision==0.29.2
+      - tqdm==4.70.2
       - transformers==5.27.1
+      - triton==3.9.0 ; python_full_version < '3.16' and sys_platform == 'linux'
+      - truststore==0.10.5 ; sys_platform != 'emscripten'
+      - typer==0.37.1
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - urllib3==2.8.1
+      - wcwidth==0.9.7

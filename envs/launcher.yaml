@@ -1,23 +1,84 @@
-# All that starting a study under `--sdm conda` needs. No rule runs in it, and it has no torch.
+# `make pins` writes this file from pins.txt and the group `launcher` in pyproject.toml.
 channels:
   - conda-forge
 dependencies:
-  - python=3.11.17
+  - python=3.14.8
   - pip=26.2.1
   - pip:
+      - annotated-doc==0.0.7
+      - annotated-types==0.9.0
+      - argparse-dataclass==2.0.0
+      - attrs==26.2.0
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - colorama==0.4.6 ; sys_platform == 'win32'
+      - conda-inject==1.3.2
+      - configargparse==1.10.2
+      - connection-pool==0.0.3
+      - docutils==0.22.4
+      - dpath==2.2.0
+      - fastjsonschema==2.22.3
+      - flatbuffers==26.12.11
+      - gitdb==4.0.12
+      - gitpython==3.3.1
+      - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
       - h5py==3.16.0
+      - humanfriendly==10.1
+      - idna==3.22
+      - immutables==0.21
       - jinja2==3.1.6
-      - numpy==2.4.6
+      - jsonschema==4.26.0
+      - jsonschema-specifications==2025.9.1
+      - jupyter-core==5.9.1
+      - markdown-it-py==4.4.0
+      - markupsafe==3.0.4
+      - mdurl==0.1.2
+      - nbformat==5.11.1
+      - numpy==2.6.0
       - onnxruntime==1.32.0
+      - packaging==25.0
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
+      - platformdirs==4.16.0
+      - protobuf==7.37.1
       - psutil==7.2.2
+      - pulp==3.3.2
       - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pydicom==3.0.2
+      - pygments==2.21.1
+      - pyreadline3==3.6.1 ; sys_platform == 'win32'
       - python-calamine==0.12.0
+      - python-dateutil==4.0.0
       - python-gdcm==3.2.6
       - pyyaml==6.0.5
-      - scipy==1.17.1
+      - referencing==0.37.0
+      - requests==2.34.2
+      - rich==15.0.0
+      - rpds-py==2026.12.2
+      - scipy==1.18.1
+      - shellingham==1.5.4
+      - smart-open==7.7.1
+      - smmap==5.0.3
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
-      - typer==0.35.0
+      - snakemake-executor-plugin-slurm-jobstep==0.6.1
+      - snakemake-interface-common==1.23.0
+      - snakemake-interface-executor-plugins==9.4.0
+      - snakemake-interface-logger-plugins==2.1.0
+      - snakemake-interface-report-plugins==1.3.0
+      - snakemake-interface-scheduler-plugins==2.0.2
+      - snakemake-interface-storage-plugins==4.4.1
+      - sqlalchemy==2.0.59
+      - sqlmodel==0.0.37
+      - tabulate==0.10.0
+      - tenacity==9.2.1
+      - throttler==1.2.3
+      - traitlets==5.16.1
+      - typer==0.37.1
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
+      - wrapt==2.5.2
+      - yte==1.9.4
