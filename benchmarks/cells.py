@@ -14,10 +14,11 @@ from goldcross.methods import WeakLabels, lessons
 
 _RUN_CELL = """
 import json, sys
-from goldcross.jobs import no_collecting
+from goldcross.jobs import end_process, no_collecting
 with no_collecting():
     from goldcross.training.cell import run_cell
 run_cell(**json.loads(sys.argv[1]))
+end_process(0)
 """
 _PLACES = {
     "labels": "results/study/work/labels/{}.npz",

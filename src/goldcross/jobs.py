@@ -1,23 +1,24 @@
 """What every job shares: its log, its errors and its progress."""
 
+import atexit
 import gc
 import json
 import logging
+import os
 import shlex
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TypeVar
+from typing import NoReturn
 
 from goldcross.errors import StudyError
 from goldcross.files import MAKE_ROOM, Location, Settings, is_disk_full
 from goldcross.runs import join_run, require_planned_code
 
 log = logging.getLogger("goldcross")
-Item = TypeVar("Item")
 
 _START_MARK, _ERROR_MARK = "Settings: ", "\nError: "
 _SECONDS_BETWEEN_REPORTS = 20
@@ -25,7 +26,10 @@ _SECONDS_BETWEEN_REPORTS = 20
 
 @contextmanager
 def job(log_file: Location, spec: str) -> Iterator[Settings]:
-    """Yield the job's settings. All messages go to its log, and ours to the terminal too."""
+    """Yield the job's settings, and end the process afterwards.
+
+    All messages go to the job's log, and ours to the terminal too.
+    """
     join_run()
     log_to_terminal()
     logging.raiseExceptions = False  # The log may be on the very disk that is full.
@@ -45,8 +49,17 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
         log.log(
             logging.ERROR if is_disk_full(error) else logging.DEBUG, "%s%s", _ERROR_MARK, message
         )
-        sys.exit(1)
-    gc.freeze()  # The process ends next, and would first look through all of torch for garbage.
+        end_process(1)
+    end_process(0)
+
+
+def end_process(status: int) -> NoReturn:
+    """Skip Python's own shutdown, which spends seconds on freeing torch's modules."""
+    logging.shutdown()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # The terminal may have closed, or be a file on a full disk.
+            stream.flush()
+    os._exit(status)
 
 
 @contextmanager
@@ -58,6 +71,8 @@ def no_collecting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        if "triton" in sys.modules:  # At exit, it would list its frozen objects as leaks.
+            atexit.register(gc.unfreeze)
 
 
 def explain(error: Exception) -> str | None:
@@ -92,7 +107,7 @@ def logged_failure(log_file: Path, spec: str = "") -> str:
     return attempt.partition(_ERROR_MARK)[2].strip() if attempt.startswith(spec) else ""
 
 
-def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
     """Report in whole lines, which stay readable in logs and between parallel jobs."""
     start = reported = time.monotonic()
     for done, item in enumerate(items, 1):
