@@ -25,6 +25,7 @@ include: "rules/report.smk"
 include: "rules/decision.smk"
 include: "rules/model.smk"
 include: "rules/audit.smk"
+include: "rules/gpu.smk"
 
 
 DECISION = goal("advise", *rules.advise.output, *rules.gallery.output)

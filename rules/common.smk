@@ -49,6 +49,7 @@ RESULTS, REPORTS = PLAN.results, PLAN.reports
 RESOURCES = Path(str(config["resources"])).expanduser()
 WORK, LOGS, TABLES = f"{RESULTS}/work", f"{RESULTS}/logs", f"{REPORTS}/tables"
 METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs.get("train", ())]
+GPU_STAGES = ("embed", "features", "learn", "train")
 PREDICTIONS = [str(Path(path).with_name("predictions.npz")) for path in METRICS]
 
 
@@ -102,7 +103,8 @@ def planned_inputs(stage):
             for name, source in planned_job(stage, wildcards)["inputs"].items()
         }
         if not wildcards.get("key") or not is_current(stage, wildcards):
-            return paths
+            checks_gpu = stage in GPU_STAGES and expects_gpu()
+            return paths | ({"gpu": ancient(rules.gpu_check.output[0])} if checks_gpu else {})
         # Building a missing input would make Snakemake redo the job too.
         forced = is_forced(stage, wildcards.key)
         return {

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from goldcross.study.resources import Machine, more_memory, more_time
+from goldcross.study.resources import Machine, has_nvidia_card, more_memory, more_time
 
 if not workflow.is_main_process:
     # A group has asked for what one cell needs, so its cells take turns.
@@ -23,6 +23,15 @@ def machine(stage="train"):
     # Cells that are asked for by name, as in a round of a search, share all the cores.
     named = [key for key in jobs if PLAN.metrics_file(key) in targets]
     return Machine.local(cores or 1, gpu_jobs or 0, (jobs[key]["demand"] for key in named or jobs))
+
+
+@cache
+def expects_gpu():
+    """Without a profile, jobs use the machine's card, unless `--resources gpu=0` is given."""
+    if not workflow.is_main_process:
+        return False
+    stated = workflow.global_resources.get("gpu").value
+    return has_nvidia_card() if stated is None else stated > 0
 
 
 def memory(megabytes):

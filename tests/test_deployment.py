@@ -62,7 +62,7 @@ def test_after_preparation_a_launcher_without_torch_runs_the_study_offline(proje
 
     # The launcher has scipy, and must not stand in for a pin that is missing.
     (analysis,) = (
-        path.parents[3] for path in large.glob("envs/*/lib/python3.11/site-packages/seaborn")
+        path.parents[3] for path in large.glob("envs/*/lib/python3.??/site-packages/seaborn")
     )
     launch(analysis / "bin/python", "-m", "pip", "uninstall", "--yes", "scipy")
     failed = launch(python, "-m", "snakemake", "prepare", *options, check=False)

@@ -1,6 +1,5 @@
 """The command line, the environments, and what each stage may import."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -8,15 +7,12 @@ import tomllib
 from importlib.metadata import packages_distributions
 
 import pytest
-import yaml
 from helpers import ROOT
+from imports import follow
 
 from goldcross.cli import snakemake_arguments
 
-ENVIRONMENTS = {
-    path.stem: yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]
-    for path in (ROOT / "envs").iterdir()
-}
+ENVIRONMENTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]
 DISTRIBUTIONS = packages_distributions()
 RULES = "".join(path.read_text() for path in sorted(ROOT.glob("rules/*.smk")))
 
@@ -24,22 +20,6 @@ RULES = "".join(path.read_text() for path in sorted(ROOT.glob("rules/*.smk")))
 def imported_by(*modules):
     code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
     return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-
-
-def libraries_of(path, seen):
-    """What a file imports from outside goldcross, directly or through it."""
-    for node in ast.walk(ast.parse(path.read_text())):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        if isinstance(node, ast.ImportFrom):
-            names = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        for name in set(names) - seen - {"goldcross"}:
-            seen.add(name)
-            stem = ROOT.joinpath("src", *name.split("."))
-            for file in filter(
-                lambda f: f.is_file(), [stem.with_suffix(".py"), stem / "__init__.py"]
-            ):
-                libraries_of(file, seen)
-    return {name.partition(".")[0] for name in seen} - sys.stdlib_module_names - {"goldcross"}
 
 
 @pytest.mark.parametrize(
@@ -53,8 +33,8 @@ def test_each_rules_environment_pins_what_its_script_imports(environment, script
     def plain(name):
         return name.lower().replace("-", "_")
 
-    pinned = {plain(pin.partition("==")[0]) for pin in ENVIRONMENTS[environment]}
-    for library in libraries_of(ROOT / script, set()):
+    pinned = set(map(plain, ENVIRONMENTS[environment]))
+    for library in follow(ROOT / script)[1]:
         assert pinned & set(map(plain, DISTRIBUTIONS[library])), library
 
 
@@ -67,13 +47,13 @@ def test_every_rule_with_a_script_has_an_environment():
 
 
 def test_the_launchers_environment_pins_what_planning_imports():
-    pinned = {pin.partition("==")[0].lower() for pin in ENVIRONMENTS["launcher"]}
+    pinned = set(ENVIRONMENTS["launcher"])
     pinned.add("pydantic_core")  # pydantic pins it.
     modules = ("cli", "runs", "environments", "study/status", "study/outlook")
     for module in modules:
         # Planning tries a student only where timm is installed.
-        seen = {"goldcross.training.students", "goldcross.training.students.check_student"}
-        for library in libraries_of(ROOT / f"src/goldcross/{module}.py", seen):
+        skipped = {"goldcross.training.students", "goldcross.training.students.check_student"}
+        for library in follow(ROOT / f"src/goldcross/{module}.py", skipped)[1]:
             assert pinned & {name.lower() for name in DISTRIBUTIONS[library]}, library
 
 
@@ -84,21 +64,13 @@ def test_a_profile_is_found_from_any_folder_and_sets_the_cores(tmp_path, monkeyp
     assert arguments[4:] == [f"--profile={ROOT}/profiles/slurm"]
 
 
-def test_environments_pin_the_packages_versions():
-    pins = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert all("==" in pin for pin in pins)
-    assert {pin for environment in ENVIRONMENTS.values() for pin in environment} <= set(pins)
-
-
 def test_only_training_and_labeling_import_torch():
     modules = ("goldcross", "goldcross.cli", "goldcross.study.plan", "goldcross.report.page")
     assert {"torch", "snakemake"}.isdisjoint(imported_by(*modules, "goldcross.analysis.labelers"))
 
 
 def test_training_needs_only_a_bare_gpu_image():
-    assert {"snakemake", "open_clip", "pydantic"}.isdisjoint(
-        libraries_of(ROOT / "scripts/train.py", set())
-    )
+    assert {"snakemake", "open_clip", "pydantic"}.isdisjoint(follow(ROOT / "scripts/train.py")[1])
 
 
 @pytest.mark.parametrize(

@@ -72,11 +72,22 @@ def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_fa
     assert len(jobs) == 7  # images, labels, pixels, score, the group twice, and all the reporting.
 
 
-def test_a_group_asks_for_one_gpu_and_fails_where_it_cannot_use_it():
+def test_a_gpu_that_cannot_be_used_stops_the_run_before_any_cell_is_queued():
     launch("goldcross", "run", "small.yaml", "--until", "pixels", "filter", "check")
     failed = launch(*ON_SLURM, "--retries", "0", "--until", "train", check=False)
     assert failed.returncode
-    assert re.search(r"Error: This job was given a GPU, but torch .* gpu=0", failed.stderr)
+    assert re.search(r"(?s)Error: This run asks for a GPU, but torch .* gpu=0", failed.stderr)
+    (check,) = submitted()
+    assert "gpu_check" in check[1]
+    assert check[5].strip().endswith("gpu:1")
+
+
+def test_a_group_asks_for_one_gpu_and_fails_where_it_cannot_use_it():
+    launch("goldcross", "run", "small.yaml", "--until", "pixels", "filter", "check")
+    (RESULTS / "work/gpu_check.txt").touch()  # As if the check had passed on another node.
+    failed = launch(*ON_SLURM, "--retries", "0", "--until", "train", check=False)
+    assert failed.returncode
+    assert re.search(r"(?s)Error: This run asks for a GPU, but torch .* gpu=0", failed.stderr)
     (group,) = submitted()
     assert group[5].strip().endswith("gpu:1")
     assert not list(RESULTS.glob("cells/**/metrics.json"))

@@ -236,7 +236,7 @@ def test_a_cell_that_was_given_a_gpu_uses_it_or_fails(tmp_path):
     if torch.cuda.is_available():
         assert train_cell(tmp_path, *learnable(), **given)[0]["peak_gpu_memory_mb"] is not None
     else:
-        with pytest.raises(StudyError, match=r"was given a GPU.*gpu=0"):
+        with pytest.raises(StudyError, match=r"(?s)asks for a GPU.*gpu=0"):
             train_cell(tmp_path, *learnable(), **given)
 
 

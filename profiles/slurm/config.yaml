@@ -4,10 +4,7 @@ executor: slurm
 default-resources:
   slurm_account: ""
   slurm_partition: ""
-# If GPUs have a partition of their own:
-# set-resources:
-#   train: {slurm_partition: gpu}
-#   embed: {slurm_partition: gpu}
+  # gpu_partition: gpu  # If GPUs have a partition of their own. Every GPU job goes there.
 
 jobs: 100 # In the queue at once.
 cores: 4 # For each cell.

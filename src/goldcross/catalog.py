@@ -15,12 +15,15 @@ LABELERS = {
     "biomedclip": "microsoft/BiomedCLIP-PubMedBERT_256-vit_base_patch16_224",
     "pubmedclip": "flaviagiammarino/pubmed-clip-vit-base-patch32",
     "siglip": "timm/ViT-B-16-SigLIP",
+    "siglip2": "timm/ViT-B-16-SigLIP2",
 }
 
 LICENCES = {
     LABELERS["biomedclip"]: "MIT, and its card limits it to research",
     LABELERS["pubmedclip"]: "MIT",
     LABELERS["siglip"]: "Apache-2.0",
+    LABELERS["siglip2"]: "Apache-2.0",
+    "google/siglip-base-patch16-224": "Apache-2.0",
 }
 
 # All of these take any image from this side up, so planning need not import timm to try them.
@@ -48,6 +51,8 @@ _REPOSITORIES = {
         "4daa7650d2b47e55c37b5ca7dcabe826fd82407c26028a574bcc422f35a94aa4",
     ),
     LABELERS["siglip"]: Model("41f575766f40e752fdd1383e9565b7f02388c1c4", 816),
+    LABELERS["siglip2"]: Model("eee10eff6dd8cabae2d7f379d4e8cfcd352030aa", 1536),
+    "google/siglip-base-patch16-224": Model("7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", 816),
     # BiomedCLIP's text tower, of which it needs the configuration alone.
     "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract": Model(
         "d673b8835373c6fa116d6d8006b33d48734e305d"

@@ -15,11 +15,12 @@ _IMPORTS = {
     ],
     "labeling": [
         *("goldcross.labeling.embed", "goldcross.labeling.prompts"),
-        *("open_clip", "transformers.models.clip"),
+        *("open_clip", "transformers.models.clip", "sentencepiece"),
     ],
     "training": [
         *("goldcross.training.cell", "goldcross.training.weights", "goldcross.training.features"),
         *("goldcross.model.learn", "goldcross.model.export", "onnxscript"),
+        "goldcross.gpu_check",
     ],
     "analysis": [
         *("goldcross.analysis.collect", "goldcross.analysis.labelers", "goldcross.analysis.study"),

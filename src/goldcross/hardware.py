@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import torch
 
-from goldcross.errors import StudyError
+from goldcross.gpu_check import gpu_problem, require_gpu
 from goldcross.gpu_slots import take_slots
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -38,26 +38,24 @@ def claim_hardware(
     """
     torch.set_num_threads(threads)
     _keep_freed_memory()
-    best = torch.accelerator.current_accelerator(check_available=True)
-    chosen = _claim_gpu(gpu_mb) if gpu_mb else torch.device(device or best or "cpu")
+    chosen = _claim_gpu(gpu_mb) if gpu_mb else torch.device(device or _best_device())
     return Hardware(chosen, _has_native_bf16(chosen), cuda if chosen.type == "cuda" else "eager")
 
 
+def _best_device() -> torch.device | str:
+    """The rule `gpu_check` has told the user of a card that torch cannot use."""
+    best = torch.accelerator.current_accelerator(check_available=True)
+    return "cpu" if best is None or (best.type == "cuda" and gpu_problem()) else best
+
+
 def _claim_gpu(megabytes: int) -> torch.device:
-    try:
-        torch.cuda.init()
-        found = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
-        number, held = take_slots({str(c.uuid): c.total_memory // 10**6 for c in found}, megabytes)
-        atexit.register(held.close)
-        torch.cuda.set_device(number)
-        torch.ones(1, device="cuda").add(1).item()  # A build may lack this card's kernels.
-    except (AssertionError, RuntimeError) as error:
-        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
-        raise StudyError(
-            f"This job was given a GPU, but torch {torch.__version__} cannot use one on "
-            f"{platform.node()} ({reason}). Check `nvidia-smi` there, or add `--resources gpu=0` "
-            "to compute on CPUs."
-        ) from error
+    if not torch.cuda.is_available():
+        require_gpu()  # It raises, with the cause.
+    found = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
+    number, held = take_slots({str(c.uuid): c.total_memory // 10**6 for c in found}, megabytes)
+    atexit.register(held.close)
+    torch.cuda.set_device(number)
+    require_gpu(number)  # This node or card may differ from the one that `gpu_check` tried.
     return torch.device("cuda", number)
 
 

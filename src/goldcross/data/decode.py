@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -16,14 +15,12 @@ from goldcross.data.index import Index, digest
 from goldcross.data.sources import Content, Refusal, Source
 from goldcross.errors import StudyError, refuse
 
-Result = TypeVar("Result")
-
 _IMAGES_PER_WORKER = 16
 _DIMMEST_DEEP_COLOUR = 64
 _TIFF_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
 
 
-def decode_rows(
+def decode_rows[Result](
     source: Source,
     dataset: Dataset,
     transform: Callable[[Image.Image], Result],
@@ -42,7 +39,7 @@ def decode_rows(
         yield row_of[name], result
 
 
-def decode_images(
+def decode_images[Result](
     source: Source,
     wanted: Index,
     transform: Callable[[Image.Image], Result],

@@ -1,6 +1,9 @@
 """How much of a machine a cell or an embedding asks for. Requests err on the high side."""
 
 import math
+import os
+import shutil
+import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypedDict
@@ -125,6 +128,15 @@ class Machine:
 
     def is_short(self, cell: Demand) -> bool:
         return self.minutes(cell, self.cell_threads) <= _SHORT_MINUTES
+
+
+def has_nvidia_card() -> bool:
+    """Whether the driver lists a card that is not hidden. The launcher has no torch to ask."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
+        return False
+    listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout
+    # After a driver update with no reboot, the card is there but nvidia-smi cannot list it.
+    return b"GPU " in listed or b"mismatch" in listed
 
 
 def more_memory(megabytes: int, attempt: int) -> int:

@@ -12,7 +12,7 @@ settings:
   classes: {'1': normal or benign, '0': malignant}
   size: 64
   augment: [hflip, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['this is a photo of {}', 'a breast ultrasound of {}']
   prompts:

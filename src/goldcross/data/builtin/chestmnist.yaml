@@ -28,7 +28,7 @@ settings:
   task: multi-label
   size: 64
   augment: [hflip, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['this is a photo of {}', '{} presented in image']
   prompts:

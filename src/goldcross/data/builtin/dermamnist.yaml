@@ -12,7 +12,7 @@ settings:
   classes: {'0': AKIEC, '1': BCC, '2': BKL, '3': DF, '4': MEL, '5': NV, '6': VASC}
   size: 64
   augment: [hflip, vflip, turn, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['this is a photo of {}', 'a dermoscopy image of {}']
   prompts:

@@ -7,7 +7,7 @@ pool: 1797
 test: 360
 layout: {files: 'digits\.npz', names: '\.npz/(.+)'}
 settings: {size: 32, augment: [shift]}
-labelers: [siglip]
+labelers: [siglip, siglip2]
 question:
   templates: ['a photo of the number: "{}".']
   prompts: {'0': '0', '1': '1', '2': '2', '3': '3', '4': '4', '5': '5', '6': '6', '7': '7', '8': '8', '9': '9'}

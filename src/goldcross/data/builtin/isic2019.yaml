@@ -14,7 +14,7 @@ settings:
   task: multi-class
   size: 224
   augment: [hflip, vflip, turn, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['this is a photo of {}', 'a dermoscopy image of {}']
   prompts:

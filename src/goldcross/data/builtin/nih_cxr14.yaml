@@ -16,7 +16,7 @@ settings:
   split: {validation: 0.1}
   size: 224
   augment: [hflip, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['this is a photo of {}', '{} presented in image']
   prompts:

@@ -20,7 +20,7 @@ settings:
     '8': adenocarcinoma
   size: 64
   augment: [hflip, vflip, turn, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['this is an image of {}', 'a histopathology slide of {}']
   prompts:

@@ -13,7 +13,7 @@ settings:
   classes: {'0': normal, '1': metastasis}
   size: 96
   augment: [hflip, vflip, turn, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 # BiomedCLIP's authors ask the same.
 question:
   templates: ['this is an image of {}', '{} presented in image']

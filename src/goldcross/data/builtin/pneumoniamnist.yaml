@@ -12,7 +12,7 @@ settings:
   classes: {'0': normal, '1': pneumonia}
   size: 64
   augment: [hflip, shift]
-labelers: [biomedclip, pubmedclip, siglip]
+labelers: [biomedclip, pubmedclip, siglip, siglip2]
 question:
   templates: ['a photo of {}', '{} presented in image']
   prompts: {normal: normal lung, pneumonia: pneumonia}

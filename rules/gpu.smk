@@ -1,0 +1,58 @@
+# Check the GPU before the first job that would use it, and send GPU jobs to their partition.
+
+import json
+
+from goldcross.study.duration import duration, seconds_on_cpu
+
+# Where no GPU was asked for, a study this short may fall back to the CPU. It says that it does.
+LONGEST_FALLBACK_SECONDS = 3600
+
+
+def gpu_check_spec(wildcards):
+    if machine().gpu:
+        return json.dumps({"asked": True})
+    targets = workflow.dag_settings.targets
+    stages = ["embed", "features"]
+    if name_of("fit") in targets:
+        stages.append("learn")
+    elif {name_of("decide"), name_of("audit")}.isdisjoint(targets):
+        stages.append("train")
+    demands = [job["demand"] for stage in stages for job in PLAN.jobs.get(stage, {}).values()]
+    seconds = seconds_on_cpu(demands, machine().cores)
+    short = seconds <= LONGEST_FALLBACK_SECONDS
+    return json.dumps({"asked": False, "time_on_cpu": duration(seconds), "short": short})
+
+
+rule gpu_check:
+    """Stop the run if torch cannot compute on the GPU."""
+    output:
+        temp(f"{WORK}/gpu_check.txt"),  # Drivers and nodes change, so each run checks again.
+    log:
+        f"{LOGS}/gpu_check.log",
+    conda:
+        "../envs/training.yaml"
+    resources:
+        mem_mb=memory(3000),
+        runtime=minutes(10),
+        gpu=lambda wildcards: int(machine().gpu),
+    params:
+        spec=gpu_check_spec,
+    script:
+        "../scripts/gpu_check.py"
+
+
+def place_gpu_jobs():
+    """`gpu_partition` is a default resource, so a user's --set-resources does not replace it."""
+    stated = workflow.resource_settings.overwrite_resources
+    for stage in GPU_STAGES:
+        resources = getattr(rules, stage).rule.resources
+        if "gpu_partition" in resources and "slurm_partition" not in stated.get(name_of(stage), ()):
+            resources["slurm_partition"] = resources["gpu_partition"].with_name("slurm_partition")
+    # The check must get the kind of card that the cells get.
+    for name, value in rules.train.rule.resources.items():
+        if name.startswith("slurm_") or name in ("gpu_model", "gres", "constraint"):
+            rules.gpu_check.rule.resources[name] = value
+
+
+if workflow.global_resources.get("gpu").value:
+    place_gpu_jobs()
