@@ -32,7 +32,7 @@ pins: .venv/pyvenv.cfg | $(UV)
 	$(BIN)/python tools/pin.py $(UV) $(if $(UPGRADE),--upgrade)
 
 $(INSTALLED): pyproject.toml pins.txt .venv/pyvenv.cfg | $(UV)
-	$(UV) pip install --python .venv --constraints pins.txt --editable ".[dev]"
+	$(UV) pip install --python .venv --compile-bytecode --constraints pins.txt --editable ".[dev]"
 	touch $@
 
 # One retry, so that a network which drops the download ends in the message below within seconds.

@@ -20,8 +20,7 @@ from standins import noisy_scores, write_arrays_of_images, write_study
 from timing import CORES, python, show, show_ratio, timed, workflow
 
 from goldcross import metrics
-from goldcross.data.index import index_images
-from goldcross.data.labels import annotate, build_dataset
+from goldcross.data.intake import take_in
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.files import read_json, write_arrays
@@ -88,12 +87,12 @@ def _cells(options, size, training, bare):
     )
     source = Source(images, "resources")
     settings = {"classes": [], "task": None, "split": {}, "sample": sample}
-    settings["columns"], index = {"group": []}, index_images(source)
-    dataset, _ = build_dataset(settings, index, annotate(settings, source, index), None)
+    dataset = take_in(settings | {"columns": {"group": []}}, source).dataset
     scores = noisy_scores(dataset.targets)
     if not bare:
         pd.DataFrame(scores, dataset.image, dataset.classes).to_csv("s.csv", index_label="image")
         data = {"images": str(images), "size": options.size, "sample": sample, "augment": _AUGMENT}
+        data["find_groups"] = False  # As above, so that the scores are those of its images.
         data["labelers"] = {"noisy": {"scores": "s.csv", "threshold": "top"}}
         axes = {"gold": size["gold"], "weak": [0, size["weak"]], "seeds": options.rounds}
         write_study(data, axes | {"student": options.student}, training)

@@ -8,12 +8,14 @@ dependencies:
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - cloudpickle==3.1.3
+      - et-xmlfile==2.0.0
       - filelock==4.7.0
       - h5py==3.16.0
       - idna==3.22
       - joblib==1.6.0
       - narwhals==2.31.0
       - numpy==2.6.0
+      - openpyxl==3.1.5
       - pillow==13.1.0
       - pydicom==3.0.2
       - python-calamine==0.12.0

@@ -17,6 +17,7 @@ dependencies:
       - connection-pool==0.0.3
       - docutils==0.22.4
       - dpath==2.2.0
+      - et-xmlfile==2.0.0
       - fastjsonschema==2.22.3
       - flatbuffers==26.12.11
       - gitdb==4.0.12
@@ -36,6 +37,7 @@ dependencies:
       - nbformat==5.11.1
       - numpy==2.6.0
       - onnxruntime==1.32.0
+      - openpyxl==3.1.5
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.1.0

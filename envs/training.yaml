@@ -15,6 +15,7 @@ dependencies:
       - flatbuffers==26.12.11
       - fsspec==2026.9.0
       - h11==0.16.0 ; sys_platform != 'emscripten'
+      - h5py==3.16.0
       - hf-xet==1.8.2 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
       - httpcore2==2.18.5 ; sys_platform != 'emscripten'
       - httpx2==2.18.5
@@ -49,6 +50,7 @@ dependencies:
       - packaging==25.0
       - pillow==13.1.0
       - protobuf==7.37.1
+      - pydicom==3.0.2
       - pyyaml==6.0.5
       - safetensors==0.8.0
       - setuptools==84.2.1

@@ -11,6 +11,7 @@ if (ROOT / "src").is_dir():
     paths = [str(ROOT / "src"), os.environ.get("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
+from goldcross.braces import without_braces
 from goldcross.environments import ENVIRONMENTS
 from goldcross.jobs import explain, log_to_terminal, no_collecting
 from goldcross.places import workflow_folder
@@ -46,7 +47,7 @@ def load_plan():
 FILES = ROOT if ROOT.is_dir() else workflow_folder()
 PLAN = load_plan()
 RESULTS, REPORTS = PLAN.results, PLAN.reports
-RESOURCES = Path(str(config["resources"])).expanduser()
+RESOURCES = Path(without_braces(os.path.expanduser(str(config["resources"]))))
 WORK, LOGS, TABLES = f"{RESULTS}/work", f"{RESULTS}/logs", f"{REPORTS}/tables"
 METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs.get("train", ())]
 GPU_STAGES = ("embed", "features", "learn", "train")
@@ -90,7 +91,7 @@ def path_of(source):
     if isinstance(source, list):
         return [path_of(item) for item in source]
     if isinstance(source, str):
-        return source
+        return without_braces(source)
     return str(getattr(rules, source["rule"]).output[0]).replace("{key}", source["key"])
 
 

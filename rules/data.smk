@@ -75,3 +75,23 @@ rule pixels:
         spec=planned_spec("pixels"),
     script:
         "../scripts/pixels.py"
+
+
+rule look_alikes:
+    """Join images into groups where the embeddings show near-twins."""
+    input:
+        unpack(planned_inputs("look_alikes")),
+    output:
+        f"{WORK}/look_alikes/{{key}}.npz",
+    log:
+        f"{LOGS}/look_alikes/{{key}}.log",
+    retries: 0  # Where it stops the run, a retry would only stop it again.
+    conda:
+        "../envs/data.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(30),
+    params:
+        spec=planned_spec("look_alikes"),
+    script:
+        "../scripts/look_alikes.py"

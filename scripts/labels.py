@@ -1,4 +1,4 @@
-from goldcross.data.labels import write_labels
+from goldcross.data.intake import write_labels
 from goldcross.data.sources import Source
 from goldcross.jobs import job
 

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.index import index_images
-from goldcross.data.labels import annotate, build_dataset
+from goldcross.data.intake import take_in
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.data.splits import stratified_cut
@@ -41,7 +41,7 @@ def build(builtin, folder="files", index=None):
     data, source = Data(builtin=builtin), Source(folder, "cache", load_builtin(builtin).layout)
     settings = data.model_dump(exclude_none=True) | {"task": data.task}
     index = index or index_images(source)
-    return build_dataset(settings, index, annotate(settings, source, index), "saved")[0]
+    return take_in(settings, source, saved_split="saved", index=index).dataset
 
 
 def pixels_by_name(builtin):

@@ -13,11 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goldcross.data.annotations import Annotations
-from goldcross.data.intake import take_in
-from goldcross.data.labels import annotate, build_dataset
+from goldcross.data.intake import annotate, take_in
+from goldcross.data.labels import build_dataset
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.data.splits import make_splits
+from goldcross.data.survey import Survey
 from goldcross.errors import StudyError
 from goldcross.files import write_json
 
@@ -38,7 +39,7 @@ def build(source, index=None, table=None, columns=(), more=(), **settings):
     source = Source(source, "cache")
     if not index:
         return take_in(settings, source, table, list(more), "saved").dataset
-    said = annotate(settings, source, index, table, more)
+    said = annotate(settings, source, index, Survey(), table, list(more))
     return build_dataset(settings, index, said, "saved")[0]
 
 
@@ -101,7 +102,7 @@ def test_folders_give_classes_splits_and_the_unlabelled():
     [
         ("0/scan.raw", "scan.raw is not an image that goldcross reads"),
         ("more.zip", "more.zip: cannot read this file"),
-        ("0/patient/x.png", "cannot tell which folder of '0/patient/x.png' is its class"),
+        ("0/patient/x.png", "cannot tell which folder of '0/patient' is the class"),
     ],
 )
 def test_no_file_is_passed_over(name, message):
@@ -129,6 +130,7 @@ def test_an_image_that_changes_during_a_run_is_refused():
         CLEAN.replace(",", "\t").replace("\n", "\r\n"),
         "\ufeff" + CLEAN.upper(),
         "Labels, by image\n,\n" + CLEAN.replace("\n", "\n\n") + ",\n",
+        CLEAN.encode("utf-16"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace(",", " , ").replace("010 , benign", '"010", "Benign"'),
         CLEAN + "é,N/A\n001.png,benign\nimage,label\n",
@@ -170,9 +172,8 @@ def test_multi_label_tables(text):
         (CLEAN.replace("malignant", "benign"), "two classes or more, but found benign"),
         (CLEAN.replace("image,label\n", ""), "no header row"),
         (CLEAN.replace("label", "label,class"), "could each be the label column"),
-        ("image,label,split\n001,a,holdout", "'holdout' is no split"),
-        ("image,a,b\n001,1,\n002,0,1", "line 2: 'b' is ''"),
-        (CLEAN.encode("utf-16"), "Save it as 'CSV UTF-8'"),
+        ("image,label,split\n001,a,later", "'later' is no split"),
+        (b"\x00\x81\x8d\x90\xff\x00\x9d" * 9, "Save it as 'CSV UTF-8'"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_its_place(text, message):
@@ -182,7 +183,7 @@ def test_a_doubtful_table_is_refused_with_its_place(text, message):
 
 def test_a_dash_is_a_class_beside_a_plus_and_otherwise_no_label():
     assert labels_of(from_table("image,label\n001,+\n002,-\n010,++")) == ["+", "-", "++", None]
-    assert from_table(CLEAN + "é,-").notes[0] == "Images whose label is '-' count as unlabelled."
+    assert "Images whose label is '-' count as unlabelled." in from_table(CLEAN + "é,-").notes
 
 
 def test_an_id_that_fits_two_images_is_refused():
@@ -273,12 +274,13 @@ def test_decimal_commas_make_no_list_of_labels():
     assert from_table("image;label\n001;0,0\n002;1,0").task == "binary"
 
 
-def test_a_given_split_is_kept_and_its_leaks_are_named():
+def test_a_given_test_split_is_kept_and_its_patients_are_not_trained_on():
     dataset = from_table(
         "image,label,Patient ID,set\n001,a,7,train\n002,b,7,test\n010,a,8,test\né,,8,"
     )
-    assert dataset.split.tolist() == ["train", "test", "test", "test"]
-    assert any("leaks: 1 groups" in note for note in dataset.notes)
+    assert dataset.split.tolist() == ["unused", "test", "test", "test"]
+    assert not len(dataset.pooled(keep_test=False).pool)
+    assert any("1 other images leave the training pool" in note for note in dataset.notes)
 
 
 @needs_samples

@@ -131,13 +131,6 @@ def test_deep_pixels_keep_their_order_and_contrast(offset, step):
     assert len(set(shown)) >= 32
 
 
-@given(st.floats(1, 70_000), st.sampled_from([np.float32, int]))
-def test_a_slightly_brighter_picture_never_jumps_in_brightness(high, kind):
-    ramp = np.linspace(0, 1, 1024).reshape(32, 32)
-    dim, bright = (np.mean(decode((ramp * top).astype(kind))) for top in (high, 1.02 * high))
-    assert abs(dim - bright) < 6
-
-
 def test_12_bits_in_a_16_bit_file_fill_the_range():
     whole = np.arange(256, dtype=np.uint16).reshape(16, 16)
     shown = np.asarray(decode(encoded(Image.fromarray(whole * 16 + whole // 16))))

@@ -78,7 +78,7 @@ def test_a_later_sheet_with_an_empty_flag_column_is_refused():
     init()
     Path("more.csv").write_text("image,a,b,c\nsecret170,1,0,\nsecret171,0,1,\n")
     edit(Path("study.yaml"), "    task:", "    more_labels: more.csv\n    task:")
-    with pytest.raises(StudyError, match="line 2: 'c' is ''"):
+    with pytest.raises(StudyError, match="'c' is empty in every row"):
         drafted()
 
 

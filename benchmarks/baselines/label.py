@@ -17,7 +17,10 @@ if __name__ == "__main__":
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model, _, preprocess = open_clip.create_model_and_transforms(f"local-dir:{folder}")
     model, tokenize = model.to(device).eval(), open_clip.get_tokenizer(f"local-dir:{folder}")
-    batches = DataLoader(ImageFolder(images, preprocess), 32, num_workers=min(os.cpu_count(), 8))
+    # Python 3.14 would start each worker afresh, and importing torch again would slow this side.
+    start = "fork" if sys.platform == "linux" else None
+    loading = {"num_workers": min(os.cpu_count(), 8), "multiprocessing_context": start}
+    batches = DataLoader(ImageFolder(images, preprocess), 32, **loading)
     scores = []
     with torch.no_grad(), torch.autocast("cuda", enabled=device == "cuda"):
         texts = model.encode_text(tokenize(prompts).to(device), normalize=True)

@@ -73,6 +73,8 @@ def main():
     batch_size = min(recipe["batch_size"], len(train))
     steps = max(recipe["max_epochs"] * math.ceil(len(train) / batch_size), recipe["min_steps"])
     loading = {"num_workers": min(job["threads"], 8), "pin_memory": device == "cuda"}
+    # Python 3.14 would start each worker afresh, and importing torch again would slow this side.
+    loading["multiprocessing_context"] = "fork" if sys.platform == "linux" else None
     sampler = RandomSampler(train, num_samples=steps * batch_size)
 
     rate = recipe["learning_rate"]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -40,29 +40,53 @@ def main() -> None:
 @app.command()
 def init(
     images: Annotated[Path, typer.Argument(help="A folder, an archive or a file of arrays.")],
-    labels: Annotated[Path | None, typer.Option(help="A CSV, TSV or xlsx table.")] = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(help="A table, or an export of Label Studio, CVAT or Roboflow. Repeatable."),
+    ] = None,
     output: Annotated[Path, typer.Option(help="The study file to write.")] = Path("study.yaml"),
-    image_column: str | None = None,
+    classes: Annotated[str | None, typer.Option(help="All the classes, as in a,b,c.")] = None,
+    image_column: Annotated[str | None, typer.Option(help="The file names.")] = None,
     label_column: Annotated[list[str] | None, typer.Option(help="Repeat for flag columns.")] = None,
     group_column: Annotated[list[str] | None, typer.Option(help="Such as a patient's id.")] = None,
-    split_column: str | None = None,
+    split_column: Annotated[str | None, typer.Option(help="train, validation or test.")] = None,
+    reader_column: Annotated[str | None, typer.Option(help="Who gave each row's label.")] = None,
+    uncertain: Annotated[
+        Literal["absent", "present", "unlabelled"] | None,
+        typer.Option(help="How to read uncertain labels, such as -1."),
+    ] = None,
     multi_label: Annotated[bool, typer.Option("--multi-label", help="Classes co-occur.")] = False,
     skip_missing: Annotated[
-        bool, typer.Option("--skip-missing", help="Rows with no image.")
+        bool, typer.Option("--skip-missing", help="Leave out rows with no image.")
+    ] = False,
+    keep_companions: Annotated[
+        bool, typer.Option("--keep-companions", help="Keep masks and copied folders as images.")
+    ] = False,
+    new_split: Annotated[
+        bool, typer.Option("--new-split", help="Ignore the split that the data comes with.")
+    ] = False,
+    no_groups: Annotated[
+        bool, typer.Option("--no-groups", help="Look for no patients, beyond --group-column.")
     ] = False,
 ) -> None:
     """Look at your images and labels, and write a study file for them."""
     from goldcross.study.draft import write_draft
 
     named = {"image": image_column, "label": label_column, "group": group_column}
-    columns = {role: name for role, name in (named | {"split": split_column}).items() if name}
+    named |= {"split": split_column, "reader": reader_column}
+    columns = {role: name for role, name in named.items() if name}
     stated = {
-        "columns": columns,
-        "task": multi_label and "multi-label",
+        "columns": ({"group": []} | columns if no_groups and labels else columns) or None,
+        "classes": classes and [name.strip() for name in classes.split(",")],
+        "task": "multi-label" if multi_label else None,
+        "uncertain": uncertain,
         "skip_missing": skip_missing,
+        "keep_companions": keep_companions,
+        "keep_split": not new_split,
+        "find_groups": not no_groups,
     }
     with _plain_errors():
-        print(write_draft(images, labels, output, {key: v for key, v in stated.items() if v}))
+        print(write_draft(images, labels or [], output, stated))
 
 
 @command
@@ -164,13 +188,15 @@ def _plan(command: str, arguments: list[str]) -> "Plan":
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    from goldcross.jobs import log_to_terminal
+    from goldcross.jobs import explain, log_to_terminal
 
     log_to_terminal()
     try:
         yield
-    except StudyError as error:
-        sys.exit(f"Error: {error}")
+    except (StudyError, OSError) as error:
+        if not (message := explain(error)):
+            raise
+        sys.exit(f"Error: {message}")
 
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:

@@ -9,9 +9,10 @@ from goldcross.files import Location, write_text
 
 _IMPORTS = {
     "data": [
-        *("goldcross.data.builtin.fetch", "goldcross.data.labels", "goldcross.data.pixels"),
+        *("goldcross.data.builtin.fetch", "goldcross.data.intake", "goldcross.data.pixels"),
         *("goldcross.labeling.controls", "goldcross.labeling.scores", "goldcross.labeling.labeler"),
         *("goldcross.study.checks", "sklearn.datasets", "pydicom", "python_calamine"),
+        *("openpyxl", "charset_normalizer"),
     ],
     "labeling": [
         *("goldcross.labeling.embed", "goldcross.labeling.prompts"),

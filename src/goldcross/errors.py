@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import groupby
 
 
 class StudyError(ValueError):
@@ -12,6 +13,16 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def line_numbers(lines: Iterable[int]) -> str:
+    """Such as `line 8`, or `lines 8, 13, 42 to 61`."""
+    ordered = sorted(set(lines))
+    runs = (
+        [line for _, line in run] for _, run in groupby(enumerate(ordered), lambda p: p[1] - p[0])
+    )
+    texts = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"line{'s' * (len(ordered) > 1)} {listing(texts)}"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,69 +1,124 @@
-"""Tell which columns of a label table hold the labels, the groups and the split."""
+"""Tell which columns of a label table hold the labels, the split and the readers."""
 
+import re
 from dataclasses import dataclass
 
-from goldcross.data.annotations import SPLIT_NAMES
-from goldcross.data.names import key
-from goldcross.data.tables import Table, is_missing
+from goldcross.data.finder import parse
+from goldcross.data.header import is_row_number
+from goldcross.data.label_cells import UNCERTAIN_FLAGS
+from goldcross.data.names import FLAGS, column_key, split_in_cell, split_named, words
+from goldcross.data.tables import Table
 from goldcross.errors import StudyError, listing
 from goldcross.files import Settings
 
-FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-
-_LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
-_LABEL_NAMES |= {"category", "finding", "findings", "findinglabels", "gold", "groundtruth"}
-_GROUP_NAMES = {
-    word + ending
-    for word in ("group", "patient", "subject", "case", "lesion", "slide", "wsi")
-    for ending in ("", "id", "no", "no.", "number", "#")
-}
+LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
+LABEL_NAMES |= {"category", "finding", "findings", "findinglabels", "gold", "groundtruth"}
+LABEL_NAMES |= {"choice", "choices", "tags"}
+READER_WORDS = {"reader", "rater", "annotator", "radiologist", "rad", "observer", "grader"}
+READER_WORDS |= {"reviewer", "expert", "pathologist", "labeler", "labeller", "worker"}
+# Columns with these words describe the patient or the file, so they are not taken for labels.
+_ABOUT_THE_IMAGE = {"sex", "gender", "age", "view", "frontal", "ap", "laterality", "date", "time"}
+_ABOUT_THE_IMAGE |= {"width", "height", "id", "created", "updated", "agreement", "fold"}
+_ABOUT_THE_IMAGE |= {"comment", "comments", "note", "notes", "remark", "remarks"}
+_SPLIT_HEADERS = {"set", "setid", "subset", "partition", "fold", "kfold", "phase", "usage"}
+_MOST_CODED_CLASSES = 20
 
 
 @dataclass(frozen=True)
 class Columns:
-    labels: list[int]  # One of class names, or several of flags.
-    groups: list[int]
+    labels: list[int]  # One of class names, several of flags, or one for each reader or finding.
     split: int | None
+    reader: int | None
+    others: list[int]  # Any of these may hold patients.
+    unread_splits: list[int]  # Named like a split, but with other values.
 
 
-def find_columns(table: Table, stated: Settings) -> Columns:
-    def values(column: int) -> set[str]:
-        return {
-            key(cell)
-            for cell in {row[column] for row in table.rows.values()}
-            if not is_missing(cell)
-        }
-
+def find_columns(table: Table, stated: Settings, groups: list[int]) -> Columns:
+    """`groups` are the columns that are stated or named as groups."""
+    free = [
+        column
+        for column, name in enumerate(table.header)
+        if column != table.image_column and not is_row_number(name)
+    ]
+    values = {column: table.values(column) for column in range(len(table.header))}
     labels = [table.column(name) for name in stated["label"] or ()]
-    labels = labels or _at_most_one(table, "label", table.columns_named(_LABEL_NAMES))
+    free = [column for column in free if column not in labels]
 
-    # A name alone can mislead: `set` may hold anything, and `lesion` may be a finding.
-    vague = table.columns_named({"set", "subset", "partition"})
-    splits = table.columns_named({"split"}) + [c for c in vague if values(c) & SPLIT_NAMES.keys()]
-    splits = (
-        [table.column(stated["split"])] if stated["split"] else _at_most_one(table, "split", splits)
-    )
-    if stated["group"] is None:
-        named = (c for c in table.columns_named(_GROUP_NAMES) if c not in [*labels, *splits])
-        groups = [column for column in named if not values(column) <= FLAGS.keys()]
-    else:
-        groups = [table.column(name) for name in stated["group"]]
+    def choose(role: str, found: list[int]) -> int | None:
+        column = table.column(stated[role]) if stated.get(role) else _one(table, role, found)
+        free[:] = [other for other in free if other != column]
+        return column
 
+    splits = table.columns_named({"split"})
+    splits = splits or [c for c in free if _holds_a_split(table.header[c], values[c])]
+    split = choose("split", splits)
+    readers = [column for column in free if _names_readers(table, column)]
+    reader = choose("reader", readers[:1])
     if not labels:
-        taken = {table.image_column, *splits, *groups}
-        labels = [c for c, name in enumerate(table.header) if name and c not in taken and values(c)]
-        if len(labels) != 1 and not (labels and all(values(c) <= FLAGS.keys() for c in labels)):
-            raise StudyError(
-                f"{table.path}: cannot tell which of {listing(table.header)} holds the label. "
-                "Name it in `columns: {label: NAME}`, or list one 0/1 column per class there."
-            )
-    return Columns(labels, groups, splits[0] if splits else None)
+        named = [c for c in free if column_key(table.header[c]) in LABEL_NAMES]
+        labels = [] if (one := _one(table, "label", named)) is None else [one]
+    labels = labels or _labels_by_values(table, {c: values[c] for c in free if c not in groups})
+    others = [column for column in free if column not in labels]
+    unread = [c for c in others if _is_named_like_a_split(table.header[c]) and values[c]]
+    return Columns(labels, split, reader, others, unread if split is None else [])
 
 
-def _at_most_one(table: Table, role: str, found: list[int]) -> list[int]:
+def holds_flags(values: set[str]) -> bool:
+    return values <= FLAGS.keys() | UNCERTAIN_FLAGS
+
+
+def _holds_a_split(header: str, values: set[str]) -> bool:
+    """By its values, or as flags under a name such as `is_test`."""
+    if split_named(header):
+        return bool(values) and values <= FLAGS.keys()
+    named = [value for value in values if split_in_cell(value)]
+    if _is_named_like_a_split(header):
+        return bool(named)
+    return len(values) <= 8 and (len(named) > 1 or (named == list(values) != []))
+
+
+def _is_named_like_a_split(header: str) -> bool:
+    return column_key(header) in _SPLIT_HEADERS or "split" in words(header)
+
+
+def _names_readers(table: Table, column: int) -> bool:
+    """`annotator` and `rad_id` hold who gave a label. `reader1` beside `reader2` holds labels."""
+    own = [word for word in words(table.header[column]) if word not in ("id", "name")]
+    return len(own) == 1 and own[0] in READER_WORDS
+
+
+def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:
+    filled = [c for c, own in values.items() if own and not all(parse(cell)[2] for cell in own)]
+    likely = [
+        column
+        for column in filled
+        if _ABOUT_THE_IMAGE.isdisjoint(words(table.header[column]))
+        and not _holds_ids(values[column])
+    ]
+    likely = filled if len(filled) == 1 else likely
+    flags = all(holds_flags(values[column]) for column in likely)
+    if len(likely) == 1 or (likely and (flags or are_numbered(table, likely))):
+        return likely
+    raise StudyError(
+        f"{table.path}: cannot tell which of {listing(table.header)} holds the label. "
+        "Name it in `columns: {label: NAME}`, or name one 0/1 column per class there."
+    )
+
+
+def are_numbered(table: Table, columns: list[int]) -> bool:
+    """Whether the headers are like `reader1` and `reader2`, or `finding_1` and `finding_2`."""
+    firsts = {"".join(words(table.header[column])[:1]) for column in columns}
+    return len(firsts) == 1 and firsts <= READER_WORDS | LABEL_NAMES | {"tag"}
+
+
+def _holds_ids(values: set[str]) -> bool:
+    return len(values) > _MOST_CODED_CLASSES and all(re.search(r"\d", own) for own in values)
+
+
+def _one(table: Table, role: str, found: list[int]) -> int | None:
     if len(found) > 1:
         raise StudyError(
             f"{table.path}: {listing(table.header[column] for column in found)} could each be the "
             f"{role} column. Choose one in `columns: {{{role}: NAME}}`."
         )
-    return found
+    return found[0] if found else None

@@ -1,66 +1,57 @@
-"""Splits compare files. One picture that was saved in two ways is found here, by its pixels."""
-
-import hashlib
+"""Find copies of one picture: saved in another format, compressed, resized, flipped or turned."""
 
 import numpy as np
+from scipy.fft import dctn
 
-from goldcross.data.dataset import Dataset
+from goldcross.data.survey import THUMBNAIL_SIDE, Survey
+from goldcross.files import fingerprint, read_arrays, write_arrays
+from goldcross.twins import nearest_neighbours, pairs_before_a_gap
 
-_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jfif")
-_THUMBNAIL_SIDE = 16
-_MOST_DIFFERENCE = 0.03  # Between two thumbnails of one picture, as a share of their contrast.
-_ROWS_AT_ONCE = 256
-
-
-def copies(dataset: Dataset, pixels: np.ndarray, images: np.ndarray, of: np.ndarray) -> np.ndarray:
-    """Those of `images` that show the same picture as one of `of`."""
-    ours, theirs = dataset.row[images], dataset.row[of]
-    found = _identical(np.asarray(pixels), ours, theirs)
-    # A JPEG's pixels are only close to those of its lossless form.
-    our_jpegs, their_jpegs = (_are_jpegs(dataset.image[chosen]) for chosen in (images, of))
-    for kind in (True, False):
-        own, other = our_jpegs == kind, their_jpegs != kind
-        if own.any() and other.any():
-            found[own] |= _alike(pixels, ours[own], theirs[other])
-    return images[found]
+_MOST_DIFFERENCE = 0.2  # Between the thumbnails of two copies, as a share of their contrast.
+_GAP = 0.4  # And as a share of the distance to the next most similar picture.
+_LEAST_CONTRAST = 1.5  # In grey levels. Blank pictures all look alike, and are no copies.
+_PAIRS_AT_ONCE = 4096
 
 
-def _are_jpegs(names: np.ndarray) -> np.ndarray:
-    return np.array([name.lower().endswith(_JPEG_SUFFIXES) for name in names.tolist()], bool)
+def near_copies(survey: Survey, images: list[str]) -> np.ndarray:
+    """(pairs, 2) positions in `images`, which differ in their pixels and could all be read."""
+    records = survey.of(images)
+    key = fingerprint(records["digest"], _MOST_DIFFERENCE, _GAP, _LEAST_CONTRAST)
+    if survey.cache and (cached := survey.cache / f"copies-{key}.npz").exists():
+        return read_arrays(cached)["pairs"]
+    pairs = similar_thumbnails(records["grey"])
+    if survey.cache:
+        write_arrays(cached, pairs=pairs)
+    return pairs
 
 
-def _identical(pixels: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """One line of each picture rules out nearly all, so a small cell reads few test images."""
-    suspects = ours
-    for part in (pixels[:, pixels.shape[1] // 2], pixels):
-        our_hashes, their_hashes = (
-            np.array([hashlib.sha256(part[row]).digest() for row in rows.tolist()], "S32")
-            for rows in (suspects, theirs)
-        )
-        suspects = suspects[np.isin(our_hashes, their_hashes)]
-        theirs = theirs[np.isin(their_hashes, our_hashes)]
-    return np.isin(ours, suspects)
+def similar_thumbnails(thumbnails: np.ndarray) -> np.ndarray:
+    """(pairs, 2) positions, from grey thumbnails of shape (images, side, side)."""
+    values = thumbnails.astype(np.float32)
+    values -= values.mean(axis=(1, 2), keepdims=True)
+    contrast = values.std(axis=(1, 2))
+    usable = np.flatnonzero(contrast >= _LEAST_CONTRAST)
+    if len(usable) < 3:
+        return np.empty((0, 2), int)
+    values = values[usable] / (THUMBNAIL_SIDE * contrast[usable, None, None])
+    neighbours = nearest_neighbours(_orientation_free(values))
+    pairs = pairs_before_a_gap(*neighbours, _GAP, _MOST_DIFFERENCE)
+    parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
+    return usable[
+        np.vstack([part[_difference(values, part) <= _MOST_DIFFERENCE] for part in parts])
+    ]
 
 
-def _alike(pixels: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    others = np.concatenate([_thumbnails(pixels[rows]) for rows in _parts(theirs)])
-    lengths, found = (others**2).sum(axis=1), []
-    for rows in _parts(ours):
-        own = _thumbnails(pixels[rows])
-        nearest = (lengths - 2 * own @ others.T).min(axis=1) + (own**2).sum(axis=1)
-        found.append(nearest / own.shape[1] <= (_MOST_DIFFERENCE * own.std(axis=1)) ** 2)
-    return np.concatenate(found)
+def _orientation_free(values: np.ndarray) -> np.ndarray:
+    """Flips change only the signs of cosine coefficients, and turns also transpose them."""
+    sizes = np.abs(dctn(values, axes=(1, 2), norm="ortho"))
+    above, turned = np.triu(np.ones(values.shape[1:], bool)), sizes.transpose(0, 2, 1)
+    larger, smaller = np.maximum(sizes, turned), np.minimum(sizes, turned)
+    return np.where(above, larger, smaller).reshape(len(values), -1)
 
 
-def _parts(rows: np.ndarray) -> list[np.ndarray]:
-    return np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
-
-
-def _thumbnails(pictures: np.ndarray) -> np.ndarray:
-    """Sums of equal blocks, flattened."""
-    count, size = pictures.shape[:2]
-    side = min(size, _THUMBNAIL_SIDE)
-    block = size // side
-    lines = pictures[:, : side * block, : side * block].reshape(count, side, block, -1)
-    sums = lines.sum(axis=2, dtype=np.uint32).reshape(count, side, side, block, 3).sum(axis=3)
-    return sums.reshape(count, -1).astype(float)
+def _difference(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """In the best of the eight orientations."""
+    first, second = values[pairs[:, 0]], values[pairs[:, 1]]
+    turned = (np.rot90(one, n, (1, 2)) for one in (second, second[:, ::-1]) for n in range(4))
+    return np.min([np.linalg.norm(first - other, axis=(1, 2)) for other in turned], axis=0)

@@ -1,13 +1,16 @@
 """A data set's images, gold labels and splits, in the form that every job reads."""
 
-from dataclasses import dataclass, fields, replace
+import json
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
 
+from goldcross.data.depth import Scales
 from goldcross.files import Location, fingerprint, read_arrays, write_arrays
 
 MIN_IMAGES_PER_SIDE = 3
+UNUSED = "unused"  # The split of an image that would leak a test image into training.
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Dataset:
 
     image: np.ndarray  # (images,) names
     digest: np.ndarray  # (images,) uint64 hashes of the files
-    split: np.ndarray  # (images,) train, validation or test
+    split: np.ndarray  # (images,) train, validation, test or unused
     group: np.ndarray  # (images,) names
     labelled: np.ndarray  # (images,) bool
     targets: np.ndarray  # (images, classes) bool
@@ -24,6 +27,7 @@ class Dataset:
     task: str  # binary, multi-class or multi-label
     split_given: bool
     notes: list[str]  # For the report, so they name no image.
+    scales: Scales = field(default_factory=dict)  # Of its deep images.
 
     @property
     def exclusive(self) -> bool:
@@ -44,7 +48,8 @@ class Dataset:
     def pooled(self, *, keep_test: bool) -> "Dataset":
         """For cross-validation: all images join the pool, but for a user's test split."""
         held_out = (self.split == "test") & (keep_test or self.split_given)
-        return replace(self, split=np.where(held_out, "test", "train"))
+        kept = held_out | (self.split == UNUSED)
+        return replace(self, split=np.where(kept, self.split, "train"))
 
     def subset(self, images: np.ndarray, labelled: np.ndarray) -> "Dataset":
         """These images, of which only the `labelled` keep their labels."""
@@ -54,16 +59,19 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(*(getattr(self, field.name) for field in fields(self)))
+        return fingerprint(*(getattr(self, own.name) for own in fields(self)))
 
     def save(self, path: Location) -> None:
-        write_arrays(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+        arrays = {own.name: getattr(self, own.name) for own in fields(self)}
+        write_arrays(path, **arrays | {"scales": json.dumps(self.scales)})
 
     @classmethod
     def load(cls, path: Location) -> "Dataset":
         arrays = read_arrays(path)
         plain = {key: arrays[key].tolist() for key in ("classes", "task", "split_given", "notes")}
-        return cls(**arrays | plain)
+        # With `keep_results`, a study may still hold a file from before scales were stored.
+        scales = json.loads(str(arrays.get("scales", "{}")))
+        return cls(**arrays | plain | {"scales": scales})
 
 
 def scorable(targets: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""How many pixels are decoded, and how any depth becomes 8 bits without clipping."""
+"""Turn deep pixels (more than 8 bits, or floats) into 8 bits, with one scale for a whole set."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,8 +9,48 @@ from goldcross.errors import StudyError
 
 MAX_PIXELS = 80_000_000
 TOO_MANY_PIXELS = f"has more than {MAX_PIXELS:,} pixels. Shrink it, or cut a slide into tiles."
-_MOST_MARGIN = 7  # Times a picture's own range, which so keeps 32 grey levels.
 _SMALLEST_JPEG_SIDE = 224  # Below this, a coarser scale saves little and blurs more.
+_LEAST_FILL = 1 / 8  # Values that span less of their bit depth are stretched.
+_OUTLIER_FACTOR = 4  # Extremes that would widen the usual range more than this are clipped.
+
+# The values that become black and white, for each kind of deep image in a set.
+Scales = dict[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class DeepImage:
+    """Pixel values whose file does not say which are black and which are white."""
+
+    values: np.ndarray  # (height, width) or (height, width, channels)
+    inverted: bool = False
+    padding: np.ndarray | None = None  # Where True, a pixel is no part of the image.
+    bits: int | None = None  # Where the file states that it uses fewer than 16.
+
+    @property
+    def kind(self) -> str:
+        """Images of different kinds have different units, so they cannot share a scale."""
+        if self.bits:
+            return f"{self.bits}-bit"
+        return "float" if self.values.dtype.kind == "f" else "integer"
+
+    def extent(self) -> tuple[float, float, float, float]:
+        """The lowest and highest value, and the same without the extreme 0.1% of the pixels."""
+        shown = self.values if self.padding is None else self.values[~self.padding]
+        flat = shown.ravel() if shown.size else np.zeros(1)
+        low, high = float(flat.min()), float(flat.max())
+        if not math.isfinite(high - low):
+            raise StudyError("holds NaN or infinite values. Replace them.")
+        sample = np.sort(flat[:: 1 + flat.size // 20_000])
+        trimmed = len(sample) // 1000
+        return low, high, float(sample[trimmed]), float(sample[-1 - trimmed])
+
+    def to_bytes(self, black: float, white: float) -> np.ndarray:
+        scaled = (self.values.astype(np.float32) - black) * np.float32(255 / (white - black or 1))
+        grey = np.round(scaled).clip(0, 255).astype(np.uint8)
+        grey = 255 - grey if self.inverted else grey
+        if self.padding is not None:
+            grey[self.padding] = 0
+        return grey
 
 
 def jpeg_side(size: int) -> int:
@@ -15,32 +58,42 @@ def jpeg_side(size: int) -> int:
     return max(size, _SMALLEST_JPEG_SIDE)
 
 
-def value_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:
-    """The values that become black and white.
+def shared_scale(extents: np.ndarray) -> tuple[float, float]:
+    """Black and white for images with these extents, of shape (images, 4).
 
-    They are those of the depth, so that every format of a picture gives the same pixels. A picture
-    that fills little of it is stretched, and by degrees, so that like pictures stay alike.
+    The ends are rounded outward, to a bit depth if possible, so that new images seldom move them.
     """
-    low, high = float(values.min()), float(values.max())
-    if not np.isfinite(high - low):
-        raise StudyError("holds NaN or infinite values. Replace them.")
-    full, whole = 2**bits - 1, values.dtype.kind in "iu"
-    if low >= 0 and high <= (255 if whole else 1):
-        return 0, 255 if whole else 1
-    if low >= 0 and high <= full and not ((values % 257).any() and (values % 256).any()):
-        return 0, full  # 8 bits, widened to 16.
-    black = min(low, 0)
-    white = max(high, *(_nearly(depth, high) for depth in (255, full)))
-    margins, room = low - black + white - high, _MOST_MARGIN * (high - low)
-    kept = room / margins if 0 < room < margins else 1
-    return low - kept * (low - black), high + kept * (white - high)
+    low, high = extents[:, 0].min(), extents[:, 1].max()
+    usual_low = np.quantile(extents[:, 2], 0.01, method="higher")
+    usual_high = np.quantile(extents[:, 3], 0.99, method="lower")
+    # One hot pixel, or one odd image, must not make all the others dark.
+    if 0 < _OUTLIER_FACTOR * (usual_high - usual_low) < high - low:
+        low, high = usual_low, usual_high
+    full = 1 if high <= 1 else max(255, 2 ** math.ceil(math.log2(high + 1)) - 1)
+    if low >= 0 and (high - low >= _LEAST_FILL * full or high == low):
+        return 0.0, float(full)
+    step = 2.0 ** math.floor(math.log2((high - low or 1) / 64))
+    return math.floor(low / step) * step, math.ceil(high / step) * step
 
 
-def _nearly(white: float, high: float) -> float:
-    """`white` for a picture that reaches half of it, falling to `high` at a quarter."""
-    return float(np.interp(high, [white / 4, white / 2], [white / 4, white], left=high))
+def scale_of(image: DeepImage, scales: Scales) -> tuple[float, float]:
+    """The set's scale for this image. In a set with no deep images, it gets one of its own."""
+    extent = image.extent()
+    if not scales:
+        return shared_scale(np.array([extent]))
+    if image.kind in scales:
+        return scales[image.kind]
+    low, high = extent[2:]
+    for black, white in scales.values():
+        if black <= low and high <= white and high - low >= _LEAST_FILL * (white - black):
+            return black, white
+    raise StudyError(other_units(image, scales))
 
 
-def to_bytes(values: np.ndarray, black: float, white: float) -> np.ndarray:
-    scaled = (values.astype(np.float32) - black) * (255 / (white - black or 1))
-    return np.round(scaled).clip(0, 255).astype(np.uint8)
+def other_units(image: DeepImage, scales: Scales) -> str:
+    low, high = image.extent()[:2]
+    known = " and ".join(f"{black:g} to {white:g}" for black, white in scales.values())
+    return (
+        f"has values from {low:g} to {high:g}, but the model was trained on {known}. "
+        "Save it in the units and bit depth of the training images."
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from goldcross.data.arrays import ARRAY_SUFFIXES
-from goldcross.data.dicom import is_dicom, patient_of
+from goldcross.data.dicom import identity_of, is_dicom
 from goldcross.data.sources import PICTURE_SUFFIXES, Content, Refusal, Source, readable
 from goldcross.errors import StudyError, listing
 from goldcross.files import Location, Settings, checksum, fingerprint, read_json, write_json
@@ -18,6 +18,7 @@ Index = dict[str, int]
 
 REFUSED = 0  # In place of a digest.
 _SLOW_FILE_BYTES = 10**9
+_CACHE_VERSION = 2  # Raise it when files that were refused become readable.
 
 
 def digest(content: Content) -> int:
@@ -57,21 +58,21 @@ def index_images(source: Source) -> Index:
     return index
 
 
-def dicom_patients(source: Source, index: Index) -> dict[str, str]:
-    """The patient of each image that is a DICOM file and names one."""
+def dicom_identities(source: Source, index: Index) -> dict[str, dict[str, str]]:
+    """For each DICOM file, its tags that name the patient or the visit."""
 
     def may_be_dicom(name: str) -> bool:
         return not name.lower().endswith(PICTURE_SUFFIXES + ARRAY_SUFFIXES)
 
-    def read(name: str, _path: Path) -> list[tuple[str, str]]:
+    def read(name: str, _path: Path) -> list[tuple[str, dict[str, str]]]:
         images = source.read(name, may_be_dicom)
-        return [(image, patient_of(content)) for image, content in images if is_dicom(content)]
+        return [(image, identity_of(content)) for image, content in images if is_dicom(content)]
 
     if not any(map(may_be_dicom, index)):
         return {}
     files = {name: path for name, path in source.files.items() if may_be_dicom(name or path.name)}
-    found = _hash_files(source.path, files, read, source.resources, {"read": "patients"})
-    return {image: patient for pairs in found.values() for image, patient in pairs if patient}
+    found = _hash_files(source.path, files, read, source.resources, {"read": "identities"})
+    return {image: tags for pairs in found.values() for image, tags in pairs}
 
 
 def fingerprint_folder(folder: Path, resources: Location) -> str:
@@ -91,7 +92,8 @@ def _hash_files(
     resources: Location,
     layout: Settings | None = None,
 ) -> dict[str, Any]:
-    cache_file = Path(resources, "hashes", f"{fingerprint(str(source.resolve()), layout)}.json")
+    key = fingerprint(str(source.resolve()), layout, _CACHE_VERSION)
+    cache_file = Path(resources, "hashes", f"{key}.json")
     try:
         known = read_json(cache_file)
     except (FileNotFoundError, ValueError):

@@ -1,144 +1,241 @@
-"""Read gold labels, groups and splits from a table."""
+"""Read gold labels and splits from tables, and keep their other columns for finding groups."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from goldcross.data.annotations import SPLIT_NAMES, Annotations
-from goldcross.data.columns import FLAGS, Columns, find_columns
-from goldcross.data.names import key
-from goldcross.data.tables import Table, column_key, is_missing, read_table
-from goldcross.errors import StudyError, listing, refuse
+from goldcross.data.annotations import Annotations
+from goldcross.data.columns import (
+    Columns,
+    find_columns,
+    holds_flags,
+)
+from goldcross.data.finder import ImageFinder
+from goldcross.data.group_clues import is_group_name, require_whole_ids
+from goldcross.data.label_cells import ERROR_CELLS, is_broken
+from goldcross.data.label_columns import label_readers
+from goldcross.data.names import (
+    FLAGS,
+    column_key,
+    is_missing,
+    key,
+    split_in_cell,
+    split_named,
+    words,
+)
+from goldcross.data.readings import Reading, combine_readings
+from goldcross.data.tables import Table, read_table
+from goldcross.errors import StudyError, line_numbers, listing, refuse
 from goldcross.files import Settings
 
-ReadLabel = Callable[[list[str]], list[str] | None]
+_MOST_ERRORS = 0.05
+_BOX_COLUMNS = {"xmin", "x", "x1", "bbox", "box", "w"}
 
 
-def read_label_table(
-    path: Path, images: list[str], columns: Settings, *, skip_missing: bool
-) -> Annotations:
-    table, said = read_table(path, columns["image"]), Annotations()
-    found = find_columns(table, columns)
-    _read_rows(table, found, images, said, skip_missing=skip_missing)
-    split = [] if found.split is None else [found.split]
-    roles = {"image": [table.image_column], "label": found.labels, "group": found.groups}
-    for role, used in (roles | {"split": split}).items():
-        said.columns[role] = [table.header[column] for column in used]
-        if used and role in ("label", "group"):
-            names = listing(f"'{key(name)}'" for name in said.columns[role])
-            said.notes.append(f"{role.title()}s are read from {names}.")
-    return said
-
-
-def add_label_table(
-    path: Path, images: list[str], said: Annotations, classes: Iterable[str]
+def read_label_tables(
+    paths: list[Path],
+    finder: ImageFinder,
+    said: Annotations,
+    settings: Settings,
+    *,
+    first: bool,
+    within: str = "",
 ) -> None:
-    """A later batch of labels. It shares the first table's group columns, where it has them."""
-    table = read_table(path, None)
+    """Add the tables to `said`. If the `first` is the study's `labels`, `columns` describes it."""
+    sides = {path: _split_in_name(path) for path in paths}
+    for number, path in enumerate(paths):
+        is_main = first and not number
+        table = _read(path, finder, settings["columns"], is_main=is_main)
+        stated = settings["columns"] if is_main else _as_before(table, said, settings)
+        groups = _group_columns(table, stated)
+        found = find_columns(table, stated, groups)
+        if is_main:
+            _record_columns(table, found, said)
+        # Tables such as train.csv and test.csv give the split between them.
+        side = sides[path] if len(set(sides.values())) > 1 else None
+        rows = _matched_rows(table, finder, said, within, skip_missing=settings["skip_missing"])
+        _read_rows(table, found, rows, said, settings, side)
+
+
+def _read(path: Path, finder: ImageFinder, stated: Settings, *, is_main: bool) -> Table:
+    """A later table may have the first one's image column, or be a sheet from `decide`."""
+    try:
+        return read_table(path, stated["image"] if is_main else None, finder)
+    except StudyError:
+        if is_main or not stated["image"]:
+            raise
+        return read_table(path, stated["image"], finder)
+
+
+def _split_in_name(path: Path) -> str | None:
+    sides = {split_named(word) for word in words(path.stem)} - {None}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def _as_before(table: Table, said: Annotations, settings: Settings) -> Settings:
+    """A later table has the first one's columns where it can, or a column for each class."""
 
     def present(names: Iterable[str]) -> list[str]:
         return [name for name in names if table.columns_named({column_key(name)})]
 
-    # Flags must be there for every class, or an empty column would pass for absent findings.
     first = said.columns.get("label", [])
     seen = {key(name): name for names in said.labels.values() for name in names}.values()
+    classes = dict(settings["classes"]).values()
     known = [list(dict.fromkeys(names)) for names in (classes, first if len(first) > 1 else seen)]
+    # Flags must be there for every class, or a missing column would pass for absent findings.
     flags = max(known, key=lambda names: len(present(names)))
-    stated = {"label": flags if len(present(flags)) > 1 else None, "split": None}
-    found = find_columns(table, stated | {"group": present(said.columns.get("group", ())) or None})
-    _read_rows(table, found, images, said, skip_missing=False)
+    if len(first) > 1 and 0 < len(present(first)) < len(first):
+        absent = [name for name in first if name not in present(first)]
+        raise StudyError(
+            f"{table.path}: lacks the first table's columns {listing(absent)}. Add them."
+        )
+    stated: Settings = {"label": flags if len(present(flags)) > 1 else present(first[:1]) or None}
+    for role in ("split", "reader"):
+        stated[role] = next(iter(present(said.columns.get(role, ()))), None)
+    return stated | {"group": present(settings["columns"]["group"] or ()) or None}
+
+
+def _group_columns(table: Table, stated: Settings) -> list[int]:
+    if stated["group"] is not None:
+        return [table.column(name) for name in stated["group"]]
+    named = (column for column, name in enumerate(table.header) if is_group_name(name))
+    return [column for column in named if not holds_flags(table.values(column))]
+
+
+def _record_columns(table: Table, found: Columns, said: Annotations) -> None:
+    roles = {"image": [table.image_column], "label": found.labels}
+    roles |= {role: [c] for role in ("split", "reader") if (c := getattr(found, role)) is not None}
+    said.columns |= {role: [table.header[c] for c in used] for role, used in roles.items()}
+    said.headers = table.header
+    names = listing(f"'{key(name)}'" for name in said.columns["label"])
+    said.notes.append(f"Labels are read from {names}.")
+
+
+class Matched(NamedTuple):
+    images: dict[int, str]  # By line.
+    problems: list[str]
+
+
+def _matched_rows(
+    table: Table, finder: ImageFinder, said: Annotations, within: str, *, skip_missing: bool
+) -> Matched:
+    """A row for a mask is passed over, and one for a spare copy goes to the original."""
+    matched, left_out, skipped = Matched({}, []), ImageFinder(said.stand_ins), 0
+    for line, image, cells in table.match(finder, matched.problems, within):
+        wanted = cells[table.image_column]
+        if image is None and (spare := left_out.match(wanted).images):
+            image = said.stand_ins[spare[0]] if len(spare) == 1 else ""
+        if image:
+            matched.images[line] = image
+        elif image is None and skip_missing:
+            skipped += 1
+        elif image is None:
+            matched.problems.append(_no_image(line, wanted, finder))
+    if skipped:
+        said.notes.append(f"{skipped:,} rows of the label table have no image, and are left out.")
+    return matched
 
 
 def _read_rows(
-    table: Table, found: Columns, images: list[str], said: Annotations, *, skip_missing: bool
+    table: Table,
+    found: Columns,
+    rows: Matched,
+    said: Annotations,
+    settings: Settings,
+    side: str | None,
 ) -> None:
-    groups, split = found.groups, found.split
-    if len(found.labels) > 1:
-        read_label = _flag_reader(table, found.labels)
-    else:
-        read_label = _name_reader(table, found.labels[0], said.notes)
-
-    first_lines, problems, skipped = dict[str, int](), list[str](), 0
-    for line, image, cells in table.match(images, problems):
-        if image is None:
-            skipped += 1
-            if not skip_missing:
-                problems.append(
-                    f"line {line}: no image is named '{cells[table.image_column]}'. Mend the "
-                    "name, or set `skip_missing: true` to leave such rows out."
-                )
-            continue
+    split = [] if found.split is None else [found.split]
+    unlabelled = _few_error_cells(table, found.labels, said)
+    _require_values(table, [*([] if unlabelled else found.labels), *split])
+    readers = label_readers(table, found, said, settings)
+    kept = _kept_columns(table, found, settings)
+    readings: dict[str, list[Reading]] = defaultdict(list)
+    problems = list(rows.problems)
+    for line, image in rows.images.items():
+        cells = table.rows[line]
         try:
-            classes = read_label(cells)
-            side = None if split is None else _read_split(cells[split])
+            who = "" if found.reader is None else cells[found.reader]
+            for reader, read in readers.items() if line not in unlabelled else ():
+                if (classes := read(cells)) is not None:
+                    readings[image].append(Reading(line, reader or who, classes))
+            own = side if found.split is None else _read_split(table, found.split, cells)
         except StudyError as error:
             problems.append(f"line {line}: {error}")
             continue
-        first = first_lines.setdefault(image, line)
-        relabelled = classes is not None and _differ(
-            said.labels.setdefault(image, classes), classes
-        )
-        if relabelled or (side and said.splits.setdefault(image, side) != side):
-            rows = (
-                f"lines {first} and {line}" if first < line else f"line {line} and earlier labels"
-            )
-            problems.append(
-                f"{rows} disagree about '{image}'. Keep one row per image, "
-                "and join labels that occur together with '|'."
-            )
-        named = (column for column in groups if not is_missing(cells[column]))
-        said.groups.setdefault(image, set()).update(
-            f"{key(table.header[column])} {key(cells[column])}" for column in named
-        )
+        if own and said.splits.setdefault(image, own) != own:
+            problems.append(f"line {line}: '{image}' is in two splits. Keep it in one.")
+        for name, column in kept.items():
+            if not is_missing(cells[column]):
+                said.other_columns[name][image].add(cells[column])
+    has_boxes = bool(table.columns_named(_BOX_COLUMNS))
+    joined = has_boxes or settings["task"] == "multi-label"
+    problems += combine_readings(readings, said, table.path, rows_are_findings=joined)
     refuse(table.path, problems)
-    if skipped:
-        said.notes.append(f"{skipped:,} rows of the label table have no image, and are left out.")
+    said.notes += [
+        f"The column '{table.header[column]}' is not used as a split, as its values are not "
+        "train, validation or test."
+        for column in found.unread_splits
+    ]
 
 
-def _differ(first: list[str], second: list[str]) -> bool:
-    return set(map(key, first)) != set(map(key, second))
+def _kept_columns(table: Table, found: Columns, settings: Settings) -> dict[str, int]:
+    """The columns that may hold groups, by the name that they have in the first table."""
+    stated = settings["columns"]["group"]
+    if stated is None:
+        kept = {table.header[column]: column for column in found.others}
+        kept = {
+            n: c for n, c in kept.items() if settings.get("find_groups", True) or is_group_name(n)
+        }
+    else:
+        kept = {n: c for n in stated for c in table.columns_named({column_key(n)})}
+        # A later table may have another name for the patient.
+        if stated and not kept:
+            kept = {table.header[c]: c for c in found.others if is_group_name(table.header[c])}
+    for column in kept.values():
+        require_whole_ids(table, column)
+    _require_values(table, [c for name, c in kept.items() if stated or is_group_name(name)])
+    return kept
 
 
-def _read_split(cell: str) -> str | None:
-    if not is_missing(cell) and key(cell) not in SPLIT_NAMES:
-        raise StudyError(f"'{cell}' is no split. Write train, validation or test.")
-    return SPLIT_NAMES.get(key(cell))
-
-
-def _name_reader(table: Table, column: int, notes: list[str]) -> ReadLabel:
-    cells = {row[column] for row in table.rows.values()}
-    alone = {key(cell) for cell in cells}
-    # `carcinoma, NOS` is one class. `mass, nodule` is two, if both also occur alone.
-    listed = any("," in cell and alone.issuperset(map(key, cell.split(","))) for cell in alone)
-    joiners = re.compile("[|;,]" if listed else "[|;]")
-
-    unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
-    if marks := sorted(unknown - {""}):
-        notes.append(f"Images whose label is {listing(map(repr, marks))} count as unlabelled.")
-    if "" in cells and any(map(joiners.search, cells)):
-        notes.append(
-            "Rows with an empty label count as unlabelled. For an image with no finding, write a "
-            "class such as 'No Finding', or use one 0/1 column per class."
+def _no_image(line: int, wanted: str, finder: ImageFinder) -> str:
+    problem = f"no image is named '{wanted}'. Mend the name"
+    if (match := finder.match(wanted)).images:
+        problem = (
+            f"no image is named '{wanted}': its folder is not the one that holds "
+            f"'{match.images[0]}'. Give the folder that holds all sites or splits as the images"
         )
-
-    def read(row: list[str]) -> list[str] | None:
-        if row[column] in unknown:
-            return None
-        return [name.strip() for name in joiners.split(row[column]) if name.strip()]
-
-    return read
+    return f"line {line}: {problem}, or set `skip_missing: true` to leave such rows out."
 
 
-def _flag_reader(table: Table, columns: list[int]) -> ReadLabel:
-    def read(row: list[str]) -> list[str] | None:
-        if all(is_missing(row[column]) for column in columns):
-            return None
-        for column in columns:
-            if key(row[column]) not in FLAGS:
-                raise StudyError(
-                    f"'{table.header[column]}' is '{row[column]}'. Write 0 or 1 in every label "
-                    "column, or leave them all empty."
-                )
-        return [table.header[column] for column in columns if FLAGS[key(row[column])]]
+def _few_error_cells(table: Table, columns: list[int], said: Annotations) -> set[int]:
+    """The lines whose label is an error cell, if they are few enough to count as unlabelled."""
+    causes = {cell: is_broken(cell) for column in columns for cell in table.cells(column)}
+    lines = {n for n, row in table.rows.items() if any(causes[row[column]] for column in columns)}
+    if set(causes.values()) != {None, ERROR_CELLS} or len(lines) > _MOST_ERRORS * len(table.rows):
+        return set()
+    said.notes.append(
+        f"The label table has error cells, such as #REF!, on {line_numbers(lines)}. "
+        "Those images count as unlabelled."
+    )
+    return lines
 
-    return read
+
+def _require_values(table: Table, columns: list[int]) -> None:
+    problems = []
+    for column in columns:
+        causes = {cell: cause for cell in table.cells(column) if (cause := is_broken(cell))}
+        for cause in sorted(set(causes.values())):
+            lines = [line for line, row in table.rows.items() if causes.get(row[column]) == cause]
+            problems.append(f"{line_numbers(lines)}: '{table.header[column]}' holds {cause}.")
+    refuse(table.path, problems)
+
+
+def _read_split(table: Table, column: int, cells: list[str]) -> str | None:
+    if is_missing(cell := cells[column]):
+        return None
+    if key(cell) in FLAGS and (flagged := split_named(table.header[column])):
+        return flagged if FLAGS[key(cell)] else "test" if flagged == "train" else "train"
+    if side := split_in_cell(cell):
+        return side
+    raise StudyError(f"'{cell}' is no split. Write train, validation or test.")

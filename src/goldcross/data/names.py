@@ -1,14 +1,22 @@
-"""Match names as people write them: of classes, columns and images."""
+"""Match the names of classes and columns, as people write them."""
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
-from goldcross.data.sources import IMAGE_SUFFIXES
-from goldcross.errors import StudyError, listing
-
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validate", "validation", "dev", "tuning"), "validation"),
+    **dict.fromkeys(("test", "testing", "holdout", "heldout"), "test"),
+}
+FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "x", "present", "wahr", "ja", "oui", "✓"), True),
+    **dict.fromkeys(("0", "false", "no", "n", "absent", "falsch", "nein", "non"), False),
+}
+_BESIDE_A_SPLIT = {"set", "split", "data", "dataset", "images", "image", "imgs", "img", "input"}
+_BESIDE_A_SPLIT |= {"seg", "labels", "label", "gold", "annotations", "is", "for"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "?", "-", "–", "—"}  # noqa: RUF001
 _NEGATIVE = re.compile(
     r"(normal|benign|harmless|healthy|control|other|negative|neg|absent|false|not?)\b"
     r"|non|un(infected|affected)|-\d|.*-$"
@@ -23,6 +31,32 @@ def key(name: str) -> str:
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
+def column_key(name: str) -> str:
+    """The same for `Patient ID`, `patient-id` and `PatientId`."""
+    return re.sub(r" |\b-\b", "", key(name))
+
+
+def words(name: str) -> list[str]:
+    """The runs of letters and of digits, in lower case: `trainSet_2` gives train, set and 2."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+@lru_cache(maxsize=4096)
+def split_named(name: str) -> str | None:
+    """The split that `Testing`, `val2017` or `train_images` names. `train_val` names none."""
+    own = [word for word in words(name) if word not in _BESIDE_A_SPLIT and not word.isdecimal()]
+    return SPLIT_NAMES.get("".join(own))
+
+
+def split_in_cell(cell: str) -> str | None:
+    """In a table, `train_val` is all that is not held out for the test."""
+    return "train" if "".join(words(cell)) in ("trainval", "trainvalid") else split_named(cell)
+
+
 def negative_first(names: Iterable[str]) -> list[str]:
     """Move names such as `normal` to the front, since the last of two is the positive one."""
     return sorted(names, key=lambda name: not _NEGATIVE.match(key(name)))
@@ -33,54 +67,3 @@ def in_class_order(names: Iterable[str]) -> list[str]:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(12), key(name))
 
     return negative_first(sorted(names, key=natural))
-
-
-class ImageFinder:
-    """Finds the image that a table's id means, with or without its folders and extension."""
-
-    def __init__(self, images: Iterable[str], *, zeros_lost: bool = False) -> None:
-        self._images, self._zeros_lost = dict.fromkeys(images), zeros_lost
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[tuple[str, list[str], str]]]:
-        entries = defaultdict(list)
-        for image in self._images:
-            folders, stem, suffix = _parse(image)
-            entries[stem].append((image, folders, suffix))
-        return entries
-
-    @cached_property
-    def _width(self) -> int:
-        widths = {len(stem) for stem in self._by_stem if stem.isdecimal()}
-        return widths.pop() if self._zeros_lost and len(widths) == 1 else 0
-
-    def find(self, wanted: str) -> str | None:
-        if wanted in self._images:
-            return wanted
-        folders, stem, suffix = _parse(wanted)
-        if not suffix and stem not in self._by_stem and key(stem).isdecimal():
-            # A spreadsheet turns 007 into 7, or 7.0. Where all numbers are as long, that is 007.
-            stem = key(stem).zfill(self._width)
-        found = self._by_stem.get(stem, [])
-        if len(found) > 1:
-            found = [entry for entry in found if entry[2] == suffix] or found
-        # One path must end in the other: `a/1.png` is never `b/1.png`.
-        names = [
-            image
-            for image, theirs, _ in found
-            if all(a == b for a, b in zip(folders[::-1], theirs[::-1], strict=False))
-        ]
-        if len(names) > 1:
-            raise StudyError(
-                f"'{wanted}' could be {listing(names, 3)}. Give its folder and extension."
-            )
-        return names[0] if names else None
-
-
-def _parse(path: str) -> tuple[list[str], str, str]:
-    text = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
-    *folders, name = [part for part in text.split("/") if part not in ("", ".", "..")] or [""]
-    stem, dot, suffix = name.rpartition(".")
-    if dot + suffix in IMAGE_SUFFIXES:
-        return folders, stem, suffix
-    return folders, name, ""

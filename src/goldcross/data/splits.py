@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from goldcross.data.annotations import Annotations
+from goldcross.data.dataset import UNUSED
 from goldcross.data.index import Index, digest
 from goldcross.errors import StudyError
 from goldcross.files import Location, Settings, read_json
 from goldcross.jobs import log
+from goldcross.twins import components
 
 FORMAT = 1
 DEFAULT_SHARES = {"test": 0.2, "validation": 0.1}
@@ -28,22 +28,34 @@ class Splits:
 
 
 def make_splits(
-    index: Index, said: Annotations, shares: Settings, saved_file: Location | None
+    index: Index,
+    said: Annotations,
+    shares: Settings,
+    saved_file: Location | None,
+    *,
+    official: bool = False,
 ) -> Splits:
-    """Keep what the user gave. Other groups keep their saved side, or get one by their hash."""
+    """Keep the test split that was given. Other groups keep their saved side, or get one by hash.
+
+    A given training image that shares a group with a held-out one leaves the pool, unless the split
+    is the `official` one of a built-in data set, on which published figures rest.
+    """
     given, notes = _given_split(said, shares)
     shares = (dict.fromkeys(DEFAULT_SHARES, 0) if given else DEFAULT_SHARES) | shares
     saved = read_json(saved_file) if saved_file and Path(saved_file).exists() else {}
     known = saved["split"] if saved.get("shares") == shares else {}
 
-    groups = _link(index, said.groups)
+    groups = _link(index, said.groups, said.copies)
     split, leaks, moved = dict[str, str](), 0, 0
     for name, members in groups.items():
         stated = {given[image] for image in members if image in given}
         if stated - {"train"}:
             leaks += len(stated) > 1
             rest = "test" if "test" in stated else "validation"
-            split |= {image: given.get(image, rest) for image in members}
+            for image in members:
+                split[image] = given.get(image, rest)
+                if split[image] != rest and not official:
+                    split[image] = UNUSED if rest == "test" else rest
             continue
         earlier = [known.get(str(index[image])) or known.get(f"/{image}") for image in members]
         sides = set(filter(None, earlier))
@@ -60,14 +72,37 @@ def make_splits(
 
     if moved:
         log.warning("New groups joined images of two splits, so %d images changed split.", moved)
-    if leaks:
+    if leaks and official:
         notes.append(
-            f"The given split leaks: {leaks:,} groups (patients, or copies of one image) are on "
-            "two sides of it, which can flatter the scores. A grid's tables/splits.csv shows them."
+            f"The official split leaks: {leaks:,} groups (patients, or copies of one image) are on "
+            "two sides of it, so the scores may be too high. A grid's tables/splits.csv shows them."
         )
+    elif leaks:
+        notes.append(_explain_leaks(said, given, split, leaks))
     group_of = {image: name for name, members in groups.items() for image in members}
     to_save = {"format": FORMAT, "shares": shares, "split": known}
     return Splits(split, group_of, "test" in given.values(), notes, to_save)
+
+
+def _explain_leaks(
+    said: Annotations, given: dict[str, str], split: dict[str, str], leaks: int
+) -> str:
+    """A note, or an error if most of the training labels are lost."""
+    moved = {image for image, side in given.items() if split.get(image, side) != side}
+    training = [image for image in said.labels if given.get(image) == "train"]
+    found = (
+        f"{leaks:,} groups (patients, or copies of one picture) are on two sides of the given split"
+    )
+    if 2 * sum(image in moved for image in training) > max(len(training), 10):
+        raise StudyError(
+            f"{said.origin}: {found}, and they hold most of the training images. Scores on that "
+            "split would be too high. Split by patient, or to have goldcross do so, "
+            "set `keep_split: false`. If the groups are wrong, name the right column in "
+            "`columns: {group: NAME}`, or set `find_groups: false`."
+        )
+    return (
+        f"{found}. The test split is kept, and {len(moved):,} other images leave the training pool."
+    )
 
 
 def _given_split(said: Annotations, shares: Settings) -> tuple[dict[str, str], list[str]]:
@@ -83,8 +118,10 @@ def _given_split(said: Annotations, shares: Settings) -> tuple[dict[str, str], l
     return (given if held_out else {}), notes
 
 
-def _link(index: Index, named: dict[str, set[str]]) -> dict[str, list[str]]:
-    """Images that share a group's name or their content, directly or in a chain, by group name."""
+def _link(
+    index: Index, named: dict[str, set[str]], copies: list[tuple[str, str]]
+) -> dict[str, list[str]]:
+    """Images that share a group's name or a picture, directly or in a chain, by group name."""
     tags = {image: [*sorted(named.get(image, ())), f"image {index[image]:016x}"] for image in index}
     nodes: dict[str, int] = {}
     edges = [
@@ -92,8 +129,8 @@ def _link(index: Index, named: dict[str, set[str]]) -> dict[str, list[str]]:
         for own in tags.values()
         for tag in own
     ]
-    graph = coo_array((np.ones(len(edges)), np.transpose(edges)), shape=(len(nodes), len(nodes)))
-    component = connected_components(graph, directed=False)[1].tolist()
+    edges += [(nodes[tags[first][0]], nodes[tags[second][0]]) for first, second in copies]
+    component = components(len(nodes), np.array(edges)).tolist()
     members = defaultdict(list)
     for image, own in tags.items():
         members[component[nodes[own[0]]]].append(image)

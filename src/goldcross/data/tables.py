@@ -5,33 +5,22 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from goldcross.data.names import ImageFinder, key
+from goldcross.data.exports import EXPORT_SUFFIXES, read_export
+from goldcross.data.finder import ImageFinder, Match, parse
+from goldcross.data.header import ROWS_SEARCHED, Header, Rows, find_header
+from goldcross.data.label_cells import is_broken
+from goldcross.data.names import column_key, is_missing, key, split_named
 from goldcross.data.workbook import WORKBOOK_SUFFIXES, read_sheets
 from goldcross.errors import StudyError, listing, refuse, suggestion
 from goldcross.files import unescape_formula
 
-# In order of trust: the bare `id` or `name` counts only where nothing better is there.
-_IMAGE_COLUMNS = (
-    {"image", "file", "filename", "filepath", "path", "imagepath", "imagefile", "imagename"}
-    | {"imageid", "imageindex", "imagefilename", "img", "imgpath", "imgname", "imgid"},
-    {"id", "name"},
-)
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "?", "-", "–", "—"}  # noqa: RUF001
-_HEADER_WITHIN_LINES = 30
-
-
-def column_key(name: str) -> str:
-    """The same for `Patient ID`, `patient-id` and `PatientId`."""
-    return re.sub(r" |\b-\b", "", key(name))
-
-
-def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+_SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel writes.
 
 
 @dataclass(frozen=True)
@@ -39,7 +28,7 @@ class Table:
     path: Path
     header: list[str]
     image_column: int
-    rows: dict[int, list[str]]  # By line number.
+    rows: Rows
 
     def column(self, name: str) -> int:
         found = self.columns_named({column_key(name)})
@@ -52,96 +41,167 @@ class Table:
     def columns_named(self, keys: set[str]) -> list[int]:
         return [number for number, name in enumerate(self.header) if column_key(name) in keys]
 
+    def cells(self, column: int) -> set[str]:
+        return {row[column] for row in self.rows.values()}
+
+    def values(self, column: int) -> set[str]:
+        """The keys of the cells that hold a value."""
+        cells = self.cells(column)
+        return {key(cell) for cell in cells if not (is_missing(cell) or is_broken(cell))}
+
     def match(
-        self, images: Iterable[str], problems: list[str]
+        self, finder: ImageFinder, problems: list[str], within: str = ""
     ) -> Iterator[tuple[int, str | None, list[str]]]:
-        """Each row's line, image (None where there is none) and cells."""
-        ids = (cells[self.image_column] for cells in self.rows.values())
-        finder = ImageFinder(images, zeros_lost=not any(re.match(r"0\d", id_) for id_ in ids))
-        for line, cells in self.rows.items():
-            try:
-                yield line, finder.find(cells[self.image_column]), cells
-            except StudyError as error:
-                problems.append(f"line {line}: {error}")
+        """Each row's line, image (None where there is none) and cells.
+
+        The ids may be relative to the folder `within` the images.
+        """
+        ids = self._ids(finder, within)
+        zeros_lost = not any(re.match(r"0\d", own) for own in ids.values())
+        matches = {line: finder.match(own, zeros_lost=zeros_lost) for line, own in ids.items()}
+        matches |= self._told_apart_by_a_folder(finder, ids, matches)
+        foreign = finder.foreign(matches.values())
+        for line, match in matches.items():
+            images = [] if match.above in foreign else match.images
+            if len(images) > 1:
+                problems.append(
+                    f"line {line}: '{ids[line]}' could be {listing(images[:4], 3)}. "
+                    "Give its folder and extension."
+                )
+            else:
+                yield line, images[0] if images else None, self.rows[line]
+
+    def _ids(self, finder: ImageFinder, within: str) -> dict[int, str]:
+        """A table among the images names those beside it. A column may hold their site's folder."""
+        ids = {line: cells[self.image_column] for line, cells in self.rows.items()}
+        if finder.root and finder.root in (folder := self.path.resolve().parent).parents:
+            within = within or folder.relative_to(finder.root).as_posix()
+        beside = {line: f"{within}/{own}" for line, own in ids.items() if within}
+        if any(match.images and not match.above for match in map(finder.match, beside.values())):
+            return beside
+        if not finder.root or any("/" in own or "\\" in own for own in ids.values()):
+            return ids
+        name = finder.root.name
+        for column in range(len(self.header)) if not split_named(name) else ():
+            if column != self.image_column and name in self.cells(column):
+                return {line: f"{self.rows[line][column]}/{own}" for line, own in ids.items()}
+        return ids
+
+    def _told_apart_by_a_folder(
+        self, finder: ImageFinder, ids: dict[int, str], matches: dict[int, Match]
+    ) -> dict[int, Match]:
+        """`slice1.png` fits many files, but another column may hold each row's folder."""
+        unclear = [line for line, match in matches.items() if len(match.images) > 1]
+        others = [column for column in range(len(self.header)) if column != self.image_column]
+        for column in others if unclear else ():
+            found = {n: finder.match(f"{self.rows[n][column]}/{ids[n]}") for n in unclear}
+            if all(len(match.images) == 1 and not match.above for match in found.values()):
+                return found if all(parse(self.rows[n][column])[1] for n in unclear) else {}
+        return {}
 
 
 def read_text(path: Path) -> str:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    import charset_normalizer  # The GPU benchmarks read no table, and may lack it.
+
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            return file.read()
-    except UnicodeDecodeError as error:
-        raise StudyError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content = file.read()
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise StudyError(f"{path}: cannot be read ({reason}). Give a CSV file.") from error
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None:
+        raise StudyError(f"{path}: is not text. Save it as 'CSV UTF-8', or as an .xlsx workbook.")
+    return str(text)
 
 
-def read_table(path: Path, image_column: str | None) -> Table:
-    candidates = ({column_key(image_column)},) if image_column else _IMAGE_COLUMNS
-    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
-    text = _sheet_text(path, candidates) if is_workbook else read_text(path)
-    try:
-        found = [hit for mark in ",;\t|" if (hit := _find_header(text, mark, candidates))]
-        if not found:
-            wanted = f"'{image_column}'" if image_column else "such as 'image' or 'file'"
-            raise StudyError(
-                f"{path}: found no header row with an image column {wanted} and one more. Separate "
-                "columns by commas, semicolons or tabs, and name it in `columns: {image: NAME}`."
-            )
-        header_line, mark, header, columns = max(found, key=lambda hit: len(hit[2]))
-        body = {line: cells for line, cells in _rows(text, mark, strict=True) if line > header_line}
-    except csv.Error as error:
-        raise StudyError(f"{path}: not a valid table ({error}). Look for a stray quote.") from error
-    if len(columns) > 1:
+def read_table(path: Path, image_column: str | None, finder: ImageFinder | None = None) -> Table:
+    """With a `finder`, the image column is the one whose values name images."""
+    suffix = path.suffix.lower()
+    if suffix in EXPORT_SUFFIXES:
+        names, *rows = read_export(path, read_text(path))
+        return Table(path, names, 0, dict(enumerate(rows, 1)))
+    read = _read_workbook if suffix in WORKBOOK_SUFFIXES else _read_separated
+    if not (found := read(path, image_column, finder)):
+        wanted = f"'{image_column}'" if image_column else "whose values name the image files"
         raise StudyError(
-            f"{path}, line {header_line}: {listing(header[c] for c in columns)} could each name "
-            "the image. Choose one in `columns: {image: NAME}`."
+            f"{path}: found no header row with an image column {wanted}, and one more column. "
+            "Start with a row of names, separated by commas, semicolons or tabs, and if need be, "
+            "name the column in `columns: {image: NAME}`."
         )
-    width = len(header)
+    header, all_rows = found
+    if len(header.image_columns) > 1:
+        names = [header.names[column] for column in header.image_columns]
+        raise StudyError(
+            f"{path}, line {header.line}: {listing(names)} could each name the image. "
+            "Choose one in `columns: {image: NAME}`."
+        )
+    width = len(header.names)
+    body = {line: cells for line, cells in all_rows.items() if line > header.line}
     refuse(
         path,
         [
-            f"line {line} has more cells than the header. Quote the cells that hold '{mark}'."
+            f"line {line} has more cells than the header. Quote the cells that hold the separator."
             for line, cells in body.items()
             if any(cells[width:])
         ],
     )
     padded = {line: cells + [""] * (width - len(cells)) for line, cells in body.items()}
-    rows = {line: cells for line, cells in padded.items() if cells != header}
-    return Table(path, header, columns[0], rows)
+    kept = {line: cells for line, cells in padded.items() if cells != header.names}
+    return Table(path, header.names, header.image_columns[0], kept)
 
 
-def _sheet_text(path: Path, candidates: tuple[set[str], ...]) -> str:
-    """The one sheet that has an image column, with a line for each of its rows."""
-    texts = {}
-    for name, rows in read_sheets(path).items():
-        writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_ALL)
-        writer.writerows([" ".join(cell.splitlines()) for cell in row] for row in rows)
-        if _find_header(file.getvalue(), ",", candidates):
-            texts[name] = file.getvalue()
-    if len(texts) > 1:
+def _read_separated(
+    path: Path, image_column: str | None, finder: ImageFinder | None
+) -> tuple[Header, Rows] | None:
+    text = read_text(path)
+    try:
+        headers = {
+            mark: header
+            for mark in _SEPARATORS
+            if mark in text
+            and (
+                header := find_header(
+                    dict(islice(_rows(text, mark), ROWS_SEARCHED)), image_column, finder
+                )
+            )
+        }
+        if not headers:
+            return None
+        mark = max(headers, key=lambda mark: (headers[mark].found, len(headers[mark].names)))
+        return headers[mark], dict(_rows(text, mark, strict=True))
+    except csv.Error as error:
+        raise StudyError(f"{path}: not a valid table ({error}). Look for a stray quote.") from error
+
+
+def _read_workbook(
+    path: Path, image_column: str | None, finder: ImageFinder | None
+) -> tuple[Header, Rows] | None:
+    """The one sheet that lists images."""
+    sheets = {}
+    for name, cells in read_sheets(path).items():
+        rows = dict(_filled(enumerate(cells, 1)))
+        if header := find_header(dict(islice(rows.items(), ROWS_SEARCHED)), image_column, finder):
+            sheets[name] = header, rows
+    most = max((header.found for header, _ in sheets.values()), default=0)
+    # A sheet of notes may hold a number that is also the name of an image.
+    sheets = {name: own for name, own in sheets.items() if 10 * own[0].found >= most}
+    if len(sheets) > 1:
         raise StudyError(
-            f"{path}: the sheets {listing(map(repr, texts))} each list images. Join them, or "
+            f"{path}: the sheets {listing(map(repr, sheets))} each list images. Join them, or "
             "hide all but one."
         )
-    return "".join(texts.values())
+    return next(iter(sheets.values()), None)
 
 
 def _rows(text: str, mark: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=strict)
-    for row in reader:
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=strict)
+    return _filled((reader.line_num, row) for row in reader)
+
+
+def _filled(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    for line, row in rows:
         cells = [unescape_formula(cell.strip()) for cell in row]
         if any(cells):
-            yield reader.line_num, cells
-
-
-def _find_header(
-    text: str, mark: str, candidates: tuple[set[str], ...]
-) -> tuple[int, str, list[str], list[int]] | None:
-    for line, cells in islice(_rows(text, mark), _HEADER_WITHIN_LINES):
-        for keys in candidates:
-            columns = [number for number, cell in enumerate(cells) if column_key(cell) in keys]
-            if columns and sum(map(bool, cells)) > 1:
-                return line, mark, cells, columns
-    return None
+            yield line, cells

@@ -6,15 +6,23 @@ from pathlib import Path
 import numpy as np
 
 from goldcross.data.dataset import Dataset
-from goldcross.data.tables import Table, column_key, read_table
+from goldcross.data.finder import ImageFinder
+from goldcross.data.names import column_key
+from goldcross.data.tables import Table, read_table
 from goldcross.errors import StudyError, listing, refuse
 from goldcross.files import Settings
 from goldcross.labeling.question import Question, positions
 
 
-def read_score_file(path: Path, dataset: Dataset, question: Question, spec: Settings) -> np.ndarray:
-    """Scores of shape (images, answers); NaN where a held-out image has none, and needs none."""
-    table = read_table(path, spec["columns"].get("image"))
+def read_score_file(
+    path: Path, dataset: Dataset, question: Question, spec: Settings, root: Path | None = None
+) -> np.ndarray:
+    """Scores of shape (images, answers); NaN where a held-out image has none, and needs none.
+
+    `root` is the folder of the images, which a row's own folders must not contradict.
+    """
+    finder = ImageFinder(dataset.image.tolist(), root)
+    table = read_table(path, spec["columns"].get("image"), finder)
     found = _score_columns(table, question, spec["columns"])
     if question.binary and not isinstance(spec["threshold"], str):
         if 1 not in found:
@@ -28,7 +36,7 @@ def read_score_file(path: Path, dataset: Dataset, question: Question, spec: Sett
     needed = set(dataset.image[used].tolist())
     scores = np.full((len(dataset.image), len(question.answers)), np.nan)
     first_lines, problems = dict[str, int](), list[str]()
-    for line, image, cells in table.match(dataset.image.tolist(), problems):
+    for line, image, cells in table.match(finder, problems):
         if image is None:
             continue
         if image not in needed and not all(

@@ -19,6 +19,7 @@ def write_scores(
     *,
     labels: Location,
     table: Location | None = None,
+    images: Location | None = None,
     embeddings: Location | None = None,
     classifier: Location | None = None,
     members: list[Location] | None = None,
@@ -32,7 +33,8 @@ def write_scores(
         vectors = read_arrays(embeddings)["vectors"]
         scores = zero_shot_scores(vectors, read_arrays(classifier), question)[dataset.row]
     else:
-        scores = read_score_file(Path(str(table)), dataset, question, spec)
+        root = Path(images) if images else None
+        scores = read_score_file(Path(str(table)), dataset, question, spec, root)
     write_arrays(output, scores=scores)
 
 

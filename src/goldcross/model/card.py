@@ -30,7 +30,7 @@ def write_card(spec: Settings, inputs: Settings, output: Location) -> None:
     gold = images_of([lesson.only(lesson.gold) for lesson in final.lessons])
     facts = spec | {
         "data": dataset,
-        "cautions": [note for note in dataset.notes if "flatter" in note],
+        "cautions": [note for note in dataset.notes if "too high" in note],
         "picked": _picked(final),
         "jpeg_side": jpeg_side(spec["size"]),
         "test": _score(dataset, [tested], calibration),
@@ -45,6 +45,7 @@ def write_card(spec: Settings, inputs: Settings, output: Location) -> None:
     }
     content: Settings = {name: render(name, facts) for name in ("card.md", "fit.txt")}
     content |= {"scale": calibration.scale, "shifts": calibration.shifts.tolist()}
+    content["intensity_scales"] = dataset.scales
     write_json(output, content | {"classes": dataset.classes, "task": dataset.task})
 
 

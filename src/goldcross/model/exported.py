@@ -5,10 +5,15 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from goldcross.data.decode import squared
+from goldcross.data.depth import DeepImage, other_units
+from goldcross.data.pictures import read_picture, shown
+from goldcross.data.sources import Content
 from goldcross.errors import StudyError, listing
 from goldcross.files import intact, read_json
+from goldcross.model import format_1
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS_FILE, ONNX_FILE = "preprocessing.json", "model.onnx"
 
 
@@ -22,10 +27,22 @@ class ExportedModel:
                 f"`goldcross fit` wrote, such as {choices}."
             )
         self.settings = read_json(found[0])
-        if self.settings.get("format") != FORMAT:
+        if self.settings.get("format") not in (1, FORMAT):
             raise StudyError(f"{found[0]}: is of a later goldcross. Upgrade to use it.")
         with intact(path := found[0].with_name(ONNX_FILE)):
             self._session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+
+    def prepare(self, content: Content) -> np.ndarray:
+        """uint8 of shape (size, size, 3), just as the model's training images were prepared."""
+        side = self.settings.get("jpeg_side")  # A model without it learnt from whole JPEGs.
+        if self.settings["format"] == 1:
+            return squared(format_1.decode(content, side), self.settings["size"])
+        picture, scales = read_picture(content, side), self.settings["intensity_scales"]
+        if isinstance(picture, DeepImage) and picture.kind in scales:
+            black, white = scales[picture.kind]
+            if np.mean(picture.values > 2 * white - black) > 0.5:
+                raise StudyError(other_units(picture, scales))
+        return squared(shown(picture, scales), self.settings["size"])
 
     def probabilities(self, pixels: np.ndarray) -> np.ndarray:
         """(images, classes), from uint8 of shape (images, size, size, 3)."""

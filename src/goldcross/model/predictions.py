@@ -9,7 +9,7 @@ from typing import TextIO
 
 import numpy as np
 
-from goldcross.data.decode import decode_images, squared
+from goldcross.data.decode import decode_images
 from goldcross.data.index import index_images
 from goldcross.data.sources import Source
 from goldcross.errors import StudyError
@@ -40,14 +40,11 @@ def print_predictions(folder: Path, places: list[Path], output: TextIO) -> None:
 
 
 def _predict(model: ExportedModel, place: Path) -> dict[str, np.ndarray]:
-    size, found = model.settings["size"], dict[str, np.ndarray]()
+    found: dict[str, np.ndarray] = {}
     with tempfile.TemporaryDirectory() as scratch:
         source = Source(place, scratch)
         index, workers = index_images(source), os.cpu_count() or 1
-        side = model.settings.get("jpeg_side")  # A model without it learnt from whole JPEGs.
-        pictures = decode_images(
-            source, index, lambda one: squared(one, size), workers=workers, side=side
-        )
+        pictures = decode_images(source, index, model.prepare, workers=workers)
         shown = progress(pictures, len(index), "Predicting, image")
         while batch := list(islice(shown, _BATCH)):
             names, pixels = zip(*batch, strict=True)

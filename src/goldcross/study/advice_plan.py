@@ -131,7 +131,9 @@ def _add_model(inputs: Inputs, data: DataPlan) -> tuple[Output, Output]:
         "sources": {name: plan.source for name, plan in labelers.items()},
         "licences": {name: plan.licence for name, plan in labelers.items()},
     }
-    card = graph.add("card", f"{data.name}-#", spec, labels=data.labels, parts=parts, learnt=learnt)
+    card = graph.add(
+        "card", f"{data.name}-#", spec, labels=sources["labels"], parts=parts, learnt=learnt
+    )
     return card, learnt[-1]
 
 
@@ -146,6 +148,8 @@ def _own_case(inputs: Inputs, data: DataPlan) -> tuple[Settings, Settings]:
         asked = {name: data.data.labelers[name].asked | {"tile": False} for name in used}
         check_labelers(file.path, data.name, data.dataset, asked)
     spec, sources = _case(inputs, data, study.student_for(data.name), labelers, _UNFILTERED)
+    if joined := data.add_look_alikes(inputs.graph, lambda: sources["features"], grid=False):
+        sources["labels"] = joined  # The spec holds this same mapping.
     own = {"whole": True, "keep_test": bool(data.data.split.test), "methods": study.decision.method}
     return spec | own, sources
 

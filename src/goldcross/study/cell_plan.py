@@ -35,7 +35,7 @@ def add_cell(
         "pixels": graph.code["pixels"],
         "weak_labels": weak_labels,
         "weights": weights and weights["key"],
-    }
+    } | data.decoding
     inputs = {"labels": data.labels, "pixels": data.pixels, "weak": weak, "weights": weights}
     trained = graph.add("train", cell.folder, settings, **inputs)
     images = data.images_of(cell)

@@ -1,6 +1,7 @@
 """The jobs that prepare one data set, and what each cell's result depends on in it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 from goldcross.data import draw
 from goldcross.data.builtin import Builtin, load_builtin
 from goldcross.data.dataset import Dataset
-from goldcross.data.intake import take_in
+from goldcross.data.intake import searches_for_groups, take_in
+from goldcross.data.look_alikes import saved_file
 from goldcross.data.sources import Source
 from goldcross.files import Settings, fingerprint
 from goldcross.study.cells import Cell, Cells, gather
@@ -35,10 +37,13 @@ class DataPlan:
         self.layout = self.builtin.layout if self.builtin else None
         self.dataset: Dataset | None = None
         self.group_columns: list[str] = []
+        self.root: Path | None = None  # Of the user's own images.
+        # What decides the pixels of deep and DICOM images. It is empty for other data sets.
+        self.decoding: Settings = {}
         self._gold_order = cache(lambda seed, how: draw.gold_order(self._local(), seed, how))
         self._weak_order = cache(lambda seed: draw.weak_order(self._local(), seed))
         self._held_out = cache(self._fingerprint_held_out)
-        saved_split = results / "state" / f"split-{name}.json"
+        self.saved_split = saved_split = results / "state" / f"split-{name}.json"
         settings = self.data.label_settings
 
         self.source: list[Output] | str
@@ -57,6 +62,9 @@ class DataPlan:
             ]
             read = take_in(settings, source, table, more, saved_split)
             self.dataset, self.group_columns = read.dataset, read.said.columns.get("group", [])
+            self.root = None if self.builtin else source.path
+            if self.dataset.scales or read.survey.of(list(read.index))["is_dicom"].any():
+                self.decoding = {"intensity_scales": self.dataset.scales}
             graph.saved[str(saved_split)] = read.splits.to_save
             listed, content = {"content": fingerprint(read.index)}, self.dataset.fingerprint
 
@@ -77,7 +85,7 @@ class DataPlan:
         self.pool = (
             fingerprint(self.dataset.digest[self.dataset.pool]) if self.dataset else self._origin
         )
-        spec = {"pictures": self.pictures, "size": self.data.size}
+        spec = {"pictures": self.pictures, "size": self.data.size} | self.decoding
         self.pixels = self.add_reader(graph, "pixels", "#", spec, labels=self.labels)
         unpacked = self.builtin.unpacked_bytes if self.builtin and not self.dataset else 0
         graph.expect(self.labels, self.count * _BYTES_PER_LISTED_IMAGE)
@@ -88,6 +96,18 @@ class DataPlan:
     ) -> Output:
         """Add a job that reads the data set's own files."""
         return graph.add(rule, key, spec | {"layout": self.layout}, source=self.source, **inputs)
+
+    def add_look_alikes(
+        self, graph: Graph, vectors: Callable[[], Output], *, grid: bool
+    ) -> Output | None:
+        """The labels with near-twins joined into groups, or None where groups are not sought."""
+        if not searches_for_groups(self.data.label_settings):
+            return None
+        inputs = {"labels": self.labels, "vectors": vectors()}
+        spec: Settings = {"dataset": self.name, "keep_test": bool(self.data.split.test)} | inputs
+        if grid:
+            spec["saved"] = str(saved_file(self.saved_split))
+        return graph.add("look_alikes", f"{self.name}-#", spec, **inputs)
 
     @cached_property
     def most_in_pool(self) -> int:

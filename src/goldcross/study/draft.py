@@ -3,89 +3,64 @@
 import os
 import re
 import sys
-from itertools import islice
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import jinja2
 import numpy as np
 import yaml
-from PIL import Image
 
 from goldcross.catalog import LABELERS, LICENCES, SMALLEST_SIDE
-from goldcross.data.decode import decode_images
-from goldcross.data.intake import MOST_IMAGES_CHECKED, take_in
+from goldcross.data.columns import LABEL_NAMES
+from goldcross.data.intake import Intake, require_text_names, take_in
+from goldcross.data.names import FLAGS, column_key, key
 from goldcross.data.sources import Source
 from goldcross.errors import StudyError
-from goldcross.files import Settings
-from goldcross.jobs import progress
+from goldcross.files import Settings, is_disk_full, write_text
 from goldcross.study.plan import DEFAULTS
 from goldcross.study.schema import DEFAULT_STUDENT, Data
 from goldcross.study.variants import as_name
 
 _LARGEST_SIDE = 224
 _GRID_FROM_LABELS = 200
+_OPTIONAL_KEYS = {"skip_missing", "uncertain", "keep_companions", "keep_split", "find_groups"}
 # There is no study file yet, so a cure is an option of the command.
 _AS_OPTIONS = {
+    r"set `find_groups: false`( and `columns: \{group: \[\]\}`)?": "add `--no-groups`",
     r"`columns: \{(\w+): NAME\}`": r"`--\1-column NAME`",
     r"set `skip_missing: true`": "add `--skip-missing`",
+    r"set `keep_companions: true`": "add `--keep-companions`",
+    r"set `keep_split: false`": "add `--new-split`",
     r"set `task: multi-label`": "add `--multi-label`",
+    r"`uncertain: ": "`--uncertain ",
+    r"map each to its class in `classes`": "list them in `--classes`, and map them later",
+    r"in `classes`": "in `--classes`",
     r"a `labels` table": "a `--labels` table",
 }
 
 
-def write_draft(images: Path, labels: Path | None, output: Path, stated: Settings) -> str:
+def write_draft(images: Path, tables: list[Path], output: Path, stated: Settings) -> str:
     """`stated` holds keys of the data set. Return what was found."""
-    _check_paths(images, labels, output)
-    if "columns" in stated and not labels:
+    _check_paths(images, tables, output)
+    if stated.get("columns") and not tables:
         raise StudyError("A column is part of a table, so give --labels too.")
-    data = Data(images=str(images), labels=str(labels) if labels else None, **stated)
-    source = Source(images, str(DEFAULTS["resources"]))
+    first, *more = list(map(str, tables)) or [""]
+    data = Data(images=str(images), labels=first or None, **stated)
     try:
-        read = take_in(data.label_settings, source, labels, [], None)
+        read = take_in(data.label_settings, Source(images, str(DEFAULTS["resources"])), first, more)
     except StudyError as error:
-        message = str(error)
-        for setting, option in _AS_OPTIONS.items():
-            message = re.sub(setting, option, message)
-        raise StudyError(message) from error
-    looked_at = dict(
-        islice(sorted(read.index.items(), key=lambda item: item[1]), MOST_IMAGES_CHECKED)
-    )
-    pictures = decode_images(source, looked_at, _measure, workers=os.cpu_count() or 1)
-    shapes = np.array([shape for _, shape in progress(pictures, len(looked_at), "Reading, image")])
-    side = np.median(np.sqrt(shapes[:, 0] * shapes[:, 1]))
+        raise StudyError(_with_options(str(error))) from error
 
-    dataset = read.dataset
-    gold = dataset.pooled(keep_test=False).labelled_in("train")
-    facts = {
+    facts = _about_images(read) | _about_labels(read, data) | _about_groups(read)
+    facts |= {
         "name": as_name(images.resolve().name.partition(".")[0]),
         "images": os.path.relpath(images, output.parent),
-        "labels": labels and os.path.relpath(labels, output.parent),
-        "columns": {
-            role: names[0] if len(names) == 1 else names
-            for role, names in read.said.columns.items()
-            # Naming a group column would turn off the DICOM files' own patients.
-            if names and (role != "group" or data.columns.group or not read.said.dicom_groups)
-        },
-        "skip_missing": data.skip_missing,
-        "data": dataset,
-        "counts": dict(zip(dataset.classes, dataset.targets.sum(axis=0).tolist(), strict=True)),
-        "n_gold": len(gold),
-        "n_test": int(dataset.labelled.sum()) - len(gold),
-        "groups": len(
-            {
-                g
-                for image, g in zip(dataset.image, dataset.group, strict=True)
-                if read.said.groups.get(image)
-            }
-        ),
-        "smallest": shapes[shapes[:, :2].prod(axis=1).argmin()],
-        "largest": shapes[shapes[:, :2].prod(axis=1).argmax()],
-        "size": int(
-            np.clip(SMALLEST_SIDE * round(side / SMALLEST_SIDE), SMALLEST_SIDE, _LARGEST_SIDE)
-        ),
-        "colour": shapes[:, 2].mean() > 0.5,
-        "prompts": {name: " ".join(name.replace("_", " ").split()) for name in dataset.classes},
-        "codes": [name for name in dataset.classes if not re.search(r"[^\W\d]{4}", name)],
+        "tables": [os.path.relpath(table, output.parent) for table in tables],
+        "options": data.model_dump(include=_OPTIONAL_KEYS, exclude_defaults=True),
+        "data": read.dataset,
+        "notes": [
+            _with_options(note) for note in read.dataset.notes if " are read from " not in note
+        ],
         "licences": {name: LICENCES[repo] for name, repo in LABELERS.items()},
         "student": DEFAULT_STUDENT,
         "grid_from": _GRID_FROM_LABELS,
@@ -97,24 +72,87 @@ def write_draft(images: Path, labels: Path | None, output: Path, stated: Setting
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["yaml"] = _as_yaml
-    text = templates.get_template("study.yaml.txt").render(facts)
+    templates.filters |= {"yaml": _as_yaml, "count": "{:,}".format}
     try:
-        with output.open("x", encoding="utf-8") as file:
-            file.write(text)
+        write_text(output, templates.get_template("study.yaml.txt").render(facts))
     except OSError as error:
-        raise StudyError(f"{output}: cannot be written ({error.strerror}).") from error
+        cure = " Free some disk, and run again." if is_disk_full(error) else ""
+        raise StudyError(f"{output}: cannot be written ({error.strerror}).{cure}") from error
     return templates.get_template("found.txt").render(facts).rstrip()
 
 
-def _check_paths(images: Path, labels: Path | None, output: Path) -> None:
+def _about_images(read: Intake) -> Settings:
+    records = read.survey.of(read.dataset.image.tolist())
+    areas = records["size"].prod(axis=1)
+    side = SMALLEST_SIDE * round(np.median(np.sqrt(areas)) / SMALLEST_SIDE)
+    return {
+        "smallest": records["size"][areas.argmin()],
+        "largest": records["size"][areas.argmax()],
+        "size": int(np.clip(side, SMALLEST_SIDE, _LARGEST_SIDE)),
+        "colour": records["has_colour"].mean() > 0.5,
+        "left_out": sorted(read.said.stand_ins),
+    }
+
+
+def _about_labels(read: Intake, data: Data) -> Settings:
+    dataset, said = read.dataset, read.said
+    names = {name: name for name in dataset.classes}
+    # YES and NO under `Nodule` say nothing by themselves, to a reader or to a labeler.
+    header, *others = said.columns.get("label", [""])
+    flags = [FLAGS.get(key(name)) for name in names]
+    if header and not others and column_key(header) not in LABEL_NAMES and flags == [False, True]:
+        names = dict(zip(names, [f"no {header}", header], strict=True))
+    columns = {role: own for role, own in said.columns.items() if own and role != "group"}
+    # Naming the group columns makes them the only ones, so all must be in the first table.
+    groups = said.columns["group"]
+    if data.columns.group is not None:
+        columns["group"] = data.columns.group
+    elif groups and len(groups) == len(said.group_origins) and set(groups) <= set(said.headers):
+        columns["group"] = groups
+    pooled = dataset.pooled(keep_test=False)
+    given = Counter(side for image in dataset.image.tolist() if (side := said.splits.get(image)))
+    return {
+        "columns": {role: own[0] if len(own) == 1 else own for role, own in columns.items()},
+        "classes": dataset.classes if list(names.values()) == dataset.classes else names,
+        "counts": dict(zip(names.values(), dataset.targets.sum(axis=0).tolist(), strict=True)),
+        "prompts": {name: " ".join(name.replace("_", " ").split()) for name in names.values()},
+        "codes": [name for name in names.values() if not re.search(r"[^\W\d]{4}", name)],
+        "n_gold": len(pooled.labelled_in("train")),
+        "n_test": len(pooled.labelled_in("test")),
+        "given_split": {
+            side: given[side] for side in ("train", "validation", "test") if given[side]
+        },
+    }
+
+
+def _about_groups(read: Intake) -> Settings:
+    members = defaultdict(list)
+    for image, group in zip(read.dataset.image.tolist(), read.dataset.group.tolist(), strict=True):
+        if read.said.groups.get(image):
+            members[group].append(image)
+    return {
+        "groups": len(members),
+        "group_origins": read.said.group_origins,
+        "largest_group": sorted(max(members.values(), key=len, default=[])),
+    }
+
+
+def _with_options(message: str) -> str:
+    for setting, option in _AS_OPTIONS.items():
+        message = re.sub(setting, option, message)
+    return message
+
+
+def _check_paths(images: Path, tables: list[Path], output: Path) -> None:
+    require_text_names("The paths", [str(path.resolve()) for path in (images, *tables, output)])
     if os.path.lexists(output):
         raise StudyError(f"{output}: exists already, and is kept. Give another with --output.")
-    if output.suffix not in (".yaml", ".yml"):
+    if output.suffix not in (".yaml", ".yml") or re.search("[{}]", output.name):
         raise StudyError(
-            f"{output}: a study file's name ends in .yaml. Give another with --output."
+            f"{output}: a study file's name ends in .yaml, and has no braces. Give another with "
+            "--output."
         )
-    for path in filter(None, (images, labels)):
+    for path in (images, *tables, output.parent):
         if not path.exists():
             raise StudyError(f"{path}: does not exist. Check the path.")
     if Path.cwd().resolve().is_relative_to(images.resolve()):
@@ -124,17 +162,10 @@ def _check_paths(images: Path, labels: Path | None, output: Path) -> None:
         )
 
 
-def _measure(picture: Image.Image) -> tuple[int, int, bool]:
-    """Its width, its height, and whether it has colour."""
-    small = np.asarray(picture.resize((16, 16), Image.Resampling.NEAREST))
-    return *picture.size, bool(np.ptp(small, axis=2).mean() > 4)
-
-
 def _as_yaml(value: object) -> str:
     """On one line, quoted where YAML needs it."""
-    listed = yaml.safe_dump([value], default_flow_style=True, width=sys.maxsize, allow_unicode=True)
+    style: Settings = {"default_flow_style": True, "width": sys.maxsize, "sort_keys": False}
+    listed = yaml.safe_dump([value], allow_unicode=True, **style)
     if "\n" in listed.strip():
-        listed = yaml.safe_dump(
-            [value], default_flow_style=True, width=sys.maxsize, default_style='"'
-        )
+        listed = yaml.safe_dump([value], default_style='"', **style)
     return listed.strip()[1:-1]

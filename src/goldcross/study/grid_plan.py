@@ -14,10 +14,12 @@ from goldcross.study.checks import check_dataset, check_pool
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
 from goldcross.study.frozen import Plan
-from goldcross.study.graph import Graph
+from goldcross.study.graph import Graph, Output
 from goldcross.study.inputs import Inputs
+from goldcross.study.labeler_plan import LabelerPlan
 from goldcross.study.report_plan import Parts, add_reports
 from goldcross.study.selection import select_cells
+from goldcross.study.student_plan import add_features
 from goldcross.training.spare import holds_result
 
 _AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "control", "train", "collect", "assess")
@@ -26,6 +28,7 @@ _AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "control", "train", "collec
 def add_grid(plan: Plan, inputs: Inputs, asked: Cells, builtins: Path) -> None:
     graph, file = inputs.graph, inputs.file
     labelers, needs, cells = {}, {}, Cells()
+    checks: dict[str, Output | None] = {}
     for name, data in inputs.datasets.items():
         own = {cell: experiments for cell, experiments in asked.items() if cell.dataset == name}
         needs[name] = _needs(data, own)
@@ -39,15 +42,35 @@ def add_grid(plan: Plan, inputs: Inputs, asked: Cells, builtins: Path) -> None:
         for cell, experiments in own.items():
             add_cell(graph, file, cell, data, labelers.get((name, str(cell.labeler))))
             graph.jobs["train"][cell.folder]["experiments"] = experiments
+        if own and not plan.report_only:
+            used = [labeler for (dataset, _), labeler in labelers.items() if dataset == name]
+            checks |= {name: _add_look_alikes(graph, data, own, used)}
 
     missing = _leave_out_unselected(plan, cells)
     replays = [] if missing else add_replays(inputs, cells)
     parts = Parts(cells, missing, inputs.datasets, labelers, replays)
     add_reports(graph, file, Path(plan.results).name, builtins, parts)
+    graph.jobs["collect"][""]["inputs"]["look_alikes"] = list(filter(None, checks.values()))
     present = sorted({cell.dataset for cell in cells.keys() - missing})
     _add_check(graph, plan, file, {name: needs[name] for name in present}, inputs.datasets)
     if not plan.only:
         add_scouts(inputs, cells)
+
+
+def _add_look_alikes(
+    graph: Graph, data: DataPlan, cells: Cells, labelers: list[LabelerPlan]
+) -> Output | None:
+    """No cell starts before this check. It reads a labeler's embeddings where there are any."""
+    student = next(iter(cells)).student
+
+    def vectors() -> Output:
+        embedded = (own.probe_features(student) for own in labelers if own.has_embeddings)
+        return next(embedded, None) or add_features(graph, data, student)
+
+    if checked := data.add_look_alikes(graph, vectors, grid=True):
+        for cell in cells:
+            graph.jobs["train"][cell.folder]["inputs"]["look_alikes"] = checked
+    return checked
 
 
 def _leave_out_unselected(plan: Plan, cells: Cells) -> list[Cell]:

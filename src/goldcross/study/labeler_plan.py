@@ -83,6 +83,10 @@ class LabelerPlan:
         code = self._graph.code["score"], self._graph.code["filter"]
         return output, fingerprint(self._scorer, rule, self._data.pool if on_pool else None, code)
 
+    @property
+    def has_embeddings(self) -> bool:
+        return self._embeddings is not None
+
     def probe_features(self, student: str) -> Output:
         """A score file has no embeddings, so its probe reads the student's frozen features."""
         return self._embeddings or add_features(self._graph, self._data, student)
@@ -106,20 +110,23 @@ class LabelerPlan:
         settings = self._settings("covers", "columns", "threshold")
         if dataset := self._data.dataset:
             question = Question.about(dataset, settings["covers"])
-            scores = read_score_file(path, dataset, question, settings)
+            scores = read_score_file(path, dataset, question, settings, self._data.root)
             self._gives_probabilities = are_probabilities(scores)
             self._scorer = fingerprint(scores[dataset.pool], self._gives_probabilities)
             content = fingerprint(scores)
         else:
             content = self._scorer = fingerprint(digest(path.read_bytes()), settings)
-        return settings | {"content": content}, {"table": str(path)}
+        return settings | {"content": content}, {
+            "table": str(path),
+            "images": self._data.root and str(self._data.root),
+        }
 
     def _plan_model(self, resources: Path) -> tuple[Settings, Settings]:
         graph, data = self._graph, self._data
         weights, model = self._find_model(resources)
         texts = self._settings("templates", "prompts", "negative_prompts")
         classifier = graph.add("prompts", "#", texts | {"model": model}, weights=weights)
-        embedder = fingerprint(model, graph.code["embed"])
+        embedder = fingerprint(model, graph.code["embed"], *data.decoding.values())
         embeddings = self._embeddings = data.add_reader(
             graph,
             "embed",

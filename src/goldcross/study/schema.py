@@ -101,6 +101,7 @@ class Columns(Section):
     label: Many[str] | None = None
     group: Annotated[list[str], BeforeValidator(listed)] | None = None
     split: str | None = None
+    reader: str | None = None
 
 
 class SplitShares(Section):
@@ -122,6 +123,10 @@ class Data(Section):
     more_labels: Annotated[list[str], BeforeValidator(listed)] = []
     columns: Columns = Columns()
     skip_missing: bool = False
+    uncertain: Annotated[str, choice("absent", "present", "unlabelled")] | None = None
+    keep_companions: bool = False
+    keep_split: bool = True
+    find_groups: bool = True
     classes: Annotated[dict[str, str], BeforeValidator(class_names)] | None = None
     task: Annotated[str, choice("binary", "multi-class", "multi-label")] | None = None
     split: SplitShares = SplitShares()
@@ -181,6 +186,11 @@ class Data(Section):
     @property
     def label_settings(self) -> dict[str, Any]:
         settings = self.model_dump(include={"builtin", "columns", "skip_missing", "task"})
+        # These count only where they are set, so that a stored study keeps its fingerprints.
+        optional = {"uncertain", "keep_companions", "keep_split", "find_groups"}
+        settings |= self.model_dump(include=optional, exclude_defaults=True)
+        if not self.columns.reader:
+            del settings["columns"]["reader"]
         # Pairs, because canonical JSON would sort a mapping, and the order of classes matters.
         settings["classes"] = list((self.classes or {}).items())
         return settings | self.model_dump(include={"split", "sample"}, exclude_none=True)

@@ -10,6 +10,7 @@ from goldcross.study.file import StudyFile
 FORMAT = 1
 # These are quick.
 _NEVER_KEPT = {"collect", "assess", "analyse", "compare", "tables", "figures", "report", "gallery"}
+_NEVER_KEPT |= {"look_alikes"}
 _NEVER_KEPT |= {"weigh", "advise", "replay", "card", "export", "judge", "rank", "simulate", "scout"}
 
 

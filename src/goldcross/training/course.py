@@ -8,9 +8,9 @@ import torch
 from filelock import FileLock
 
 from goldcross import metrics
-from goldcross.data.copies import copies
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import validation_images
+from goldcross.data.same_pixels import same_pixels
 from goldcross.files import Location, Settings, fingerprint
 from goldcross.hardware import Hardware
 from goldcross.jobs import log
@@ -44,7 +44,7 @@ class Course:
         return Images(self.pixels, self.dataset.row[chosen], self.hardware.device)
 
     def copies(self, images: np.ndarray, of: np.ndarray) -> np.ndarray:
-        return copies(self.dataset, self.pixels, images, of)
+        return same_pixels(self.dataset, self.pixels, images, of)
 
     def teach(
         self, name: str, weights: Location | None, seed: int, lessons: list[Lesson]

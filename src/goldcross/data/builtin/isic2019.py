@@ -2,12 +2,11 @@
 
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin.official import require_file
-from goldcross.data.columns import FLAGS
 from goldcross.data.index import Index
-from goldcross.data.names import key
+from goldcross.data.names import FLAGS, is_missing, key
 from goldcross.data.sources import Source
 from goldcross.data.splits import stratified_cut
-from goldcross.data.tables import is_missing, read_table
+from goldcross.data.tables import read_table
 from goldcross.errors import StudyError, listing, refuse
 from goldcross.files import Settings
 

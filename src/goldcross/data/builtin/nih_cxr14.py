@@ -3,8 +3,9 @@
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin.official import find_file, require_file
 from goldcross.data.index import Index
+from goldcross.data.names import is_missing
 from goldcross.data.sources import Source
-from goldcross.data.tables import is_missing, read_table, read_text
+from goldcross.data.tables import read_table, read_text
 from goldcross.errors import StudyError, listing, refuse
 from goldcross.files import Settings
 

@@ -3,12 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
-from goldcross.data.annotations import SPLIT_NAMES, Annotations
+from goldcross.data.annotations import Annotations
 from goldcross.data.arrays import open_arrays
 from goldcross.data.builtin.official import find_file, require_file
-from goldcross.data.columns import FLAGS
 from goldcross.data.index import Index
-from goldcross.data.names import key
+from goldcross.data.names import FLAGS, SPLIT_NAMES, key
 from goldcross.data.sources import Source, readable
 from goldcross.data.tables import read_table
 from goldcross.errors import StudyError

@@ -1,7 +1,8 @@
 """Read a built-in data set's labels, groups and splits from its official files."""
 
-from goldcross.data.annotations import Annotations, read_layout
+from goldcross.data.annotations import Annotations
 from goldcross.data.builtin import isic2019, load_builtin, nih_cxr14, pcam
+from goldcross.data.folders import read_layout
 from goldcross.data.index import Index
 from goldcross.data.sources import Source
 from goldcross.errors import StudyError
@@ -34,8 +35,8 @@ def read_builtin(name: str, source: Source, index: Index, shares: Settings) -> A
 
 def _read_arrays(source: Source, index: Index, _shares: Settings) -> Annotations:
     """Rows of flags that are all 0, as ChestMNIST has them, get the class `none`."""
-    labels = read_layout(source, list(index)).labels
-    return Annotations(labels={image: names or ["none"] for image, names in labels.items()})
+    read_layout(source, list(index), [], said := Annotations())
+    return Annotations(labels={image: names or ["none"] for image, names in said.labels.items()})
 
 
 READERS = {

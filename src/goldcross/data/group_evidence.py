@@ -1,0 +1,78 @@
+"""Whether images that share a value look alike, or share their label, more often than chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_MOST_PAIRS = 3000
+_RIVALS = 8  # Other images that each pair is compared with.
+_LEAST_Z = 3.3  # Some dozens of clues are tried, so each must be well clear of chance.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each effect is 0 by chance and 1 at most. One that chance could explain is given as 0."""
+
+    same_label: float  # Cohen's kappa between the labels of two images with one value.
+    look_alike: float  # 2 * AUC - 1, against pairs of the same label and of different values.
+    z: float  # Of both together, to rank clues by.
+
+
+def weigh_clue(
+    values: np.ndarray, labels: np.ndarray, looks: np.ndarray, known: np.ndarray
+) -> Evidence:
+    """`values`, `labels` and the `known` groups are whole numbers of shape (images,), with -1 for
+    none. `looks` is (images, features). Only what the known groups do not explain counts.
+    """
+    rng = np.random.default_rng(0)
+    order = rng.permutation(np.flatnonzero(values >= 0))
+    # One image stands for each known group within a value, and a labelled one if possible.
+    order = order[np.argsort(labels[order] < 0, kind="stable")]
+    kept = order[np.unique(values[order] * len(values) + known[order], return_index=True)[1]]
+    kept = rng.permutation(kept)
+    effects = [
+        _label_agreement(kept[labels[kept] >= 0], values, labels, rng),
+        _likeness(kept, values, labels, looks, rng),
+    ]
+    clear = [effect if z >= _LEAST_Z else 0 for effect, z in effects]
+    return Evidence(clear[0], clear[1], sum(max(z, 0) for _, z in effects))
+
+
+def _pairs(images: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(2, pairs): each image with the next one that has its key."""
+    images = images[np.argsort(keys[images], kind="stable")]
+    pairs = np.stack([images[:-1], images[1:]])[:, keys[images[:-1]] == keys[images[1:]]]
+    return pairs[:, rng.permutation(pairs.shape[1])[:_MOST_PAIRS]]
+
+
+def _label_agreement(
+    images: np.ndarray, values: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+) -> tuple[float, float]:
+    first, second = labels[_pairs(images, values, rng)]
+    chance = ((np.bincount(np.append(first, second)) / max(1, 2 * len(first))) ** 2).sum()
+    if not 0 < chance < 1:
+        return 0, 0
+    kappa = (np.mean(first == second) - chance) / (1 - chance)
+    return kappa, kappa * np.sqrt(len(first) * (1 - chance) / chance)
+
+
+def _likeness(
+    images: np.ndarray,
+    values: np.ndarray,
+    labels: np.ndarray,
+    looks: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[float, float]:
+    """Within each label, since images of one class look alike too."""
+    first, second = _pairs(images, values * (labels.max() + 2) + labels + 1, rng)
+    by_label = images[np.argsort(labels[images], kind="stable")]
+    low, high = (labels[by_label].searchsorted(labels[first], side) for side in ("left", "right"))
+    rivals = by_label[rng.integers(low, high, (_RIVALS, len(first)))]
+    own = looks[first].astype(np.float32)
+    near, *others = (np.abs(own - looks[rows]).sum(axis=1) for rows in (second, *rivals))
+    valid = values[rivals] != values[first]
+    wins = (np.sign(np.array(others) - near) * valid).sum(axis=0)[valid.any(axis=0)]
+    if len(wins) < 2:
+        return 0, 0
+    wins = wins / valid.sum(axis=0)[valid.any(axis=0)]
+    return wins.mean(), wins.mean() * np.sqrt(len(wins)) / max(wins.std(), 3**-0.5)

@@ -1,0 +1,109 @@
+"""Read the class names in one cell of a label table."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from goldcross.data.names import FLAGS, key
+
+UNCERTAIN_FLAGS = {"-1", "uncertain", "unsure", "maybe"}
+ERROR_CELLS = "error cells, such as #REF!. Mend their formulas, or empty them"
+
+_ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#{3,}|Err:\d+")
+_FORMULA = re.compile(r"=\+?(\w[\w.]*\(.*\)|.*\$?\b[A-Z]{1,3}\$?\d+\b.*)", re.DOTALL)
+_BRACKETED = re.compile(
+    r"[\[{](.*['\"].*|[\w\s,.-]*)[\]}]|c?\(\s*['\"].*\)|set\(\)|character\(0\)", re.DOTALL
+)
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_CERTAIN_JOINERS = r"[|;\n]"
+_POSSIBLE_JOINERS = (",", r"\+", "&", "/", r"\band\b", " ")
+
+
+def is_broken(cell: str) -> str | None:
+    """What is wrong with a cell that holds a spreadsheet's workings in place of a value."""
+    if _ERROR.fullmatch(cell):
+        return ERROR_CELLS
+    if _FORMULA.fullmatch(cell):
+        return (
+            "formulas that have not been computed. Open the file in a spreadsheet and save it, "
+            "so that it holds their values"
+        )
+    return None
+
+
+def name_reader(cells: set[str]) -> Callable[[str], list[str]]:
+    """How to split the cells of this column: `a|b`, `a, b`, `['a', 'b']` or JSON."""
+    plain = {key(cell) for cell in cells if not _BRACKETED.fullmatch(cell)}
+    joiners = [_CERTAIN_JOINERS]
+    for joiner in _POSSIBLE_JOINERS:
+        parts = {part.strip() for cell in plain for part in re.split("|".join(joiners), cell)}
+        joiners += [joiner] * _joins_classes(joiner, parts, cells)
+    pattern = re.compile("|".join(joiners), re.IGNORECASE)
+    lists = {cell: _listed(cell) for cell in cells if _BRACKETED.fullmatch(cell)}
+    if _are_flag_vectors(list(lists.values())):
+        lists = {
+            cell: [str(number) for number, flag in enumerate(own) if FLAGS[key(flag)]]
+            for cell, own in lists.items()
+        }
+
+    @cache
+    def read(cell: str) -> list[str]:
+        names = lists[cell] if cell in lists else pattern.split(cell)
+        return list(dict.fromkeys(name.strip() for name in names if name.strip()))
+
+    return read
+
+
+def _are_flag_vectors(lists: list[list[str]]) -> bool:
+    """Such as `[0, 1, 0]`, whose classes are the positions."""
+    lengths = set(map(len, lists))
+    flags = all(key(item) in FLAGS for own in lists for item in own)
+    return flags and len(lengths) == 1 and lengths.pop() > 1
+
+
+def _joins_classes(joiner: str, names: set[str], cells: set[str]) -> bool:
+    """`mass, nodule` is two classes if both also occur elsewhere. `carcinoma, NOS` is one."""
+    if joiner == " ":  # Tags that are joined by spaces have underscores within them.
+        names = {cell.casefold() for cell in cells}
+    split = {frozenset(part.strip() for part in re.split(joiner, name)) for name in names}
+    company = defaultdict(list)
+    for parts in split:
+        for part in parts:
+            company[part].append(parts)
+
+    def occurs_elsewhere(part: str) -> bool:
+        return frozenset([part]) in split or (joiner == "," and len(company[part]) > 1)
+
+    joined = [parts for parts in split if len(parts) > 1 and "" not in parts]
+    whole = [all(map(occurs_elsewhere, parts)) for parts in joined]
+    return any(whole) if joiner == "," else 2 * sum(whole) > len(whole)
+
+
+def _listed(cell: str) -> list[str]:
+    """JSON, or a list as Python, NumPy or R prints it."""
+    as_json = cell.replace("'", '"').replace("True", "true").replace("False", "false")
+    for text in (cell, as_json):
+        with suppress(ValueError):
+            return _names_in(json.loads(text))
+    if quoted := _QUOTED.findall(cell):
+        return [single or double for single, double in quoted]
+    inner = cell[1:-1] if cell[0] in "[{" else ""
+    if re.fullmatch(r"[\d.\s]+", inner):
+        return inner.split()
+    return inner.split(",")
+
+
+def _names_in(value: Any) -> list[str]:
+    if isinstance(value, list):
+        return [name for item in value for name in _names_in(item)]
+    if not isinstance(value, dict):
+        return [] if value is None else [str(value)]
+    if "taxonomy" in value:  # Label Studio gives the path to each chosen class.
+        return [str(path[-1]) for path in value["taxonomy"]]
+    if lists := [own for name, own in value.items() if re.search("choices?$|labels?$", name)]:
+        return _names_in(lists)
+    return [name for name, flag in value.items() if flag is True or flag == 1]

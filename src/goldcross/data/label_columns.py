@@ -1,0 +1,129 @@
+"""Turn the label columns of a row into class names, whichever way the table holds them."""
+
+from collections.abc import Callable
+
+from goldcross.data.annotations import Annotations
+from goldcross.data.columns import LABEL_NAMES, READER_WORDS, Columns, are_numbered, holds_flags
+from goldcross.data.label_cells import UNCERTAIN_FLAGS, name_reader
+from goldcross.data.names import FLAGS, column_key, is_missing, key, words
+from goldcross.data.spellings import ASK_ABOUT_UNCERTAIN
+from goldcross.data.tables import Table
+from goldcross.errors import StudyError, line_numbers, listing
+from goldcross.files import Settings
+
+ReadLabel = Callable[[list[str]], list[str] | None]  # None where the row gives no label.
+
+
+def label_readers(
+    table: Table, found: Columns, said: Annotations, settings: Settings
+) -> dict[str, ReadLabel]:
+    """By the name of the reader whose column it is, or else under an empty name."""
+    columns, headers = found.labels, [table.header[column] for column in found.labels]
+    if len(columns) == 1:
+        read = _name_reader(table, columns[0], said, settings)
+        return {"": _where_present(table, found, read)}
+    numbered = are_numbered(table, columns)
+    if numbered and words(headers[0])[0] in READER_WORDS:
+        return {table.header[c]: _name_reader(table, c, said, settings) for c in columns}
+    if not numbered or all(holds_flags(table.values(column)) for column in columns):
+        return {"": _flag_reader(table, columns, said, settings.get("uncertain"))}
+    each = [_name_reader(table, column, Annotations(), settings) for column in columns]
+    return {"": lambda row: [name for read in each for name in read(row) or ()] or None}
+
+
+def _where_present(table: Table, found: Columns, read: ReadLabel) -> ReadLabel:
+    """A long table lists every finding for every image, with a column that says if it is there."""
+    images, findings = (table.cells(column) for column in (table.image_column, found.labels[0]))
+    flags = [c for c in found.others if {FLAGS.get(v) for v in table.values(c)} == {True, False}]
+    pairs = {(row[table.image_column], row[found.labels[0]]) for row in table.rows.values()}
+    if len(flags) != 1 or len(findings) < 2 or len(pairs) < 0.9 * len(images) * len(findings):
+        return read
+    return lambda row: read(row) if FLAGS.get(key(row[flags[0]])) else []
+
+
+def _name_reader(table: Table, column: int, said: Annotations, settings: Settings) -> ReadLabel:
+    cells = table.cells(column)
+    names_in = name_reader(cells)
+    unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
+    if marks := sorted(unknown - {""}):
+        said.notes.append(f"Images whose label is {listing(map(repr, marks))} count as unlabelled.")
+    if "" in cells and any(len(names_in(cell)) > 1 for cell in cells):
+        said.notes.append(
+            "Rows with an empty label count as unlabelled. For an image with no finding, write a "
+            "class such as 'No Finding', or use one 0/1 column per class."
+        )
+    # Beside 0 and 1, -1 marks an uncertain flag, unless `classes` lists it.
+    stated = {key(label) for label, _ in settings["classes"]}
+    values, header = table.values(column), table.header[column]
+    is_flag = values == {"-1", "0", "1"} or (
+        values == {"-1", "1"} and "" in cells and column_key(header) not in LABEL_NAMES
+    )
+    uncertain = (
+        _uncertain(table, [column], said, settings.get("uncertain"))
+        if is_flag and "-1" not in stated
+        else ""
+    )
+
+    def read(row: list[str]) -> list[str] | None:
+        if row[column] in unknown:
+            return None
+        if uncertain and key(row[column]) == "-1":
+            return {"present": ["1"], "absent": ["0"]}.get(uncertain)
+        return names_in(row[column])
+
+    return read
+
+
+def _flag_reader(
+    table: Table, columns: list[int], said: Annotations, stated: str | None
+) -> ReadLabel:
+    uncertain = _uncertain(table, columns, said, stated)
+    # Roboflow has a column for the images with no label.
+    marks = [c for c in columns if key(table.header[c]) in ("unlabeled", "unlabelled")]
+    columns = [column for column in columns if column not in marks]
+    blanks = [[is_missing(row[column]) for column in columns] for row in table.rows.values()]
+    blanks = [row for row in blanks if not all(row)]
+    never_filled = [column for n, column in enumerate(columns) if all(row[n] for row in blanks)]
+    if blanks and never_filled:
+        raise StudyError(
+            f"{table.path}: '{table.header[never_filled[0]]}' is empty in every row. Write 0 "
+            "where the finding is absent, and 1 where it is present."
+        )
+    if count := sum(map(sum, blanks)):
+        said.notes.append(
+            f"{count:,} empty flags count as absent findings. A row with no flag is unlabelled."
+        )
+
+    def read(row: list[str]) -> list[str] | None:
+        flags = {c: key(row[c]) for c in columns if not is_missing(row[c])}
+        for column, flag in flags.items():
+            if flag not in FLAGS and flag not in UNCERTAIN_FLAGS:
+                raise StudyError(f"'{table.header[column]}' is '{row[column]}'. Write 0 or 1.")
+        if not flags or any(FLAGS.get(key(row[column])) for column in marks):
+            return None
+        if uncertain == "unlabelled" and not UNCERTAIN_FLAGS.isdisjoint(flags.values()):
+            return None
+        return [
+            table.header[c] for c, flag in flags.items() if FLAGS.get(flag, uncertain == "present")
+        ]
+
+    return read
+
+
+def _uncertain(table: Table, columns: list[int], said: Annotations, stated: str | None) -> str:
+    """How uncertain flags are read, or nothing if there are none."""
+    lines = [
+        line
+        for line, row in table.rows.items()
+        for column in columns
+        if key(row[column]) in UNCERTAIN_FLAGS
+    ]
+    if lines and not stated:
+        as_class = " If -1 is a class, list it in `classes`." * (len(columns) == 1)
+        raise StudyError(
+            f"{table.path}: {line_numbers(lines)}: {len(lines):,} flags are uncertain, such as -1. "
+            f"{ASK_ABOUT_UNCERTAIN}{as_class}"
+        )
+    if lines:
+        said.notes.append(f"{len(lines):,} uncertain flags count as {stated}.")
+    return str(stated) if lines else ""

@@ -1,0 +1,101 @@
+"""Find the masks, overlays and previews that come with the images, by name and by content."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from goldcross.data.finder import parse
+from goldcross.data.names import words
+from goldcross.data.survey import Survey
+
+Stem = tuple[str, ...]
+
+_is_companion_word = re.compile(
+    r"(?:binary|bin|lesion|tumou?r|lung|roi|instance|semantic)?"
+    r"(?:masks?|msk|segs?|segm|segmentations?|segmented|gt|groundtruths?|truth|labelmaps?|"
+    r"annotations?|annotated|anno|overlays?|contours?|outlines?|superpixels?|heatmaps?|"
+    r"thumbs?|thumbnails?|previews?)"
+).fullmatch
+_IMAGE_WORDS = {"image", "images", "img", "imgs", "raw", "orig", "original", "input"}
+_MOST_LEVELS, _LEAST_FLATNESS = 12, 0.8
+_MOST_WORDS_ADDED, _MOST_PARTNERS = 3, 8
+# Any large set has a few blank or odd pictures, while masks come in numbers.
+_LEAST_SHARE_BY_CONTENT = 0.05
+
+
+def find_masks(images: list[str], survey: Survey) -> set[str]:
+    files = _Files([image for image in images if image in survey.row], survey)
+    everyone = range(len(files.images))
+    masks = {number for number in everyone if files.is_named_as_a_mask(number)}
+    rest = [number for number in everyone if number not in masks]
+    # Content alone tells a mask only in a set of photographs or scans.
+    if rest and np.mean(~files.mask_like[rest]) >= 0.25:
+        by_content = {number for number in rest if files.looks_like_a_mask(number)}
+        masks |= by_content if len(by_content) >= _LEAST_SHARE_BY_CONTENT * len(rest) else set()
+    return {files.images[number] for number in masks} if rest else set()
+
+
+class _Files:
+    def __init__(self, images: list[str], survey: Survey) -> None:
+        self.images, self._records = images, survey.of(images)
+        self._flat, self._few_levels = (
+            self._records["flat"],
+            self._records["levels"] <= _MOST_LEVELS,
+        )
+        # A mask that was saved as a JPEG has more levels along its edges.
+        self.mask_like = self._flat >= np.where(self._few_levels, 0.6, _LEAST_FLATNESS)
+        paths = [parse(image) for image in images]
+        self._folders = ["/".join(folders) for folders, _, _ in paths]
+        self._marked = {folder: _is_marked(folder) for folder in set(self._folders)}
+        self._stems = [
+            tuple(w for w in words(stem) if w not in _IMAGE_WORDS) for _, stem, _ in paths
+        ]
+        self._by_stem: dict[Stem, list[int]] = defaultdict(list)
+        for number, stem in enumerate(self._stems):
+            if stem and len(self._by_stem[stem]) < _MOST_PARTNERS:
+                self._by_stem[stem].append(number)
+
+    def is_named_as_a_mask(self, number: int) -> bool:
+        """`us_05_mask`, `us_05_mask_1`, `mask_us_05` or `masks/us_05`, beside `us_05`."""
+        stem, folder = self._stems[number], self._folders[number]
+        marks = [n for n, word in enumerate(stem) if _is_companion_word(word)]
+        if not (marks or self._marked[folder]):
+            return False
+        if self.mask_like[number]:
+            return True
+        partners = self._partners(
+            [own for n in marks for own in (stem[:n], stem[:n] + stem[n + 1 :])]
+        )
+        if self._marked[folder]:
+            partners += [n for n in self._partners([stem]) if not self._marked[self._folders[n]]]
+            # `mask/01.jpg` beside `no_mask/01.jpg` may be a class of photographs. `masks/` is not.
+            if partners and any(_is_companion_word(w) and w.endswith("s") for w in words(folder)):
+                return True
+        return any(self._folders[n] == folder or self._show_the_same(n, number) for n in partners)
+
+    def looks_like_a_mask(self, number: int) -> bool:
+        """Flat regions, beside an image of its size and stem, or drawn on black or white."""
+        if not self.mask_like[number]:
+            return False
+        stem, record = self._stems[number], self._records[number]
+        partners = self._partners([stem[: len(stem) - cut] for cut in range(_MOST_WORDS_ADDED + 1)])
+        sizes = [self._records["size"][other] for other in partners if not self.mask_like[other]]
+        if any((size == record["size"]).all() for size in sizes):
+            return bool(self._few_levels[number] or record["flat"] >= 0.85)
+        background = np.median(record["grey"])
+        is_drawn = background == 0 or (background == 255 and record["grey"].min() < 128)
+        return bool(is_drawn and self._few_levels[number] and record["levels"] > 1)
+
+    def _partners(self, stems: list[Stem]) -> list[int]:
+        return [number for stem in stems for number in self._by_stem.get(stem, ())]
+
+    def _show_the_same(self, first: int, second: int) -> bool:
+        greys = self._records["grey"][[first, second]].reshape(2, -1)
+        return bool(greys.std(axis=1).all() and np.corrcoef(greys)[0, 1] > 0.7)
+
+
+def _is_marked(folder: str) -> bool:
+    own = words(folder)
+    negated = {"no", "not", "non", "without", "with"} & set(own)
+    return not negated and any(_is_companion_word(word) or word == "labels" for word in own)

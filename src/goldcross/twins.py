@@ -1,0 +1,116 @@
+"""Find near-twins: vectors that lie far closer to each other than to their next neighbours."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+NEIGHBOURS = 32  # So a set of more twins than this is not found.
+_LEAF_SIZE, _TREES = 2048, 3
+_LEAST_CLASS_SIZE = 8
+_HANDFUL, _LEAST_LABELS_TO_COLLAPSE = 5, 20
+
+
+def nearest_neighbours(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distances and row numbers of each row's neighbours, nearest first: (rows, neighbours).
+
+    Up to 4,096 rows it is exact. Larger sets are cut at random into parts, a few times over, so
+    that the time grows in step with the rows. Twins seldom end up in different parts every time.
+    """
+    vectors = (vectors - vectors.mean(axis=0)).astype(np.float32)
+    count, rng = min(NEIGHBOURS + 1, len(vectors) - 1), np.random.default_rng(0)
+    everyone = np.arange(len(vectors))
+    if len(vectors) <= 2 * _LEAF_SIZE:
+        return _nearest_within(vectors, everyone, count)
+    distances = np.full((len(vectors), count), np.inf, np.float32)
+    rows = np.full((len(vectors), count), -1, np.int32)
+    for _ in range(_TREES):
+        for leaf in _leaves(vectors, everyone, rng):
+            new_distances, new_rows = _nearest_within(vectors, leaf, count)
+            new_distances[(new_rows[:, :, None] == rows[leaf][:, None]).any(axis=2)] = np.inf
+            both = np.hstack([distances[leaf], new_distances])
+            best = both.argsort(axis=1)[:, :count]
+            distances[leaf] = np.take_along_axis(both, best, 1)
+            rows[leaf] = np.take_along_axis(np.hstack([rows[leaf], new_rows]), best, 1)
+    return distances, rows
+
+
+def pairs_before_a_gap(
+    distances: np.ndarray, rows: np.ndarray, ratio: float, farthest: float = np.inf
+) -> np.ndarray:
+    """(pairs, 2): each row with its neighbours up to a gap in their distances.
+
+    A gap is a distance of at most `farthest` that is under `ratio` times the next one.
+    """
+    # Rounding makes equal vectors differ slightly, which is no gap.
+    distances = distances.clip(0.01 * np.median(distances[:, -1:]) if distances.size else 0)
+    gap = (distances[:, :-1] < ratio * distances[:, 1:]) & (distances[:, :-1] <= farthest)
+    own, place = np.nonzero(np.logical_or.accumulate(gap[:, ::-1], axis=1)[:, ::-1])
+    return np.column_stack([own, rows[own, place]])
+
+
+def chance_of_a_gap(distances: np.ndarray, ratio: float) -> float:
+    """The share of rows that would show such a gap if none were twins.
+
+    For unrelated points in d dimensions, the m-th distance over the next is under `ratio` with the
+    probability ratio ** (m * d). The median over all m gives d, and real gaps hardly move it.
+    """
+    ranks = np.arange(1, distances.shape[1])
+    steps = np.median(ranks * np.diff(np.log(distances.clip(1e-9)), axis=1))
+    return float(np.sum(ratio ** (ranks * np.log(2) / max(steps, 1e-9))))
+
+
+def mutual_neighbours(distances: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    """(pairs, 2) that are among each other's `count` nearest, and clearly nearer than the next."""
+    beyond = 0.95 * distances[:, min(count + 2, distances.shape[1] - 1)]
+    near, others = distances[:, :count], rows[:, :count]
+    mutual = near <= distances[others, count - 1] * (1 + 1e-4)
+    own, place = np.nonzero(mutual & (near < np.minimum(beyond[:, None], beyond[others])))
+    return np.column_stack([own, others[own, place]])
+
+
+def components(count: int, pairs: np.ndarray) -> np.ndarray:
+    """(count,): a number that is equal for rows which the pairs join, directly or in a chain."""
+    graph = coo_array((np.ones(len(pairs), bool), pairs.reshape(-1, 2).T), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def without_whole_classes(pairs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Classes that are easy to tell apart look like sets of twins, but are what is to be learnt.
+
+    `labels` has a whole number for each row, and -1 where there is no label.
+    """
+    cluster, wholes = components(len(labels), pairs), []
+    for label in np.flatnonzero(np.bincount(labels[labels >= 0]) >= _LEAST_CLASS_SIZE):
+        sizes = np.bincount(cluster[labels == label])
+        if sizes.max() > 0.8 * sizes.sum():
+            wholes.append(sizes.argmax())
+    return pairs[~np.isin(cluster[pairs[:, 0]], wholes)] if len(wholes) > 1 else pairs
+
+
+def is_collapsed(groups: np.ndarray) -> bool:
+    """Whether the labelled images with these groups are too few groups to hold any out."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    few = len(sizes) <= _HANDFUL or sizes.max() > 0.8 * len(groups)
+    return len(groups) >= _LEAST_LABELS_TO_COLLAPSE and bool(few)
+
+
+def _leaves(vectors: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    if len(members) <= _LEAF_SIZE:
+        return [members]
+    first, second = vectors[rng.choice(members, 2, replace=False)]
+    halves = np.array_split(members[(vectors[members] @ (first - second)).argsort()], 2)
+    return [leaf for half in halves for leaf in _leaves(vectors, half, rng)]
+
+
+def _nearest_within(
+    vectors: np.ndarray, members: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    own = vectors[members]
+    lengths = (own**2).sum(axis=1)
+    squares = lengths[:, None] + lengths - 2 * own @ own.T
+    np.fill_diagonal(squares, np.inf)
+    nearest = squares.argpartition(count, axis=1)[:, :count]
+    found = np.take_along_axis(squares, nearest, 1)
+    order = found.argsort(axis=1)
+    distances = np.sqrt(np.take_along_axis(found, order, 1).clip(0))
+    return distances, members[np.take_along_axis(nearest, order, 1)]
