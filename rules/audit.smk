@@ -20,14 +20,9 @@ rule judge:
 rule rank:
     """Write the suspect labels as a table and a gallery."""
     input:
-        unpack(planned_inputs("rank")),
+        unpack(answer_inputs("rank")),
     output:
-        page=f"{RESULTS}/audit/images.html",
-        answer=f"{RESULTS}/audit.txt",
-        suspects=f"{RESULTS}/audit.csv",
-        precision=f"{RESULTS}/audit/precision.csv",
-        flips=f"{RESULTS}/audit/flips.csv",
-        transitions=f"{RESULTS}/audit/transitions.csv",
+        RECEIPTS["rank"],
     log:
         f"{LOGS}/rank.log",
     conda:
@@ -37,5 +32,6 @@ rule rank:
         runtime=minutes(10),
     params:
         spec=planned_spec("rank"),
+        results=RESULTS,
     script:
         "../scripts/rank.py"

@@ -20,12 +20,9 @@ rule weigh:
 rule advise:
     """Write the decision, its forecast and the next batch to label."""
     input:
-        unpack(planned_inputs("advise")),
+        unpack(answer_inputs("advise")),
     output:
-        page=f"{RESULTS}/decision.html",
-        table=f"{RESULTS}/decision.csv",
-        answer=f"{RESULTS}/decision.txt",
-        details=directory(f"{RESULTS}/decision"),
+        RECEIPTS["advise"],
     log:
         f"{LOGS}/advise.log",
     conda:
@@ -35,6 +32,7 @@ rule advise:
         runtime=minutes(10),
     params:
         spec=planned_spec("advise"),
+        results=RESULTS,
     script:
         "../scripts/advise.py"
 

@@ -61,10 +61,9 @@ rule card:
 rule export:
     """Export the models, and check that ONNX agrees with PyTorch."""
     input:
-        unpack(planned_inputs("export")),
+        unpack(answer_inputs("export")),
     output:
-        models=directory(f"{RESULTS}/model"),
-        answer=f"{RESULTS}/fit.txt",
+        RECEIPTS["export"],
     log:
         f"{LOGS}/export.log",
     conda:
@@ -74,5 +73,6 @@ rule export:
         runtime=minutes(20),
     params:
         spec=planned_spec("export"),
+        results=RESULTS,
     script:
         "../scripts/export.py"

@@ -1,6 +1,7 @@
 # The start and the end of a run.
 
 import atexit
+import json
 import time
 
 from goldcross.files import RUN_VARIABLE
@@ -9,8 +10,14 @@ from goldcross.runs import claim_folder, record_code, wait_for_other_reports
 from goldcross.study.outlook import outlook, require_nothing_to_fetch, require_room_to_start
 from goldcross.training.spare import discard_spare
 
-# The stages that end in an answer, and what to call their first output.
-ANSWERS = dict(report="Report", simulate="Report", advise="Page", export="Model", rank="Gallery")
+# The stages that end in an answer: the rule that lists its files, and what to call the first.
+ANSWERS = {
+    "report": ("report", "Report"),
+    "simulate": ("simulate", "Report"),
+    "advise": ("decision_files", "Page"),
+    "export": ("model_files", "Model"),
+    "rank": ("audit_files", "Gallery"),
+}
 
 
 def due_jobs():
@@ -56,15 +63,32 @@ def finish(folder, started):
         return
     for message in logged_errors(RESULTS, since=started):
         print(f"\nError: {message}", file=sys.stderr)
-    if not any(workflow.dag.needrun_jobs()):
-        if not PLAN.report_only:
-            PLAN.freeze(machine())
-        asked = {job.rule.name for job in workflow.dag.jobs}
-        for stage, title in ANSWERS.items():
-            if stage in PLAN.jobs and name_of(stage) in asked:
-                outputs = getattr(rules, stage).output
-                print(f"\n{Path(outputs.answer).read_text('utf-8').rstrip()}\n")
-                print(f"{title}: {folder / outputs[0]}")
+    # A run that stopped before it had a scheduler has not yet found out which jobs are due.
+    done = workflow.scheduler is not None and not any(workflow.dag.needrun_jobs())
+    if done and not PLAN.report_only:
+        PLAN.freeze(machine())
+    asked = {job.rule.name for job in workflow.dag.jobs}
+    for stage in ANSWERS:
+        if stage in PLAN.jobs and name_of(stage) in asked:
+            show_answer(stage, folder, done)
+
+
+def show_answer(stage, folder, done):
+    rule_name, title = ANSWERS[stage]
+    outputs = getattr(rules, rule_name).output
+    first = folder / outputs[0]
+    current = has_answer(stage) if stage in RECEIPTS else done
+    if not current and first.exists():
+        print(f"\nThis run has not replaced {first}, so it may be out of date.", file=sys.stderr)
+    if not (current and done):
+        return
+    print(f"\n{Path(outputs.answer).read_text('utf-8').rstrip()}\n")
+    print(f"{title}: {first}")
+    if stage == "export":
+        fitted = dict(json.loads(PLAN.jobs[stage][""]["spec"])["students"])
+        for other in sorted(path for path in first.iterdir() if path.is_dir()):
+            if other.name not in fitted:
+                print(f"Kept, but no part of this fit: {other}")
 
 
 def claim():

@@ -1,5 +1,10 @@
+from pathlib import Path
+
+from goldcross.answers import new_answer
 from goldcross.jobs import job
 from goldcross.model.export import export_models
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
-    export_models(spec, dict(snakemake.input.items()), *snakemake.output)
+    inputs, results = dict(snakemake.input.items()), Path(snakemake.params.results)
+    with new_answer(results, snakemake.output[0], snakemake.params.spec) as folder:
+        export_models(spec, inputs, folder / "model", folder / "fit.txt")

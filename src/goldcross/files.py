@@ -38,8 +38,8 @@ def atomic(path: Location) -> Iterator[Path]:
         for written in filter(Path.is_file, Path(folder).rglob("*")):
             with written.open("rb") as file:
                 os.fsync(file)
-        if final.is_dir():
-            shutil.rmtree(final)
+        if final.is_dir():  # Deleting it in place could leave half of it under the final name.
+            final.rename(Path(folder, f"{final.name}.old"))
         partial.replace(final)
 
 

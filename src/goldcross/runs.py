@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from goldcross.answers import finish_replacements
 from goldcross.errors import StudyError
 from goldcross.files import PARTIAL, RUN_VARIABLE, read_json, write_json, write_text
 from goldcross.study.code import code_hash
@@ -36,6 +37,7 @@ def claim_folder(results: Path, resources: Path, *, clear_snakemakes_locks: bool
     os.environ[RUN_VARIABLE] = run = uuid.uuid4().hex[:12]
     write_text(record, f"{run} process {os.getpid()} on {socket.gethostname()}")
     _wait_for_earlier_jobs()
+    finish_replacements(results)
     for name in ("locks", "incomplete") if clear_snakemakes_locks else ():
         shutil.rmtree(_FOLDER.with_name(name), ignore_errors=True)
     # Other folders' runs may be writing to `resources`, so only the last run's own files go.

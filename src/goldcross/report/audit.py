@@ -14,6 +14,7 @@ from goldcross.report.render import render
 from goldcross.report.words import score
 
 _SHOWN = 56
+_SUSPECTS = "audit.csv"
 _LEADING = {
     "suspects": ["image", "given", "suggested", "source", "flagged", "suspicion", "position"],
     "precision": ["source"],
@@ -22,14 +23,15 @@ _LEADING = {
 }
 
 
-def write_audit(spec: Settings, inputs: Settings, outputs: Settings) -> None:
+def write_audit(spec: Settings, inputs: Settings, folder: Path, results: Path) -> None:
+    """Write into `folder` what will be moved to `results`."""
     found = dict(zip(spec["datasets"], map(read_json, inputs["findings"]), strict=True))
     tables = {name: rows_by_dataset(found, name, leading) for name, leading in _LEADING.items()}
     suspects = tables["suspects"].sort_values(["flagged", "suspicion"], ascending=False)
     tables["suspects"] = suspects.drop(columns="position")
     tables["precision"] = tables["precision"].astype({"n_checked": "Int64"})
     for name, table in tables.items():
-        write_frame(table, outputs[name])
+        write_frame(table, folder / (_SUSPECTS if name == "suspects" else f"audit/{name}.csv"))
 
     shown = []
     for name, labels, pixels in zip(found, inputs["labels"], inputs["pixels"], strict=True):
@@ -44,9 +46,9 @@ def write_audit(spec: Settings, inputs: Settings, outputs: Settings) -> None:
                 | {"images": with_pictures(own.head(_SHOWN), dataset, pixels)}
             )
         shown.append({"name": name, "lists": lists, "unlike_pool": found[name]["unlike_pool"]})
-    content = {"study": spec["study"], "datasets": shown, "table": Path(outputs["suspects"])}
-    write_text(outputs["page"], render("audit.html", content))
-    write_text(outputs["answer"], render("audit.txt", content))
+    content = {"study": spec["study"], "datasets": shown, "table": results / _SUSPECTS}
+    write_text(folder / "audit/images.html", render("audit.html", content))
+    write_text(folder / "audit.txt", render("audit.txt", content))
 
 
 def _flips(row: Any) -> dict[str, str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from goldcross.analysis.frames import rows_by_dataset, select, write_frame
 from goldcross.data.dataset import Dataset
 from goldcross.decision.sheet import write_sheet
-from goldcross.files import Settings, atomic, read_json, write_text
+from goldcross.files import Settings, read_json, write_text
 from goldcross.report.drawing import save_figure, themed
 from goldcross.report.forecast import forecast_figure
 from goldcross.report.render import data_url, render
@@ -29,13 +29,14 @@ _LEADING = {
 }
 
 
-def write_decision(spec: Settings, inputs: Settings, outputs: Settings) -> None:
+def write_decision(spec: Settings, inputs: Settings, folder: Path, results: Path) -> None:
+    """Write into `folder` what will be moved to `results`. Only the sheet goes straight there."""
     found = dict(zip(spec["datasets"], map(read_json, inputs["advice"]), strict=True))
     tables = {name: rows_by_dataset(found, name, leading) for name, leading in _LEADING.items()}
-    results, shown = Path(outputs["table"]).parent, []
-    with atomic(outputs["details"]) as folder, themed():
+    details, shown = folder / "decision", []
+    with themed():
         for name in ("forecast", "classes", "methods"):
-            write_frame(tables[name], folder / f"{name}.csv")
+            write_frame(tables[name], details / f"{name}.csv")
         for number, (name, advice) in enumerate(found.items()):
             own = {key: select(table, {"dataset": name}) for key, table in tables.items()}
             sheet = None
@@ -46,16 +47,16 @@ def write_decision(spec: Settings, inputs: Settings, outputs: Settings) -> None:
                 {"name": name, "student": spec["students"][number], "notes": advice["notes"]}
                 | {
                     "labelers": [
-                        _labeler(row, own, folder) for _, row in own["decision"].iterrows()
+                        _labeler(row, own, details) for _, row in own["decision"].iterrows()
                     ]
                 }
                 | {"methods": pd.DataFrame([_method(row) for _, row in own["methods"].iterrows()])}
                 | {"sheet": sheet, "batch": len(advice["batch"])}
                 | {"more_labels": sheet and _with_sheet(spec, number, sheet)}
             )
-    write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), outputs["table"])
-    for path in (outputs["page"], outputs["answer"]):
-        write_text(path, render(Path(path).name, {"study": spec["study"], "datasets": shown}))
+    write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), folder / "decision.csv")
+    for name in ("decision.html", "decision.txt"):
+        write_text(folder / name, render(name, {"study": spec["study"], "datasets": shown}))
 
 
 def _with_sheet(spec: Settings, number: int, sheet: Path) -> list[str]:
