@@ -5,7 +5,7 @@ import json
 import time
 
 from goldcross.files import RUN_VARIABLE
-from goldcross.jobs import logged_errors
+from goldcross.jobs import end_process, logged_errors, user_errors
 from goldcross.runs import claim_folder, record_code, wait_for_other_reports
 from goldcross.study.outlook import outlook, require_nothing_to_fetch, require_room_to_start
 from goldcross.training.spare import discard_spare
@@ -51,6 +51,14 @@ def start():
 
 def finish(folder, started):
     """Runs at exit, so that it has the last word, and also where there was nothing to do."""
+    try:
+        with user_errors():
+            sum_up(folder, started)
+    except (SystemExit, KeyboardInterrupt):
+        end_process(1)  # Raised at exit, these would print a traceback and set no status.
+
+
+def sum_up(folder, started):
     if workflow.dag is None or workflow.executor_plugin is None:
         return
     os.chdir(folder)

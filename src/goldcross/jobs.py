@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from types import TracebackType
 from typing import NoReturn
 
 from goldcross.errors import StudyError
@@ -24,6 +25,18 @@ _START_MARK, _ERROR_MARK = "Settings: ", "\nError: "
 _SECONDS_BETWEEN_REPORTS = 20
 
 
+def _report_unless_interrupted(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    if not issubclass(kind, KeyboardInterrupt):
+        sys.__excepthook__(kind, error, trace)
+
+
+# Ctrl-C reaches Snakemake and each of its jobs, often while they are still importing libraries.
+if "snakemake" in sys.modules:
+    sys.excepthook = _report_unless_interrupted
+
+
 @contextmanager
 def job(log_file: Location, spec: str) -> Iterator[Settings]:
     """Yield the job's settings, and end the process afterwards.
@@ -32,7 +45,6 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
     """
     join_run()
     log_to_terminal()
-    logging.raiseExceptions = False  # The log may be on the very disk that is full.
     try:
         line = "%(asctime)s %(message)s"
         logging.basicConfig(
@@ -75,10 +87,28 @@ def no_collecting() -> Iterator[None]:
             atexit.register(gc.unfreeze)
 
 
+@contextmanager
+def user_errors() -> Iterator[None]:
+    """Exit with a message on an error that the user can mend, and quietly on a closed pipe."""
+    try:
+        yield
+        sys.stdout.flush()
+    except Exception as error:
+        if not (message := explain(error)) and not isinstance(error, BrokenPipeError):
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again at exit, and print that error too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if message:
+            print(f"Error: {message}", file=sys.stderr)
+        sys.exit(1)
+
+
 def explain(error: Exception) -> str | None:
     """The message for an error that the user can mend."""
     if is_disk_full(error):
-        return f"The disk is full, and no finished cell is harmed. {MAKE_ROOM} Then run again."
+        return f"The disk is full, and no finished work is harmed. {MAKE_ROOM} Then run again."
     if type(error).__name__ == "OutOfMemoryError":  # torch's, which most jobs must not import.
         return (
             "The GPU ran out of memory. If cells share it, add `--profile profiles/gpus`. "
@@ -88,6 +118,7 @@ def explain(error: Exception) -> str | None:
 
 
 def log_to_terminal() -> None:
+    logging.raiseExceptions = False  # A log may be on the very disk that is full.
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
     log.handlers = [terminal]
