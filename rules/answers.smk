@@ -6,6 +6,10 @@ from goldcross.answers import is_in_place
 RECEIPTS = {stage: f"{WORK}/receipts/{stage}.json" for stage in ("advise", "export", "rank")}
 
 
+def results_of_receipt(wildcards, output):
+    return str(Path(output[0]).parents[2])
+
+
 def has_answer(stage):
     with plain_errors():
         return is_in_place(RESULTS, RECEIPTS[stage], PLAN.jobs[stage][""]["spec"])

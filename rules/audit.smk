@@ -32,6 +32,6 @@ rule rank:
         runtime=minutes(10),
     params:
         spec=planned_spec("rank"),
-        results=RESULTS,
+        results=results_of_receipt,
     script:
         "../scripts/rank.py"

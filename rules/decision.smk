@@ -32,7 +32,7 @@ rule advise:
         runtime=minutes(10),
     params:
         spec=planned_spec("advise"),
-        results=RESULTS,
+        results=results_of_receipt,
     script:
         "../scripts/advise.py"
 

@@ -73,6 +73,6 @@ rule export:
         runtime=minutes(20),
     params:
         spec=planned_spec("export"),
-        results=RESULTS,
+        results=results_of_receipt,
     script:
         "../scripts/export.py"
