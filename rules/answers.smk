@@ -1,5 +1,8 @@
 # A decision, a model and an audit are no job's outputs, or Snakemake would delete them before it
 # makes the next. Their jobs write receipts instead, as `goldcross.answers` explains.
+#
+# The `*_files` rules let a command line, or another workflow, ask for an answer by its path. They
+# run nothing, so Snakemake leaves their outputs in place.
 
 from goldcross.answers import is_in_place
 
@@ -25,35 +28,3 @@ def answer_inputs(stage):
         return paths
 
     return inputs
-
-
-# These rules let a command line, or another workflow, ask for an answer by its path. They run
-# nothing, so Snakemake leaves their outputs in place.
-rule decision_files:
-    input:
-        RECEIPTS["advise"],
-    output:
-        page=f"{RESULTS}/decision.html",
-        table=f"{RESULTS}/decision.csv",
-        answer=f"{RESULTS}/decision.txt",
-        details=directory(f"{RESULTS}/decision"),
-
-
-rule model_files:
-    input:
-        RECEIPTS["export"],
-    output:
-        models=directory(f"{RESULTS}/model"),
-        answer=f"{RESULTS}/fit.txt",
-
-
-rule audit_files:
-    input:
-        RECEIPTS["rank"],
-    output:
-        page=f"{RESULTS}/audit/images.html",
-        answer=f"{RESULTS}/audit.txt",
-        suspects=f"{RESULTS}/audit.csv",
-        precision=f"{RESULTS}/audit/precision.csv",
-        flips=f"{RESULTS}/audit/flips.csv",
-        transitions=f"{RESULTS}/audit/transitions.csv",

@@ -35,3 +35,16 @@ rule rank:
         results=results_of_receipt,
     script:
         "../scripts/rank.py"
+
+
+rule audit_files:
+    """Name the files that `rank` puts in place."""
+    input:
+        RECEIPTS["rank"],
+    output:
+        page=f"{RESULTS}/audit/images.html",
+        answer=f"{RESULTS}/audit.txt",
+        suspects=f"{RESULTS}/audit.csv",
+        precision=f"{RESULTS}/audit/precision.csv",
+        flips=f"{RESULTS}/audit/flips.csv",
+        transitions=f"{RESULTS}/audit/transitions.csv",

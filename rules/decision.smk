@@ -37,6 +37,17 @@ rule advise:
         "../scripts/advise.py"
 
 
+rule decision_files:
+    """Name the files that `advise` puts in place."""
+    input:
+        RECEIPTS["advise"],
+    output:
+        page=f"{RESULTS}/decision.html",
+        table=f"{RESULTS}/decision.csv",
+        answer=f"{RESULTS}/decision.txt",
+        details=directory(f"{RESULTS}/decision"),
+
+
 rule replay:
     """Replay the decision on the draws of one arm, for the back-test."""
     input:

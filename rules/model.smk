@@ -76,3 +76,12 @@ rule export:
         results=results_of_receipt,
     script:
         "../scripts/export.py"
+
+
+rule model_files:
+    """Name the files that `export` puts in place."""
+    input:
+        RECEIPTS["export"],
+    output:
+        models=directory(f"{RESULTS}/model"),
+        answer=f"{RESULTS}/fit.txt",
