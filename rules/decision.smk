@@ -20,12 +20,9 @@ rule weigh:
 rule advise:
     """Write the decision, its forecast and the next batch to label."""
     input:
-        unpack(planned_inputs("advise")),
+        unpack(answer_inputs("advise")),
     output:
-        page=f"{RESULTS}/decision.html",
-        table=f"{RESULTS}/decision.csv",
-        answer=f"{RESULTS}/decision.txt",
-        details=directory(f"{RESULTS}/decision"),
+        RECEIPTS["advise"],
     log:
         f"{LOGS}/advise.log",
     conda:
@@ -35,8 +32,20 @@ rule advise:
         runtime=minutes(10),
     params:
         spec=planned_spec("advise"),
+        results=results_of_receipt,
     script:
         "../scripts/advise.py"
+
+
+rule decision_files:
+    """Name the files that `advise` puts in place."""
+    input:
+        RECEIPTS["advise"],
+    output:
+        page=f"{RESULTS}/decision.html",
+        table=f"{RESULTS}/decision.csv",
+        answer=f"{RESULTS}/decision.txt",
+        details=directory(f"{RESULTS}/decision"),
 
 
 rule replay:
