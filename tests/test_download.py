@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import STUDENT, copy_checkout, edit, launch
+from huggingface_hub import close_session, constants
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from goldcross import files
+from goldcross import files, hub
+from goldcross.causes import cause
 from goldcross.data import download as downloader
 from goldcross.data.builtin import Copy, Download
 from goldcross.data.download import download
@@ -36,7 +38,10 @@ class Host(BaseHTTPRequestHandler):
         ranged = self.headers["Range"] and mishap != "no ranges"
         start = int(self.headers["Range"][len("bytes=") : -1]) if ranged else 0
         body = server.content[start:]
-        if isinstance(mishap, int):
+        if mishap == "gated":
+            reason = "Your request for access awaits a review"
+            self.answer(403, b"", {"X-Error-Code": "GatedRepo", "X-Error-Message": reason})
+        elif isinstance(mishap, int):
             self.answer(mishap, PAGE, {"Retry-After": "7"} if mishap == 429 else {})
         elif mishap == "redirect":
             self.answer(302, b"", {"Location": "/signed"})
@@ -172,6 +177,50 @@ def test_a_full_disk_is_found_before_any_request(server, monkeypatch):
     with pytest.raises(StudyError, match=r"needs 1 MB.*resources=FOLDER"):
         fetch(server)
     assert not server.requests
+
+
+@pytest.mark.parametrize("variable", ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+@pytest.mark.parametrize("path", ["gone.pem", "junk.pem"])
+def test_stale_certificates_are_named_and_not_waited_for(server, monkeypatch, variable, path):
+    Path("junk.pem").write_text("no certificate")
+    monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+    monkeypatch.setenv(variable, path)
+    server.url = server.url.replace("http:", "https:")
+    with pytest.raises(StudyError, match=f"{variable} is set to {path}") as raised:
+        fetch(server)
+    assert "disk" not in str(raised.value)
+    assert not server.waits
+
+
+@pytest.fixture
+def local_hub(server, monkeypatch):
+    monkeypatch.setattr(constants, "ENDPOINT", server.url)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    close_session()  # The client reads the environment once.
+    yield server
+    close_session()
+
+
+def test_the_hubs_own_reason_is_kept(local_hub):
+    local_hub.mishaps["/api/models/lab/clip"] = ["gated"]
+    with pytest.raises(StudyError, match=r"awaits a review.*hf auth login"):
+        hub.list_files("lab/clip", None)
+
+
+def test_the_hub_names_stale_certificates(local_hub, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "gone.pem")
+    with pytest.raises(StudyError, match=r"SSL_CERT_FILE is set to gone\.pem"):
+        hub.list_files("lab/clip", None)
+
+
+def test_a_cause_holds_every_line_of_every_link_and_stays_short():
+    error = OSError("Not found.\n\nCheck the connection.")
+    error.__cause__ = ValueError("The proxy refused")
+    assert cause(error) == "Not found. Check the connection: The proxy refused"
+    long = cause(ValueError("first " + "key " * 9999 + "last"))
+    assert (long[:5], long[-4:], len(long) < 1100) == ("first", "last", True)
 
 
 def test_a_study_downloads_a_builtin_once(server, tmp_path):

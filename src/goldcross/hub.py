@@ -7,7 +7,11 @@ from pathlib import Path
 
 from huggingface_hub import HfApi, hf_hub_download
 
+from goldcross.causes import cause, certificate_cure
 from goldcross.errors import StudyError
+
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+_CURE = "Check the name, the revision and the network; for a gated model, run `hf auth login`."
 
 
 def list_files(repo: str, revision: str | None) -> tuple[str, list[str]]:
@@ -29,8 +33,7 @@ def _explained(repo: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The client's errors share no base class.
-        reason = str(error).strip().partition("\n")[0]
+        cure = certificate_cure(error, _CERTIFICATE_VARIABLES) or _CURE
         raise StudyError(
-            f"Could not fetch '{repo}' from the Hugging Face Hub ({reason}). Check the name, the "
-            "revision and the network; for a gated model, run `hf auth login`."
+            f"Could not fetch '{repo}' from the Hugging Face Hub ({cause(error)}). {cure}"
         ) from error

@@ -8,6 +8,7 @@ from pathlib import Path
 import requests
 from filelock import FileLock
 
+from goldcross.causes import cause, certificate_cure
 from goldcross.data.builtin import Copy, Download
 from goldcross.errors import StudyError, refuse
 from goldcross.files import MAKE_ROOM, atomic, byte_size, checksum, require_room
@@ -18,6 +19,7 @@ _HEADERS = {
     "User-Agent": "goldcross (a workflow for studies of weak labels)",
     "Accept-Encoding": "identity",
 }
+_CERTIFICATE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _TIMEOUT_SECONDS = (15, 120)
 _LONGEST_WAIT_SECONDS = 600
 _SECONDS_BETWEEN_REPORTS = 30
@@ -93,18 +95,27 @@ def _fetch(copy: Copy, partial: Path, most_bytes: int) -> None:
         return
     headers = _HEADERS | ({"Range": f"bytes={held}-"} if held else {})
     try:
-        with requests.get(
-            copy.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
-        ) as reply:
+        reply = requests.get(copy.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS)
+    except OSError as error:  # A missing file of certificates is a plain OSError.
+        raise _connection_failure(error) from error
+    try:
+        with reply:
             if reply.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
                 _check(reply)
                 _append(reply, partial, copy, most_bytes)
     except requests.RequestException as error:
-        raise _Failure(f"the connection failed ({type(error).__name__}).", tries=5) from error
+        raise _connection_failure(error) from error
     except OSError as error:
         raise StudyError(f"{partial}: cannot be written ({error.strerror}). {MAKE_ROOM}") from error
     if partial.stat().st_size < (copy.bytes or 0):
         raise _Failure("the server sent less than the file.", tries=5)
+
+
+def _connection_failure(error: OSError) -> _Failure:
+    reason = f"the connection failed ({cause(error)})."
+    if cure := certificate_cure(error, _CERTIFICATE_VARIABLES):
+        return _Failure(f"{reason} {cure}", tries=1)  # Waiting mends no certificate.
+    return _Failure(reason, tries=5)
 
 
 def _check(reply: requests.Response) -> None:
