@@ -16,6 +16,22 @@ from goldcross.training.checkpoints import save_student
 from goldcross.training.students import Student
 
 
+@pytest.fixture
+def shallow(monkeypatch):
+    """Cut the networks with unusual heads down to a few blocks, so that they export quickly."""
+    stages = {"depths": (1, 1), "dims": (32, 32), "token_mixers": timm.models.metaformer.Pooling}
+    for module, function, tiny in (
+        (timm.models.levit, "create_levit", {"depth": (1, 0, 0)}),
+        (timm.models.repvit, "_create_repvit", {"embed_dim": (16, 32), "depth": (1, 1)}),
+        (timm.models.metaformer, "_create_metaformer", stages),
+    ):
+
+        def create(*name, whole=getattr(module, function), tiny=tiny, **given):  # noqa: B008
+            return whole(*name, **given | tiny)
+
+        monkeypatch.setattr(module, function, create)
+
+
 def test_calibration_undoes_a_scale_and_a_shift():
     rng = np.random.default_rng(0)
     chance = rng.uniform(0.02, 0.98, 5000)
@@ -28,13 +44,19 @@ def test_calibration_undoes_a_scale_and_a_shift():
 
 @pytest.mark.parametrize(
     ("name", "size", "task"),
-    [("resnet10t.untrained", 32, "multi-label"), ("test_vit.untrained", 48, "multi-class")],
+    [
+        ("resnet10t.untrained", 32, "multi-label"),
+        ("test_vit.untrained", 43, "multi-class"),  # With a border that is wider on one side.
+        ("levit_128s.untrained", 32, "multi-label"),  # Two heads, each with a batch norm.
+        ("repvit_m0_9.untrained", 32, "multi-label"),  # The same, within one module.
+        ("caformer_s18.untrained", 32, "multi-class"),  # A head of two layers.
+    ],
 )
-def test_onnx_and_timm_alone_match_the_student(tmp_path, name, size, task):
+def test_onnx_and_timm_alone_match_the_student(tmp_path, shallow, name, size, task):
     torch.manual_seed(0)
     student, rng = Student(name, size, 3, None), np.random.default_rng(0)
     for parameter in student.parameters():
-        parameter.data += 0.05 * torch.randn_like(parameter)
+        parameter.data += 0.15 * torch.randn_like(parameter)
     pixels = np.stack([picture(rng, 10 * number, size) for number in range(8)])
     for _ in range(20):
         student(torch.from_numpy(pixels))  # Gives batch norm its statistics.

@@ -14,10 +14,13 @@ from torch.utils.flop_counter import FlopCounterMode
 from goldcross.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.data.draw import draw_cell
 from goldcross.errors import StudyError
+from goldcross.files import read_arrays
 from goldcross.hardware import Hardware, claim_hardware
 from goldcross.methods import lessons
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints
+from goldcross.training.coverage import PartlySeen, trace_whole_image
+from goldcross.training.features import write_features
 from goldcross.training.loop import learning_rate, predict, train
 from goldcross.training.recipes import Recipe, choose_recipe
 from goldcross.training.students import Student, check_student
@@ -155,8 +158,91 @@ def test_a_student_computes_what_timms_model_does(tmp_path, name, size):
     torch.testing.assert_close(student(images), expected, atol=1e-4, rtol=1e-3)
 
 
-def test_bf16_keeps_the_logits_in_float32():
-    student, images = Student(STUDENT, 16, 2, None), Images(PIXELS, np.arange(8), CPU)
+@pytest.mark.parametrize(
+    ("name", "size", "side"),
+    [
+        ("test_vit", 28, 32),  # Its patches leave an edge over.
+        ("test_convnext", 40, 64),  # So do its patch mergings.
+        ("test_convnext", 16, 32),  # Its last stage would have no input.
+        ("test_vit", 48, 48),
+        ("test_resnet", 16, 16),
+        ("test_resnet", 27, 27),
+        ("densenet121", 48, 48),  # Its pooling drops a row, which earlier layers have read.
+    ],
+)
+def test_a_student_gets_a_border_just_where_it_would_miss_an_edge(name, size, side):
+    torch.manual_seed(0)
+    student = Student(f"{name}.untrained", size, 2, None).eval()
+    images = torch.randint(256, (1, size, size, 3)).float().requires_grad_()
+    student(images)[0, 0].backward()
+    seen = images.grad[0].abs().sum(dim=2)
+    assert student.side == side
+    assert side == size or seen.min() > 1e-4 * seen.max()
+
+
+def test_an_edge_that_no_window_reaches_is_found_in_any_kind_of_layer():
+    network = torch.nn.Sequential(torch.nn.MaxPool2d(3, stride=2), torch.nn.Flatten())
+    assert trace_whole_image(network, 9) == {}
+    with pytest.raises(PartlySeen):
+        trace_whole_image(network, 10)
+
+
+@pytest.mark.parametrize("name", ["test_vit", "efficientvit_m0"])
+def test_features_depend_on_the_last_rows(tmp_path, name):
+    pixels = np.zeros((2, 28, 28, 3), np.uint8)
+    pixels[1, -4:] = 255
+    np.save(tmp_path / "pixels.npy", pixels)
+    spec, output = {"student": f"{name}.untrained", "side": 28}, tmp_path / "features.npz"
+    write_features(spec, output, pixels=tmp_path / "pixels.npy", weights=None, threads=1)
+    dark, edged = read_arrays(output)["vectors"]
+    assert np.linalg.norm(edged - dark) > 0.01 * np.linalg.norm(dark)
+
+
+@pytest.fixture
+def mixer(tmp_path, monkeypatch):
+    """Makes a mixer tiny, and returns a folder of its weights, which suit 224 pixels alone."""
+    build = timm.models.mlp_mixer._create_mixer
+    tiny = {"num_blocks": 1, "embed_dim": 16}
+    monkeypatch.setattr(
+        timm.models.mlp_mixer, "_create_mixer", lambda name, **given: build(name, **given | tiny)
+    )
+    save_file(timm.create_model("mixer_b16_224").state_dict(), tmp_path / "model.safetensors")
+    return tmp_path
+
+
+def test_weights_for_one_size_name_that_size_and_are_not_called_damaged(mixer):
+    with pytest.raises(StudyError, match=r"cannot take images of 96 pixels.*`size` to 224"):
+        Student("mixer_b16_224", 96, 2, mixer)
+    assert Student("mixer_b16_224", 224, 2, mixer).side == 224
+    (mixer / "model.safetensors").write_text("half")
+    with pytest.raises(StudyError, match="is damaged"):
+        Student("mixer_b16_224", 96, 2, mixer)
+
+
+def test_a_border_never_dwarfs_the_image(monkeypatch):
+    def from_128(network, side):
+        assert side >= 128, "too small"
+        return trace_whole_image(network, side)
+
+    monkeypatch.setattr("goldcross.training.students.trace_whole_image", from_128)
+    assert Student(STUDENT, 100, 2, None).side == 128
+    with pytest.raises(StudyError, match=r"of 32 pixels \(too small.*`size` to 128"):
+        check_student(STUDENT, 32)
+
+
+def test_loaded_weights_replace_those_that_evaluation_has_cached():
+    trained, loaded = (Student("levit_128s.untrained", 32, 2, None) for _ in range(2))
+    for name, parameter in trained.named_parameters():
+        if "attention_biases" in name or "bn.weight" in name:
+            parameter.data.normal_()
+    loaded.eval().load_state_dict(trained.state_dict())
+    images = torch.randint(256, (2, 32, 32, 3), dtype=torch.uint8)
+    assert torch.equal(loaded(images), trained.train().eval()(images))
+
+
+@pytest.mark.parametrize("name", [STUDENT, "deit_tiny_distilled_patch16_224.untrained"])
+def test_bf16_keeps_the_logits_in_float32(name):
+    student, images = Student(name, 16, 2, None), Images(PIXELS, np.arange(8), CPU)
     exact, fast = (predict(student, images, Hardware(CPU, bf16)) for bf16 in (False, True))
     assert fast == pytest.approx(exact, abs=0.05)
     assert not np.array_equal(fast, torch.tensor(fast).bfloat16().float())
@@ -168,7 +254,6 @@ def test_bf16_keeps_the_logits_in_float32():
         ("resnt18", 32, "Did you mean 'resnet18'"),
         ("resnet18.a1_in1", 32, "Did you mean 'resnet18.a1_in1k'"),
         ("densenet264d", 32, "densenet264d.untrained"),
-        ("densenet121", 28, "cannot take images of 28 pixels"),
     ],
 )
 def test_unfit_students_are_refused(name, size, message):

@@ -1,5 +1,6 @@
 """Write a trained student as a folder that timm or ONNX Runtime can load without goldcross."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,29 +15,37 @@ from goldcross.files import Location, Settings, atomic, map_array, read_json, wr
 from goldcross.jobs import log
 from goldcross.model.exported import FORMAT, ONNX_FILE, SETTINGS_FILE, ExportedModel
 from goldcross.training.checkpoints import load_student
-from goldcross.training.students import Student, timm_arguments
+from goldcross.training.students import Student, add_border, timm_arguments
 
 _TOLERANCE = 1e-3
 _IMAGES_CHECKED = 16
 
 
-class WithProbabilities(nn.Module):
-    def __init__(self, network: nn.Module, task: str) -> None:
+class OnnxModel(nn.Module):
+    """Maps normalised images to probabilities, and adds the student's border, if it has one."""
+
+    def __init__(self, network: nn.Module, student: Student, task: str) -> None:
         super().__init__()
-        self.network, self.task = network, task
+        self.network, self.side, self.task = network, student.side, task
+        self.black = nn.Buffer(-student.mean / student.std)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        logits = self.network(pixels)
-        return logits.sigmoid() if self.task == "multi-label" else logits.softmax(dim=1)
+        if pixels.shape[-1] < self.side:
+            pixels = add_border(pixels - self.black, self.side) + self.black
+        return _probabilities(self.network(pixels), self.task)
+
+
+def _probabilities(logits: Tensor, task: str) -> Tensor:
+    return logits.sigmoid() if task == "multi-label" else logits.softmax(dim=1)
 
 
 def export_models(spec: Settings, inputs: Settings, folder: Location, summary: Location) -> None:
     cards = list(map(read_json, inputs["cards"]))
-    with atomic(folder) as partial:
+    with atomic(folder) as unfinished:
         for number, (name, student) in enumerate(spec["students"]):
             weights = Path(inputs["learnt"][number], "student.safetensors")
             pixels = map_array(inputs["pixels"][number])[:_IMAGES_CHECKED]
-            export_model(student, weights, cards[number], np.array(pixels), partial / name)
+            export_model(student, weights, cards[number], np.array(pixels), unfinished / name)
     write_text(summary, "\n".join(card["fit.txt"] for card in cards))
 
 
@@ -48,15 +57,21 @@ def export_model(
     size, classes = pixels.shape[1], card["classes"]
     student = Student(name, size, len(classes), None).eval()
     load_student(student, weights)
-    _fold_into_head(student.network, card["scale"], torch.tensor(card["shifts"]))
-    expected = WithProbabilities(student, card["task"])(torch.from_numpy(pixels)).numpy()
+    images, shifts = torch.from_numpy(pixels), torch.tensor(card["shifts"])
+    expected = _probabilities(card["scale"] * student(images) + shifts, card["task"]).numpy()
 
-    architecture, options = timm_arguments(name, size)
-    network = timm.create_model(architecture, num_classes=len(classes), **options).eval()
+    architecture, options = timm_arguments(name, student.side)
+    create = partial(timm.create_model, architecture, **options)
+    network = create(num_classes=len(classes))
+    head = _head_parameters(network, create(num_classes=len(classes) + 1))
+    _fold_into_head(student, head, card["scale"], shifts, images[:1])
     network.load_state_dict(_uncropped(student.network, network))
     mean, std = ((getattr(student, key).flatten() / 255).tolist() for key in ("mean", "std"))
-    reading = {"input_size": [3, size, size], "mean": mean, "std": std, "num_classes": len(classes)}
-    reading |= {"interpolation": "bicubic", "crop_mode": "squash", "crop_pct": 1.0}
+    reading = {"input_size": [3, student.side, student.side], "mean": mean, "std": std}
+    # timm stretches an image to side / crop_pct, rounded down, and then pads it with black.
+    crop_pct = 1.0 if student.side == size else student.side / (size + 0.25)
+    reading |= {"interpolation": "bicubic", "crop_mode": "squash", "crop_pct": crop_pct}
+    reading["num_classes"] = len(classes)
     config: Settings = {"architecture": architecture.partition(".")[0], "model_args": options}
     config |= {"num_classes": len(classes), "label_names": classes, "pretrained_cfg": reading}
     write_json(folder / "config.json", config)
@@ -66,8 +81,10 @@ def export_model(
         folder / SETTINGS_FILE, settings | {"jpeg_side": jpeg_side(size), "mean": mean, "std": std}
     )
     write_text(folder / "README.md", card["card.md"])
+    # ONNX is made from what timm reads back, so that one comparison checks both forms.
+    network = timm.create_model(f"local-dir:{folder}", pretrained=True)
     torch.onnx.export(
-        WithProbabilities(network, card["task"]).eval(),
+        OnnxModel(network, student, card["task"]).eval(),
         (torch.zeros(2, 3, size, size),),
         folder / ONNX_FILE,
         input_names=["pixels"],
@@ -83,11 +100,26 @@ def export_model(
     log.debug("ONNX and PyTorch differ by at most %.2g in probability.", gap)
 
 
-def _fold_into_head(network: nn.Module, scale: float, shifts: Tensor) -> None:
-    heads = network.get_classifier()  # type: ignore[operator]
-    for head in heads if isinstance(heads, tuple) else [heads]:  # Two heads are averaged.
-        head.weight.mul_(scale)
-        head.bias.mul_(scale).add_(shifts)
+def _head_parameters(network: nn.Module, with_more_classes: nn.Module) -> list[str]:
+    """The names of those that give the logits. What timm calls the classifier may hold more."""
+    other = dict(with_more_classes.named_parameters())
+    return [name for name, own in network.named_parameters() if own.shape != other[name].shape]
+
+
+def _fold_into_head(
+    student: Student, head: list[str], scale: float, shifts: Tensor, image: Tensor
+) -> None:
+    """Change the parameters so that the logits become scale * logits + shifts."""
+    parameters = {name: student.network.get_parameter(name) for name in head}
+    biases = {name: parameter for name, parameter in parameters.items() if parameter.ndim == 1}
+    # Several heads may be averaged or summed, so measure how far their biases move a logit.
+    raised = {f"network.{name}": bias + 1 for name, bias in biases.items()}
+    moved = torch.func.functional_call(student, raised, image) - student(image)
+    gain = moved.mean().round(decimals=2)
+    for parameter in parameters.values():
+        parameter.mul_(scale)
+    for bias in biases.values():
+        bias.add_(shifts / gain)
 
 
 def _uncropped(trained: nn.Module, whole: nn.Module) -> dict[str, Tensor]:

@@ -1,17 +1,22 @@
 """Students: timm models, set up for speed."""
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import timm
 import torch
+from safetensors import safe_open
 from torch import Tensor, nn
 
+from goldcross.causes import cause
 from goldcross.errors import StudyError, suggestion
 from goldcross.files import Location, intact
+from goldcross.training.coverage import PartlySeen, Shapes, trace_whole_image
 
 UNTRAINED = "untrained"
+_USUAL_STRIDE = 32  # Most networks take any multiple of this side.
 # The plain network of 33.3M parameters. timm has only a wider one, `densenet264d`.
 _DENSENET_264: tuple[str, dict] = ("densenet201", {"block_config": (6, 12, 64, 48)})
 
@@ -22,24 +27,41 @@ def densenet264(pretrained: bool = False, **options: Any) -> nn.Module:
 
 
 class Student(nn.Module):
-    """Maps uint8 images of shape (batch, size, size, 3) to one float32 logit per class."""
+    """Maps uint8 images of shape (batch, size, size, 3) to one float32 logit per class.
+
+    Where the network would ignore an edge of such images, a black border brings them to `side`.
+    """
 
     mean: Tensor
     std: Tensor
 
     def __init__(self, name: str, size: int, n_classes: int, weights: Location | None) -> None:
         super().__init__()
-        self.network = _create_network(name, size, n_classes, weights)
+        self.network, self.side, shapes = _network_for_whole_images(name, size, n_classes, weights)
         config = timm.data.resolve_model_data_config(self.network)
         for statistic in ("mean", "std"):
             self.register_buffer(statistic, 255 * torch.tensor(config[statistic]).view(-1, 1, 1))
-        _crop_kernels_to_their_input(self.network, name, size)
-        _keep_head_in_float32(self.network)
+        _crop_kernels_to_their_input(shapes)
+        if not hasattr(self.network, "get_classifier"):
+            raise StudyError(f"The student '{name}' is only an encoder in timm. Choose another.")
+        if n_classes:  # Without classes, some networks fail when asked for their classifier.
+            _keep_in_float32(self.network.get_classifier())  # type: ignore[operator]
+        self.register_load_state_dict_post_hook(_drop_caches)
         self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         # The permuted view is already channels-last.
-        return self.network((images.permute(0, 3, 1, 2) - self.mean) / self.std).float()
+        pixels = add_border(images.permute(0, 3, 1, 2), self.side)
+        return self.network((pixels - self.mean) / self.std).float()
+
+
+def add_border(images: Tensor, side: int) -> Tensor:
+    """Centre (batch, 3, size, size) on zeros, just as timm's transform does for a larger crop.
+
+    Stretching would resample an image twice in training, but only once in that transform.
+    """
+    extra = side - images.shape[-1]
+    return nn.functional.pad(images, (extra // 2, extra - extra // 2) * 2) if extra else images
 
 
 def weights_repo(name: str) -> str | None:
@@ -75,54 +97,90 @@ def timm_arguments(name: str, size: int) -> tuple[str, dict]:
     return name, {"img_size": size} if config and config.fixed_input_size else {}
 
 
-def _create_network(name: str, size: int, n_classes: int, weights: Location | None) -> nn.Module:
-    name, options = timm_arguments(name, size)
-    if weights:
-        file = str(Path(weights) / "model.safetensors")
-        options = options | {
-            "pretrained": True,
-            "pretrained_cfg_overlay": {"file": file, "custom_load": False},
-        }
-    with intact(weights) if weights else nullcontext():
-        return timm.create_model(name, num_classes=n_classes, **options)
+def _network_for_whole_images(
+    name: str, size: int, n_classes: int, weights: Location | None
+) -> tuple[nn.Module, int, Shapes]:
+    """The network, the side from `size` up at which it sees all its input, and its shapes there."""
+    widest, native = size + max(_USUAL_STRIDE, size // 2), _native_side(name)
+    side, network, problems = size, None, []
+    while side <= max(widest, native):
+        try:
+            if network is None or "img_size" in timm_arguments(name, side)[1]:
+                network = _create_network(name, side, n_classes, weights)
+            shapes = trace_whole_image(network, side)
+        except (StudyError, MemoryError, FileNotFoundError, PermissionError):
+            raise
+        except Exception as error:  # Each architecture refuses a size in its own way.
+            problems.append(cause(error))
+            usual = side - side % _USUAL_STRIDE + _USUAL_STRIDE
+            following = error.next_side if isinstance(error, PartlySeen) else usual
+            side = native if side < native < following else following
+            continue
+        if side > widest:  # The image would be lost in its border, and the job short of memory.
+            raise _unfit(name, size, problems[0], side)
+        return network, side, shapes
+    raise _unfit(name, size, problems[0], native if native < size else None)
 
 
-def _crop_kernels_to_their_input(network: nn.Module, name: str, size: int) -> None:
+def _unfit(name: str, size: int, problem: str, working_size: int | None) -> StudyError:
+    cure = f"Set the data set's `size` to {working_size}, or choose" if working_size else "Choose"
+    return StudyError(
+        f"The student '{name}' cannot take images of {size} pixels ({problem}). {cure} another."
+    )
+
+
+def _native_side(name: str) -> int:
+    """The side that the architecture was made for."""
+    config = timm.models.get_pretrained_cfg(name.removesuffix(f".{UNTRAINED}"))
+    return config.input_size[-1] if config else 224
+
+
+def _create_network(name: str, side: int, n_classes: int, weights: Location | None) -> nn.Module:
+    architecture, options = timm_arguments(name, side)
+    create = partial(timm.create_model, architecture, num_classes=n_classes, **options)
+    if not weights:
+        return create()
+    file = str(Path(weights) / "model.safetensors")
+    try:
+        return create(pretrained=True, pretrained_cfg_overlay={"file": file, "custom_load": False})
+    except Exception as error:
+        create()  # This raises if the architecture refuses the side, whatever its weights.
+        with intact(weights), safe_open(file, "pt"):
+            if "img_size" in options and side != (native := _native_side(name)):
+                # As in a mixer, which has weights for each patch.
+                raise _unfit(name, side, "its weights are for another size", native) from error
+            raise
+
+
+def _crop_kernels_to_their_input(shapes: Shapes) -> None:
     """Drop the kernel taps that only ever see zero padding. No output changes.
 
     On small images the last, widest layers work on one pixel, and 8 of their 9 taps are such.
     """
-
-    def crop(conv: nn.Conv2d, inputs: tuple[Tensor], output: Tensor) -> None:
+    for conv, (taken, given) in shapes.items():
         plain = conv.dilation == (1, 1) and conv.padding_mode == "zeros"
-        if output.shape[2:] == (1, 1) and plain and not isinstance(conv.padding, str):
-            (top, left), (height, width) = conv.padding, inputs[0].shape[2:]
-            used = conv.weight[:, :, top : top + height, left : left + width]
+        if given[2:] == (1, 1) and plain and not isinstance(conv.padding, str):
+            (top, left), (height, width) = conv.padding, taken[2:]
+            used = conv.weight.detach()[:, :, top : top + height, left : left + width]
             conv.weight = nn.Parameter(used.clone())
             conv.kernel_size, conv.padding = used.shape[2:], (0, 0)
 
-    convs = [module for module in network.modules() if type(module) is nn.Conv2d]
-    hooks = [conv.register_forward_hook(crop) for conv in convs]
-    try:
-        with torch.no_grad():
-            network.eval()(torch.zeros(1, 3, size, size))
-    except (RuntimeError, AssertionError) as error:
-        raise StudyError(
-            f"The student '{name}' cannot take images of {size} pixels. "
-            "Raise the data set's `size`; most students take any multiple of 32."
-        ) from error
-    for hook in hooks:
-        hook.remove()
 
-
-def _keep_head_in_float32(network: nn.Module) -> None:
+def _keep_in_float32(head: nn.Module | tuple) -> None:
     """bf16 logits have so few distinct values that their ties would lower the AUC."""
-    head = network.get_classifier()  # type: ignore[operator]
-    if isinstance(head, nn.Module):
-        forward = head.forward
+    if isinstance(head, tuple | nn.ModuleList):
+        for one in head:
+            _keep_in_float32(one)
+    else:
+        head.forward = partial(_in_float32, head.forward)
 
-        def exact(features: Tensor) -> Tensor:
-            with torch.autocast(features.device.type, enabled=False):
-                return forward(features.float())
 
-        head.forward = exact
+def _in_float32(forward: Callable[..., Tensor], features: Tensor, **options: Any) -> Tensor:
+    with torch.autocast(features.device.type, enabled=False):
+        return forward(features.float(), **options)
+
+
+def _drop_caches(student: nn.Module, _: object) -> None:
+    """In evaluation, LeViT and its kin cache values from their weights. Only `train` drops them."""
+    training = student.training
+    student.train().train(training)
