@@ -13,7 +13,7 @@ import open_clip
 import pytest
 import torch
 import transformers
-from helpers import make_dataset
+from helpers import make_dataset, write_clip
 from PIL import Image
 from scipy.special import softmax
 
@@ -46,13 +46,17 @@ def write_json(path, content):
     path.write_text(json.dumps(content))
 
 
+def write_words(folder):
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] a spot bright pale dark no"
+    (folder / "vocab.txt").write_text(words.replace(" ", "\n"))
+    write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"})
+
+
 def write_biomedclip(folder):
     """A timm tower, a BERT whose configuration is in another repository, and an old checkpoint."""
     tower = Path("hub", BERT)
     transformers.BertConfig(vocab_size=20, **SIZES).save_pretrained(tower)
-    words = "[PAD] [UNK] [CLS] [SEP] [MASK] a spot bright pale dark no"
-    (folder / "vocab.txt").write_text(words.replace(" ", "\n"))
-    write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"})
+    write_words(folder)
     vision = {"timm_model_name": "test_vit", "timm_pool": "", "timm_proj": "linear"}
     text = {"hf_proj_type": "mlp", "hf_pooler_type": "cls_last_hidden_state_pooler"}
 
@@ -111,6 +115,44 @@ def write_pubmedclip(folder):
     return forward
 
 
+def write_naflex(folder):
+    """SigLIP 2 in transformers' format, whose processor gives patches, a mask and a grid."""
+    folder.mkdir()
+    tokens = ["<pad>", "<eos>", "<bos>", "<unk>", "<mask>", "▁", *string.ascii_lowercase]
+    vocabulary = {token: number for number, token in enumerate(tokens)}
+    transformers.Siglip2Tokenizer(vocab=vocabulary, merges=[]).save_pretrained(folder)
+    config = transformers.Siglip2Config(
+        text_config=SIZES | {"vocab_size": len(tokens), "max_position_embeddings": 24},
+        vision_config=SIZES | {"num_patches": 16, "patch_size": 4},
+    )
+    model = transformers.Siglip2Model(config).eval()
+    model.logit_scale.data.fill_(3)
+    model.save_pretrained(folder)
+    process = transformers.Siglip2ImageProcessor(patch_size=4, max_num_patches=16)
+    process.save_pretrained(folder)
+    tokenize = transformers.AutoTokenizer.from_pretrained(folder)
+
+    def forward(pictures, texts):
+        tokens = tokenize(texts, padding="max_length", max_length=24, return_tensors="pt")
+        output = model(**process(pictures, return_tensors="pt"), **tokens)
+        return output.image_embeds, output.text_embeds, model.logit_scale.exp()
+
+    return forward
+
+
+def write_open_clip_naflex(folder):
+    """open_clip's own configuration of SigLIP 2 NaFlex, made tiny."""
+    folder.mkdir()
+    write_words(folder)
+    config = open_clip.get_model_config("ViT-B-16-SigLIP2-naflex") | {"embed_dim": 16}
+    trunk = {"embed_dim": 16, "depth": 1, "num_heads": 2}
+    config["vision_cfg"] |= {"image_size": 32, "image_seq_len": 4, "timm_model_kwargs": trunk}
+    config["text_cfg"] |= {"vocab_size": 20, "width": 16, "heads": 2, "layers": 1}
+    write_json(folder / "open_clip_config.json", {"model_cfg": config})
+    model = open_clip.create_model(f"local-dir:{folder}")
+    torch.save(model.state_dict(), folder / "open_clip_pytorch_model.bin")
+
+
 @pytest.fixture
 def fetch(monkeypatch):
     """Fetch a catalog model from a hub of folders, which is then gone."""
@@ -142,13 +184,19 @@ def fetch(monkeypatch):
     return fetch
 
 
-@pytest.mark.parametrize("name", ["plain open_clip", *WEIGHTS])
+@pytest.mark.parametrize("name", ["plain open_clip", "open_clip naflex", "naflex", *WEIGHTS])
 def test_scores_are_the_librarys_own(name, fetch, monkeypatch):
     if name in WEIGHTS:
         forward = fetch(name)
         assert not Path("model/tf_model.h5").exists()
+    elif name == "naflex":
+        torch.manual_seed(0)
+        forward = write_naflex(Path("model"))
+        for number, path in enumerate(sorted(Path("photos").iterdir())):
+            Image.open(path).resize((16, 6 + number % 30)).save(path)  # Their grids now differ.
     else:
-        Path("clip").rename("model")
+        torch.manual_seed(0)
+        (write_clip if name == "plain open_clip" else write_open_clip_naflex)(Path("model"))
         model, preprocess = open_clip.create_model_from_pretrained("local-dir:model")
         forward = open_clips_own(
             model.eval(), preprocess, open_clip.get_tokenizer("local-dir:model")
@@ -200,6 +248,9 @@ def test_missing_weights_or_words_are_an_error_not_a_random_model(name, fetch):
         with pytest.raises(StudyError, match="weights are missing or damaged"):
             load_model("model")
     assert not Path("ran").exists()
+    torch.save(lacking, path)
+    with pytest.raises(StudyError, match="proj"):  # torch names the layers on its second line.
+        load_model("model")
     torch.save(weights, path)
     next(Path("model").glob("vocab.*")).unlink()
     with pytest.raises(StudyError, match="no vocabulary"):
@@ -210,6 +261,30 @@ def test_other_weights_than_the_pinned_ones_are_refused(fetch):
     with pytest.raises(StudyError, match="has the sha256"):
         fetch("pubmedclip", genuine=False)
     assert not Path("model").exists()
+
+
+@pytest.mark.parametrize("own_words", [False, True])
+def test_a_borrowed_tokenizer_comes_with_the_config_that_names_its_class(fetch, own_words):
+    bert, clip = Path("hub", BERT), Path("hub", repo := catalog.LABELERS["siglip"])
+    transformers.BertConfig(vocab_size=20, **SIZES).save_pretrained(bert)
+    text = {"context_length": 8, "vocab_size": 20, "width": 16, "heads": 2, "layers": 1}
+    clip.parent.mkdir()
+    write_clip(clip, text | {"hf_tokenizer_name": BERT})
+    for folder in [bert, clip][: 1 + own_words]:
+        write_words(folder)
+        write_json(folder / "tokenizer_config.json", {"do_lower_case": True})
+    fetch_labeler(repo, catalog.pinned(repo).revision, "model")
+    model = load_model("model")
+    assert isinstance(model.network, open_clip.CLIP)
+    tokens = torch.tensor([[2, 5, 9, 6, 3, 0, 0, 0]])
+    assert torch.equal(model.embed_texts(["A dark spot"]), model.network.encode_text(tokens))
+
+
+def test_a_model_that_fails_on_images_is_refused_with_its_prompts():
+    write_naflex(Path("model"))
+    transformers.Siglip2ImageProcessor(patch_size=8).save_pretrained("model")
+    with pytest.raises(StudyError, match=r"fails on a trial batch \(.*shapes.*Choose another"):
+        write_classifier(PROMPTS, "model", "classifier.npz", threads=1)
 
 
 def test_a_model_that_reads_no_images_is_refused():

@@ -70,5 +70,5 @@ def _embed(
     for batch in progress(batches, math.ceil(len(wanted) / size), "Embedding, batch"):
         rows, images = zip(*batch, strict=True)
         with torch.no_grad(), hardware.autocast():
-            features = model.embed_images(torch.from_numpy(np.stack(images)).to(hardware.device))
+            features = model.embed_images(images)
         yield np.array(rows), torch.nn.functional.normalize(features.float()).cpu().numpy()

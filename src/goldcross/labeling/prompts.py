@@ -4,13 +4,14 @@ import torch
 
 from goldcross.files import Location, Settings, write_arrays
 from goldcross.hardware import claim_hardware
-from goldcross.labeling.vlm import load_model
+from goldcross.labeling.vlm import load_model, try_model
 
 
 def write_classifier(spec: Settings, weights: Location, output: Location, *, threads: int) -> None:
     """Per answer, the scaled unit mean of its texts, and for multi-label, of its opposite's."""
     claim_hardware(threads, device="cpu")
     model = load_model(weights)
+    try_model(model, weights)  # The long jobs wait for this one.
 
     @torch.no_grad()
     def embed(prompts: list[str]) -> torch.Tensor:

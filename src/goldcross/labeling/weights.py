@@ -6,7 +6,14 @@ from goldcross import hub
 from goldcross.catalog import pinned
 from goldcross.errors import StudyError
 from goldcross.files import Location, atomic, checksum, read_json
-from goldcross.labeling.formats import OPEN_CLIP, TEXT_TOWER, TRANSFORMERS, VOCABULARIES
+from goldcross.labeling.formats import (
+    OPEN_CLIP,
+    TEXT_TOWER,
+    TRANSFORMERS,
+    VOCABULARIES,
+    has_vocabulary,
+    text_settings,
+)
 
 # By the file that marks a format, its weight files, the best first.
 _WEIGHTS = {
@@ -17,7 +24,14 @@ _WEIGHTS = {
     ),
     TRANSFORMERS: ("model.safetensors", "pytorch_model.bin"),
 }
-_TOKENIZER = (*VOCABULARIES, "merges.txt", "tokenizer_config.json", "special_tokens_map.json")
+_TOKENIZER_CONFIG = "tokenizer_config.json"
+_TOKENIZER = (
+    *VOCABULARIES,
+    _TOKENIZER_CONFIG,
+    "merges.txt",
+    "special_tokens_map.json",
+    "added_tokens.json",
+)
 _PROCESSOR = ("preprocessor_config.json", "processor_config.json")
 
 
@@ -51,11 +65,18 @@ def _verify(repo: str, commit: str, weights: Path) -> None:
 
 def _fetch_text_tower(folder: Path) -> None:
     """open_clip would ask the Hub for these files on every load."""
-    text = read_json(folder / OPEN_CLIP)["model_cfg"].get("text_cfg", {})
+    text = text_settings(folder)
     if tower := text.get("hf_model_name"):
         commit, _ = hub.list_files(tower, pinned(tower).revision)
         hub.fetch_files(tower, commit, [TRANSFORMERS], folder / TEXT_TOWER)
     other = text.get("hf_tokenizer_name")
-    if other and not any((folder / name).exists() for name in VOCABULARIES):
+    if other and not (has_vocabulary(folder) and _names_tokenizer_class(folder)):
         commit, files = hub.list_files(other, pinned(other).revision)
-        hub.fetch_files(other, commit, [name for name in _TOKENIZER if name in files], folder)
+        # Older tokenizers, such as BERT's, state their class only through their model's config.
+        names = [name for name in (*_TOKENIZER, TRANSFORMERS) if name in files]
+        hub.fetch_files(other, commit, [n for n in names if not (folder / n).exists()], folder)
+
+
+def _names_tokenizer_class(folder: Path) -> bool:
+    config = folder / _TOKENIZER_CONFIG
+    return config.exists() and "tokenizer_class" in read_json(config)
