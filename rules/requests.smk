@@ -22,7 +22,9 @@ def machine(stage="train"):
     jobs, targets = PLAN.jobs.get(stage, {}), set(map(Path, workflow.dag_settings.targets))
     # Cells that are asked for by name, as in a round of a search, share all the cores.
     named = [key for key in jobs if PLAN.metrics_file(key) in targets]
-    return Machine.local(cores or 1, gpu_jobs or 0, (jobs[key]["demand"] for key in named or jobs))
+    cells = (jobs[key]["demand"] for key in named or jobs)
+    mem_mb = workflow.global_resources.get("mem_mb").value
+    return Machine.local(cores or 1, gpu_jobs or 0, cells, mem_mb)
 
 
 @cache

@@ -1,11 +1,14 @@
 """Requests, GPU slots, selections and the estimate of the time left."""
 
+import os
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +21,7 @@ from goldcross.analysis.frames import ARM, write_frame
 from goldcross.analysis.unfinished import read_cells
 from goldcross.errors import StudyError
 from goldcross.gpu_slots import take_slots
+from goldcross.study import memory
 from goldcross.study.plan import make_plan
 from goldcross.study.resources import Machine, more_time
 from goldcross.study.status import cells_at_once, predict_seconds
@@ -52,6 +56,62 @@ def test_requests_follow_the_cells_size():
     with pytest.raises(StudyError, match="Add `gpu=1`"):
         Machine.of_cluster(4, None)
     assert [more_time(500, attempt) for attempt in (1, 2, 3)] == [500, 1000, 1440]
+
+
+CELL = {"host_mb": 1000, "network_mb": 1000, "images_mb": 0}
+V1, V2 = "cgroup cgroup rw,memory", "cgroup2 cgroup2 rw"
+GB = 1 << 30
+
+
+@pytest.fixture
+def at_once(tmp_path, monkeypatch):
+    """How many cells of 2 GB run side by side, on 16 cores with 64 GB and a /proc of our own."""
+    monkeypatch.setattr(memory, "_PROCESS", tmp_path)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: SimpleNamespace(total=64 * GB))
+    for name in [name for name in os.environ if name.startswith("SLURM_")]:
+        monkeypatch.delenv(name)
+    return lambda mem_mb=None: 16 // Machine.local(16, 0, [CELL] * 99, mem_mb).cell_threads
+
+
+@pytest.mark.parametrize(
+    ("system", "group", "root", "files", "expected"),
+    [
+        (V2, "0::/", "/", {"memory.max": 4 * GB}, 2),
+        (V2, "0::/a/b", "/", {"a/b/memory.max": "max", "a/memory.max": 8 * GB}, 4),
+        (V2, "0::/a", "/", {"a/memory.max": 8 * GB, "a/memory.high": 4 * GB}, 2),
+        (V2, "0::/a", "/", {"a/memory.max": "max", "other/memory.max": GB}, 16),
+        (V1, "4:memory:/a/b", "/", {"a/memory.limit_in_bytes": 4 * GB}, 2),
+        (V1, "4:cpu,memory:/docker/x", "/docker/x", {"memory.limit_in_bytes": GB}, 1),
+        (V1, "4:memory:/x", "/x", {"memory.stat": f"rss 1\nhierarchical_memory_limit {8 * GB}"}, 4),
+        (V1, "4:memory:/", "/", {"memory.limit_in_bytes": 2**63 - 4096}, 16),
+    ],
+)
+def test_cells_at_once_fit_the_control_group(at_once, system, group, root, files, expected):
+    Path("cgroup").write_text(f"9:name=systemd:/other\n{group}\n")
+    Path("mountinfo").write_text(
+        f"1 0 0:1 / / rw - ext4 /dev/a rw\n2 1 0:2 {root} fs rw - {system}\n"
+    )
+    for name, content in files.items():
+        Path("fs", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("fs", name).write_text(f"{content}\n")
+    assert at_once() == expected
+
+
+@pytest.mark.parametrize(
+    ("variables", "mem_mb", "expected"),
+    [
+        ({}, None, 16),
+        ({}, 4000, 2),
+        ({"MEM_PER_NODE": "8000"}, 99_000, 4),
+        ({"MEM_PER_NODE": "0"}, None, 16),  # The whole node.
+        ({"MEM_PER_CPU": "500", "CPUS_ON_NODE": "16"}, None, 4),
+        ({"MEM_PER_GPU": "2000", "GPUS_ON_NODE": "2"}, None, 2),
+    ],
+)
+def test_cells_at_once_fit_the_allocation(at_once, monkeypatch, variables, mem_mb, expected):
+    for name, value in variables.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    assert at_once(mem_mb) == expected
 
 
 def test_jobs_spread_over_the_cards_and_never_overfill_one():

@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
-import psutil
-
 from goldcross.catalog import Model
 from goldcross.errors import StudyError
 from goldcross.methods import METHODS
+from goldcross.study.memory import memory_limit_mb
 from goldcross.training.recipes import Recipe
 
 _PROCESS_MB = 1500
@@ -100,11 +99,17 @@ class Machine:
         return cls(gpus > 0, cores, cores, cluster=True)
 
     @classmethod
-    def local(cls, cores: int, gpu_jobs: int, cells: Iterable[Demand]) -> "Machine":
-        """Cells side by side beat threads within one, so run as many as the memory holds."""
+    def local(
+        cls, cores: int, gpu_jobs: int, cells: Iterable[Demand], mem_mb: int | None = None
+    ) -> "Machine":
+        """Cells side by side beat threads within one, so run as many as the memory holds.
+
+        `mem_mb` is the limit that the user gave to `--resources`.
+        """
         alone = cls(gpu_jobs > 0, cores, cores)
         needs = [alone.memory_mb(cell) for cell in cells] or [1]
-        fit = (psutil.virtual_memory().total >> 20) // max(needs)
+        limit = memory_limit_mb()
+        fit = min(limit, mem_mb or limit) // max(needs)
         at_once = max(1, min(cores, len(needs), fit, gpu_jobs or cores))
         return cls(alone.gpu, cores, math.ceil(cores / at_once))
 
