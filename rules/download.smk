@@ -1,5 +1,7 @@
 rule download:
     """Fetch a file of a built-in data set. Only the rules of this file use the network."""
+    input:
+        unpack(planned_inputs("download")),
     output:
         # The file itself is no output, or Snakemake would delete it to redo the job.
         f"{RESOURCES}/downloads/{{key}}/.verified",

@@ -3,6 +3,7 @@
 from functools import cache
 
 from goldcross.study.resources import Machine, has_nvidia_card, more_memory, more_time
+from goldcross.study.trials import trials_before
 
 if not workflow.is_main_process:
     # A group has asked for what one cell needs, so its cells take turns.
@@ -34,6 +35,19 @@ def expects_gpu():
         return False
     stated = workflow.global_resources.get("gpu").value
     return has_nvidia_card() if stated is None else stated > 0
+
+
+@cache
+def trials(stage):
+    """The outputs that a job of this stage waits for, so that an unfit model stops the run early."""
+    if not workflow.is_main_process or PLAN.report_only:
+        return []
+    targets = workflow.dag_settings.targets or [workflow.default_target]
+    goals = {goal for goal in ("decide", "fit", "audit") if name_of(goal) in targets}
+    if name_of("all") in targets:
+        goals.add("grid" if "train" in PLAN.jobs else "decide")
+    found = (trial for goal in goals for trial in trials_before(stage, goal, PLAN.jobs))
+    return sorted(set(map(path_of, found)))
 
 
 def memory(megabytes):

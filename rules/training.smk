@@ -27,6 +27,25 @@ rule train:
         "../scripts/train.py"
 
 
+rule try_student:
+    """Try a student that is not in the catalog on one batch, before any long work."""
+    input:
+        unpack(planned_inputs("try_student")),
+    output:
+        f"{RESOURCES}/trials/{{key}}.txt",
+    log:
+        f"{LOGS}/try_student/{{key}}.log",
+    conda:
+        "../envs/training.yaml"
+    resources:
+        mem_mb=memory(6000),
+        runtime=minutes(20),
+    params:
+        spec=planned_spec("try_student"),
+    script:
+        "../scripts/try_student.py"
+
+
 rule features:
     """Take the student's frozen features of each image, for linear heads."""
     input:

@@ -15,6 +15,7 @@ from goldcross.study.frozen import Plan
 from goldcross.study.graph import Graph
 from goldcross.study.inputs import Inputs
 from goldcross.study.state import next_state, state_file
+from goldcross.study.student_plan import add_trials
 from goldcross.study.variants import VARIANT_KEYS, apply_variants, from_config, results_folder
 
 DEFAULTS = {
@@ -89,6 +90,8 @@ def make_plan(
             add()
         except StudyError as error:
             plan.refusals[goal] = str(error)
+    for name, data in inputs.datasets.items():
+        add_trials(graph, data, file.study.student_for(name))
     return plan
 
 

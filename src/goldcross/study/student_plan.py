@@ -1,6 +1,6 @@
-"""The jobs that fetch a student, and take its frozen features of a data set."""
+"""The jobs that fetch a student, try it, and take its frozen features of a data set."""
 
-from goldcross.catalog import pinned
+from goldcross.catalog import STUDENTS, pinned
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.graph import Graph, Output
 from goldcross.study.resources import features_demand
@@ -22,9 +22,22 @@ def add_weights(graph: Graph, student: str) -> Output | None:
 
 def add_features(graph: Graph, data: DataPlan, student: str) -> Output:
     weights = add_weights(graph, student)
-    side = max(data.data.size, _SMALLEST_SIDE_FOR_FEATURES if weights else 0)
+    side = _side_for_features(data, weights)
     spec = {"student": student, "side": side, "pixels": data.pixels, "weights": weights}
     features = graph.add("features", "#", spec, pixels=data.pixels, weights=weights)
     demand = features_demand(pinned(f"timm/{student}"), side, data.count)
     graph.expect(features, data.count * _BYTES_PER_FEATURES, demand)
     return features
+
+
+def add_trials(graph: Graph, data: DataPlan, student: str) -> None:
+    """One for `decide` and `audit`, and one for `fit`. The catalog's students are known to work."""
+    if student not in STUDENTS:
+        weights = add_weights(graph, student)
+        spec = {"student": student, "side": _side_for_features(data, weights), "weights": weights}
+        for kind, size in (("features", None), ("export", data.data.size)):
+            graph.add("try_student", f"{kind}/{student}-#", spec | {"size": size}, weights=weights)
+
+
+def _side_for_features(data: DataPlan, weights: Output | None) -> int:
+    return max(data.data.size, _SMALLEST_SIDE_FOR_FEATURES if weights else 0)
