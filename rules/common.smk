@@ -103,6 +103,7 @@ def planned_inputs(stage):
             for name, source in planned_job(stage, wildcards)["inputs"].items()
         }
         if not wildcards.get("key") or not is_current(stage, wildcards):
+            paths |= {"trials": ancient(trials(stage))} if trials(stage) else {}
             checks_gpu = stage in GPU_STAGES and expects_gpu()
             return paths | ({"gpu": ancient(rules.gpu_check.output[0])} if checks_gpu else {})
         # Building a missing input would make Snakemake redo the job too.

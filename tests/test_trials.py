@@ -1,0 +1,56 @@
+"""Students and labelers are tried on one batch, and the long jobs wait for that."""
+
+import re
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, STUDENT, edit, launch
+
+from goldcross.errors import StudyError
+from goldcross.model.trial import try_student
+from goldcross.study.plan import make_plan
+from goldcross.study.trials import trials_before
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def waits(rule, goal):
+    jobs = make_plan({"study": "tiny.yaml"}, ROOT, check_students=False, all_goals=True).jobs
+    found = trials_before(rule, goal, jobs)
+    return [own["key"].partition("/")[0] if "/" in own["key"] else own["rule"] for own in found]
+
+
+def test_each_goal_waits_for_its_own_trials_and_the_catalogs_students_have_none():
+    assert waits("embed", "fit") == ["export", "prompts"]
+    assert waits("pixels", "decide") == waits("features", "audit") == ["features", "prompts"]
+    assert waits("fetch_labeler", "decide") == ["features"]
+    assert waits("train", "grid") == ["prompts"]
+    edit(
+        Path("tiny.yaml"),
+        "training:",
+        "decision: {student: resnet18.a1_in1k, labeler: vendor}\ntraining:",
+    )
+    assert waits("learn", "fit") == []
+
+
+def test_a_student_that_cannot_be_exported_fails_its_trial(monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("Failed to export.\nNo ONNX function for aten::fft")
+
+    monkeypatch.setattr("torch.onnx.export", refuse)
+    try_student({"student": STUDENT, "side": 16, "size": None}, None, "features.txt")
+    with pytest.raises(StudyError, match=r"trial batch \(.*aten::fft\)\. Choose another"):
+        try_student({"student": STUDENT, "side": 16, "size": 16}, None, "export.txt")
+    assert [path.name for path in Path().glob("*.txt")] == ["features.txt"]
+
+
+def test_fits_jobs_wait_for_the_trial_and_share_the_stated_memory():
+    grid = f"main: {{student: {STUDENT},"
+    edit(Path("small.yaml"), grid, "main: {")  # With no student to check, planning needs no torch.
+    edit(Path("small.yaml"), "size: 16", "size: 32")
+    edit(Path("small.yaml"), "training:", f"decision: {{student: {STUDENT}}}\ntraining:")
+    limits = ["--cores", "4", "--resources", "mem_mb=3000", "gpu=0"]
+    text = launch("goldcross", "run", "small.yaml", "fit", "-n", *limits).stdout
+    jobs = dict(re.findall(r"rule (\w+):\n((?:    .*\n)+)", text))
+    assert all("/trials/export/" in jobs[rule] for rule in ("pixels", "features", "learn"))
+    assert "threads: 4" in jobs["learn"]
