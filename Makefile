@@ -9,8 +9,9 @@ INSTALLED := .venv/installed
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all
 
+# The two workers already fill two cores, and more threads would only wait for each other.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
 	$(BIN)/pytest -m $*

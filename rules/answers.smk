@@ -14,7 +14,7 @@ def results_of_receipt(wildcards, output):
 
 
 def has_answer(stage):
-    with plain_errors():
+    with user_errors():
         return is_in_place(RESULTS, RECEIPTS[stage], PLAN.jobs[stage][""]["spec"])
 
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import contextmanager
 
 # In a checkout, the rules run the code beside them. Snakemake hands scripts our path only
 # after their own, where another installed goldcross would win.
@@ -13,7 +12,7 @@ if (ROOT / "src").is_dir():
 
 from goldcross.braces import without_braces
 from goldcross.environments import ENVIRONMENTS
-from goldcross.jobs import explain, log_to_terminal, no_collecting
+from goldcross.jobs import log_to_terminal, no_collecting, user_errors
 from goldcross.places import workflow_folder
 from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
 from goldcross.runs import join_run
@@ -22,21 +21,10 @@ from goldcross.study.plan import DEFAULTS, make_plan
 from goldcross.training.spare import holds_result
 
 
-@contextmanager
-def plain_errors():
-    try:
-        yield
-    except Exception as error:
-        if not (message := explain(error)):
-            raise
-        print(f"Error: {message}", file=sys.stderr)
-        sys.exit(1)
-
-
 def load_plan():
     config.update(DEFAULTS | config)
     log_to_terminal()
-    with plain_errors(), no_collecting():
+    with user_errors(), no_collecting():
         if workflow.is_main_process:
             return make_plan(config, FILES, all_goals=True)
         join_run()
@@ -57,7 +45,7 @@ PREDICTIONS = [str(Path(path).with_name("predictions.npz")) for path in METRICS]
 def planned_job(stage, wildcards):
     key = wildcards.get("key", "")
     if key not in PLAN.jobs.get(stage, {}):
-        with plain_errors():
+        with user_errors():
             PLAN.require({"advise": "decide", "export": "fit", "rank": "audit"}.get(stage, "grid"))
         raise WorkflowError(f"The study has no '{key}'. Cells are listed by `snakemake -n`.")
     return PLAN.jobs[stage][key]
@@ -119,7 +107,7 @@ def planned_inputs(stage):
 
 
 def all_fetches(wildcards):
-    with plain_errors():
+    with user_errors():
         PLAN.require("grid")
     return planned_outputs("download", "fetch_labeler", "fetch_student")
 
@@ -134,7 +122,7 @@ def is_current(stage, wildcards):
     output = Path(path_of({"rule": stage, "key": wildcards.key}))
     if stage != "train":
         return output.exists()
-    with plain_errors():
+    with user_errors():
         return holds_result(output, planned_job(stage, wildcards)["spec"])
 
 

@@ -1,4 +1,4 @@
-# Check the GPU before the first job that would use it, and send GPU jobs to their partition.
+# What the rule `gpu_check` is told, and the partition that GPU jobs go to.
 
 import json
 
@@ -8,7 +8,7 @@ from goldcross.study.duration import duration, seconds_on_cpu
 LONGEST_FALLBACK_SECONDS = 3600
 
 
-def gpu_check_spec(wildcards):
+def gpu_check_spec():
     if machine().gpu:
         return json.dumps({"asked": True})
     targets = workflow.dag_settings.targets
@@ -21,24 +21,6 @@ def gpu_check_spec(wildcards):
     seconds = seconds_on_cpu(demands, machine().cores)
     short = seconds <= LONGEST_FALLBACK_SECONDS
     return json.dumps({"asked": False, "time_on_cpu": duration(seconds), "short": short})
-
-
-rule gpu_check:
-    """Stop the run if torch cannot compute on the GPU."""
-    output:
-        temp(f"{WORK}/gpu_check.txt"),  # Drivers and nodes change, so each run checks again.
-    log:
-        f"{LOGS}/gpu_check.log",
-    conda:
-        "../envs/training.yaml"
-    resources:
-        mem_mb=memory(3000),
-        runtime=minutes(10),
-        gpu=lambda wildcards: int(machine().gpu),
-    params:
-        spec=gpu_check_spec,
-    script:
-        "../scripts/gpu_check.py"
 
 
 def place_gpu_jobs():

@@ -18,7 +18,7 @@ def machine(stage="train"):
         return PLAN.machine
     cores, gpu_jobs = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
     if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:
-        with plain_errors():
+        with user_errors():
             return Machine.of_cluster(cores or 1, gpu_jobs)
     jobs, targets = PLAN.jobs.get(stage, {}), set(map(Path, workflow.dag_settings.targets))
     # Cells that are asked for by name, as in a round of a search, share all the cores.

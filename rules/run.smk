@@ -5,7 +5,7 @@ import json
 import time
 
 from goldcross.files import RUN_VARIABLE
-from goldcross.jobs import end_process, logged_errors, user_errors
+from goldcross.jobs import end_process, logged_errors
 from goldcross.runs import claim_folder, record_code, wait_for_other_reports
 from goldcross.study.outlook import outlook, require_nothing_to_fetch, require_room_to_start
 from goldcross.training.spare import discard_spare
@@ -38,10 +38,10 @@ def start():
         sys.exit(1)
     due = due_jobs()
     if PLAN.report_only:
-        with plain_errors():
+        with user_errors():
             return require_nothing_to_fetch(due, RESOURCES)
     print(f"\n{outlook(PLAN, due, RESOURCES, local_cores())}\n", file=sys.stderr)
-    with plain_errors():
+    with user_errors():
         require_room_to_start(PLAN, due, RESOURCES)
         PLAN.freeze(machine())
     for stage, key in due:
@@ -114,7 +114,7 @@ def claim():
 
 
 if workflow.is_main_process:
-    with plain_errors():
+    with user_errors():
         RIVAL = claim()
     atexit.register(finish, Path.cwd(), time.time())
 

@@ -66,3 +66,21 @@ rule features:
         spec=planned_spec("features"),
     script:
         "../scripts/features.py"
+
+
+rule gpu_check:
+    """Stop the run if torch cannot compute on the GPU."""
+    output:
+        temp(f"{WORK}/gpu_check.txt"),  # Drivers and nodes change, so each run checks again.
+    log:
+        f"{LOGS}/gpu_check.log",
+    conda:
+        "../envs/training.yaml"
+    resources:
+        mem_mb=memory(3000),
+        runtime=minutes(10),
+        gpu=lambda wildcards: int(machine().gpu),
+    params:
+        spec=lambda wildcards: gpu_check_spec(),
+    script:
+        "../scripts/gpu_check.py"

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("finished")
 
 REPORTING = {"analyse", "tables", "figures", "report", "all"}
 AFTER_ANY_CHANGE = REPORTING | {"check", "collect", "assess", "gallery"}
-RELABELLING = {"labels", "score", "filter"}
+RELABELLING = {"labels", "look_alikes", "score", "filter"}
 
 
 def all_cells(source="*"):
@@ -102,7 +102,7 @@ def test_an_edited_gold_label_redoes_the_cells_that_drew_it():
 def test_an_edited_label_that_no_cell_reads_trains_nothing():
     data = dataset()
     flip_label(data.image[data.labelled_in("validation")[0]])
-    assert redone() == (AFTER_ANY_CHANGE | {"labels", "score"}, set())
+    assert redone() == (AFTER_ANY_CHANGE | {"labels", "look_alikes", "score"}, set())
 
 
 def test_new_gold_labels_move_no_image_and_embed_nothing():

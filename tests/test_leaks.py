@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SHARED, STUDENT, launch, needs_samples, save_picture
+from helpers import SHARED, needs_samples, save_picture
 from layouts import (
     CLASSES,
     counts,
@@ -26,11 +26,13 @@ from test_formats import dicom
 from goldcross.data.copies import similar_thumbnails
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode
-from goldcross.data.look_alikes import look_alike_pairs, write_look_alikes
+from goldcross.data.intake import take_in
+from goldcross.data.look_alikes import look_alike_pairs, saved_file, write_look_alikes
 from goldcross.data.sources import Source
 from goldcross.decision.advice import write_advice
 from goldcross.errors import StudyError
 from goldcross.files import read_json, write_arrays
+from goldcross.study.schema import Data
 from goldcross.twins import nearest_neighbours
 
 __all__ = ["in_tmp_path"]
@@ -261,25 +263,20 @@ def test_unrelated_images_have_no_look_alikes():
 
 
 def test_a_grid_stops_at_look_alikes_and_then_keeps_them_on_one_side():
-    rows = write_patients("{number}.png", patients=50, difference=0.05)
-    for image, _, _, view in rows:  # A stripe makes each view far more than a copy.
-        pixels = np.array(Image.open(f"images/{image}"))
-        pixels[:, 8 * view : 8 * view + 2] = 255
-        save_picture(Path("images", image), pixels)
+    rows = write_patients("{number}.png", patients=50)
     write_table(HEADER, [row[:2] for row in rows])
-    write_table(
-        ["image", "malignant"], [(row[0], 0.001 * n) for n, row in enumerate(rows)], "s.csv"
-    )
-    data = "{images: images, labels: gold.csv, size: 32, labelers: {v: {scores: s.csv}}}"
-    grid = f"{{student: {STUDENT}, gold: 10, weak: 0, seeds: 1}}"
-    data = data.replace("size", "split: {test: 0.4}, size")
-    Path("s.yaml").write_text(f"datasets: {{d: {data}}}\nexperiments: {{main: {grid}}}\n")
-    command = "goldcross", "run", "s.yaml", "--until", "look_alikes"
-    assert "Run the same command again" in launch(*command, check=False).stderr
-    launch(*command)
-    (path,) = Path("results/s/work/look_alikes").iterdir()
-    dataset, patients = Dataset.load(path), {image: patient for image, _, patient, _ in rows}
-    sides = {
-        (patients[image], side) for image, side in zip(dataset.image, dataset.split, strict=True)
-    }
-    assert len(sides) <= 55
+    settings = Data(images="images", labels="gold.csv").label_settings
+    spec = {"dataset": "d", "saved": str(saved_file("split.json"))}
+
+    def check():
+        dataset = take_in(settings, Source("images", "cache"), "gold.csv", [], "split.json").dataset
+        dataset.save("labels.npz")
+        write_arrays("features.npz", vectors=pixel_features(dataset))
+        write_look_alikes(spec, "labels.npz", "features.npz", "checked.npz")
+
+    with pytest.raises(StudyError, match="Run the same command again"):
+        check()
+    check()
+    dataset, patients = Dataset.load("checked.npz"), {row[0]: row[2] for row in rows}
+    sides = zip(map(patients.get, dataset.image), dataset.split, strict=True)
+    assert len(set(sides)) == 50

@@ -82,7 +82,7 @@ def test_a_filled_in_sheet_is_fed_back_and_nothing_is_embedded_or_decoded_again(
     edit(Path("own.yaml"), "size: 16", f"size: 16\n    more_labels: {path}")
     due = launch("goldcross", "run", "own.yaml", "-n").stdout
     rules = set(re.findall(r"^(?:local)?rule (\w+):", due, re.MULTILINE))
-    assert rules == {"labels", "score", "check", "weigh", "advise", "gallery", "all"}
+    assert rules == {"labels", "look_alikes", "score", "check", "weigh", "advise", "gallery", "all"}
     launch("goldcross", "decide", "own.yaml")
     assert pd.read_csv(RESULTS / "decision.csv").n_gold.tolist() == [60] * 3
     assert pd.read_csv(path).equals(sheet)

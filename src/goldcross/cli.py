@@ -188,15 +188,11 @@ def _plan(command: str, arguments: list[str]) -> "Plan":
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    from goldcross.jobs import explain, log_to_terminal
+    from goldcross.jobs import log_to_terminal, user_errors
 
     log_to_terminal()
-    try:
+    with user_errors():
         yield
-    except (StudyError, OSError) as error:
-        if not (message := explain(error)):
-            raise
-        sys.exit(f"Error: {message}")
 
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ def gpu_problem(card: int | None = None) -> str | None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            torch.ones(1, device=torch.device("cuda", card)).add(1).item()
+            torch.ones(1, device="cuda" if card is None else f"cuda:{card}").add(1).item()
             return None
         except torch.OutOfMemoryError:
             raise

@@ -45,6 +45,7 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
     """
     join_run()
     log_to_terminal()
+    status = 0
     try:
         line = "%(asctime)s %(message)s"
         logging.basicConfig(
@@ -61,8 +62,9 @@ def job(log_file: Location, spec: str) -> Iterator[Settings]:
         log.log(
             logging.ERROR if is_disk_full(error) else logging.DEBUG, "%s%s", _ERROR_MARK, message
         )
-        end_process(1)
-    end_process(0)
+        status = 1
+    atexit._run_exitfuncs()  # Such as multiprocessing's, which frees the locks of progress bars.
+    end_process(status)
 
 
 def end_process(status: int) -> NoReturn:

@@ -77,9 +77,10 @@ def export_model(
     write_json(folder / "config.json", config)
     (folder / "model.safetensors").write_bytes(save(network.state_dict()))
     settings = {"format": FORMAT, "classes": classes, "task": card["task"], "size": size}
-    write_json(
-        folder / SETTINGS_FILE, settings | {"jpeg_side": jpeg_side(size), "mean": mean, "std": std}
-    )
+    settings |= {"jpeg_side": jpeg_side(size), "mean": mean, "std": std}
+    # A trial export has no data set, and so no scales.
+    settings["intensity_scales"] = card.get("intensity_scales", {})
+    write_json(folder / SETTINGS_FILE, settings)
     write_text(folder / "README.md", card["card.md"])
     # ONNX is made from what timm reads back, so that one comparison checks both forms.
     network = timm.create_model(f"local-dir:{folder}", pretrained=True)

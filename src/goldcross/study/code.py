@@ -9,7 +9,7 @@ from goldcross.files import fingerprint
 _PACKAGE = Path(__file__).parents[1]
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 # These word messages and move bytes, and decide no result. The recipes' values are settings.
-_INERT = {"errors", "files", "gpu_check", "gpu_slots", "hub", "jobs", "labeling/weights"}
+_INERT = {"causes", "errors", "files", "gpu_check", "gpu_slots", "hub", "jobs", "labeling/weights"}
 _INERT |= {"training/recipes", "training/spare"}
 
 
