@@ -19,6 +19,7 @@ PARTS = {
     "search": "searching",
     "labeling": "labeling",
     "preparing": "preparing",
+    "intake": "intake",
     "start_up": "overheads",
     "memory": "overheads",
     "report": "overheads",
@@ -59,6 +60,9 @@ def parse_options():
     add = parser.add_argument_group("labeling").add_argument
     add("--labeler", default="siglip", help="an open_clip model: a name, or a folder's whole path")
     add("--labelled", type=int, default=300, help="the number of images")
+
+    add = parser.add_argument_group("intake").add_argument
+    add("--listed", type=int, default=200_000, help="the larger number of images")
 
     options = parser.parse_args()
     for unknown in set(options.parts) - PARTS.keys():

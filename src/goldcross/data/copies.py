@@ -27,19 +27,20 @@ def near_copies(survey: Survey, images: list[str]) -> np.ndarray:
 
 def similar_thumbnails(thumbnails: np.ndarray) -> np.ndarray:
     """(pairs, 2) positions, from grey thumbnails of shape (images, side, side)."""
-    values = thumbnails.astype(np.float32)
+    values: np.ndarray = thumbnails.astype(np.float32)
     values -= values.mean(axis=(1, 2), keepdims=True)
     contrast = values.std(axis=(1, 2))
     usable = np.flatnonzero(contrast >= _LEAST_CONTRAST)
     if len(usable) < 3:
         return np.empty((0, 2), int)
-    values = values[usable] / (THUMBNAIL_SIDE * contrast[usable, None, None])
+    values = values[usable]
+    values /= THUMBNAIL_SIDE * contrast[usable].reshape(-1, 1, 1)
     neighbours = nearest_neighbours(_orientation_free(values))
     pairs = pairs_before_a_gap(*neighbours, _GAP, _MOST_DIFFERENCE)
     parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
-    return usable[
-        np.vstack([part[_difference(values, part) <= _MOST_DIFFERENCE] for part in parts])
-    ]
+    differences = np.concatenate([_difference(values, part) for part in parts])
+    close: np.ndarray = pairs[differences <= _MOST_DIFFERENCE]
+    return usable[close]
 
 
 def _orientation_free(values: np.ndarray) -> np.ndarray:

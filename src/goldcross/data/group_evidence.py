@@ -28,8 +28,9 @@ def weigh_clue(
     order = rng.permutation(np.flatnonzero(values >= 0))
     # One image stands for each known group within a value, and a labelled one if possible.
     order = order[np.argsort(labels[order] < 0, kind="stable")]
-    kept = order[np.unique(values[order] * len(values) + known[order], return_index=True)[1]]
-    kept = rng.permutation(kept)
+    both = values * len(values) + known
+    _, firsts = np.unique(both[order], return_index=True)
+    kept = rng.permutation(order[firsts])
     effects = [
         _label_agreement(kept[labels[kept] >= 0], values, labels, rng),
         _likeness(kept, values, labels, looks, rng),
@@ -41,15 +42,17 @@ def weigh_clue(
 def _pairs(images: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(2, pairs): each image with the next one that has its key."""
     images = images[np.argsort(keys[images], kind="stable")]
-    pairs = np.stack([images[:-1], images[1:]])[:, keys[images[:-1]] == keys[images[1:]]]
-    return pairs[:, rng.permutation(pairs.shape[1])[:_MOST_PAIRS]]
+    starts = np.flatnonzero(np.diff(keys[images]) == 0)
+    starts = rng.permutation(starts)[:_MOST_PAIRS]
+    return images[np.add.outer([0, 1], starts)]
 
 
 def _label_agreement(
     images: np.ndarray, values: np.ndarray, labels: np.ndarray, rng: np.random.Generator
 ) -> tuple[float, float]:
     first, second = labels[_pairs(images, values, rng)]
-    chance = ((np.bincount(np.append(first, second)) / max(1, 2 * len(first))) ** 2).sum()
+    counts = np.bincount(np.append(first, second))
+    chance = float(counts @ counts) / max(1, 2 * len(first)) ** 2
     if not 0 < chance < 1:
         return 0, 0
     kappa = (np.mean(first == second) - chance) / (1 - chance)
@@ -71,8 +74,8 @@ def _likeness(
     own = looks[first].astype(np.float32)
     near, *others = (np.abs(own - looks[rows]).sum(axis=1) for rows in (second, *rivals))
     valid = values[rivals] != values[first]
-    wins = (np.sign(np.array(others) - near) * valid).sum(axis=0)[valid.any(axis=0)]
-    if len(wins) < 2:
+    signs, compared = np.sign(np.array(others) - near) * valid, valid.any(axis=0)
+    if compared.sum() < 2:
         return 0, 0
-    wins = wins / valid.sum(axis=0)[valid.any(axis=0)]
+    wins = signs[:, compared].sum(axis=0) / valid[:, compared].sum(axis=0)
     return wins.mean(), wins.mean() * np.sqrt(len(wins)) / max(wins.std(), 3**-0.5)

@@ -79,14 +79,13 @@ def _classes(
     spellings = Counter(name for names in said.labels.values() for name in names)
     found = {key(name): name for name in sorted(spellings, key=lambda n: (spellings[n], n))}
     if not found or len(set(named.values()) or found) < 2:
-        raise StudyError(
-            (
-                f"{where}: a study needs labels of two classes or more, but found "
-                f"{listing(found.values()) or 'none'}. Give a `labels` table, or put the images in one "
-                "sub-folder per class. "
-                + " ".join(note for note in said.notes if " are read from " not in note)
-            ).strip()
+        problem = (
+            f"{where}: a study needs labels of two classes or more, but found "
+            f"{listing(found.values()) or 'none'}. Give a `labels` table, or put the images in one "
+            "sub-folder per class."
         )
+        causes = (note for note in said.notes if " are read from " not in note)
+        raise StudyError(" ".join([problem, *causes]))
     named = named or {name: name for name in in_class_order(found.values())}
     classes = list(dict.fromkeys(named.values()))
     numbers = {key(name): number for number, name in enumerate(classes)}
