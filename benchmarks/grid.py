@@ -92,7 +92,6 @@ def _cells(options, size, training, bare):
     if not bare:
         pd.DataFrame(scores, dataset.image, dataset.classes).to_csv("s.csv", index_label="image")
         data = {"images": str(images), "size": options.size, "sample": sample, "augment": _AUGMENT}
-        data["find_groups"] = False  # As above, so that the scores are those of its images.
         data["labelers"] = {"noisy": {"scores": "s.csv", "threshold": "top"}}
         axes = {"gold": size["gold"], "weak": [0, size["weak"]], "seeds": options.rounds}
         write_study(data, axes | {"student": options.student}, training)

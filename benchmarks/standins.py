@@ -49,5 +49,9 @@ def noisy_scores(targets):
 
 def write_study(dataset, experiment, training=None):
     """JSON is YAML too."""
-    study = {"datasets": {"data": dataset}, "experiments": {"main": experiment}}
+    # The baselines look for no groups either, and made-up images repeat.
+    study = {
+        "datasets": {"data": dataset | {"find_groups": False}},
+        "experiments": {"main": experiment},
+    }
     write_json("study.yaml", study | {"training": training or {}})

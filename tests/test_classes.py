@@ -45,6 +45,7 @@ def test_lists_in_a_cell(written):
     images = numbered(20)
     table = write_table(HEADER, zip(images, map(written, SETS), strict=True))
     assert labels_by_image(read(table)) == expected(images)
+    assert labels_by_image(read(table, classes=list(NAMES))) == expected(images)  # As drafted.
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_lists_in_a_cell(written):
         ("no finding", "finding"),
         ("atypical", "typical", "typical", "typical", "typical"),
         ("grade 1", "grade 2", "grade 2", "grade 2", "grade 2"),
-        ("3+4", "4+3"),
+        ("3+3", "3+4", "4+3", "4+4"),
     ],
 )
 def test_names_that_only_resemble_lists_or_slips_stay_whole(classes):
@@ -85,7 +86,7 @@ def test_stray_spellings_are_joined_and_a_few_error_cells_are_unlabelled():
 @pytest.mark.parametrize(
     ("strays", "message"),
     [
-        ({5: "mallin"}, "line 7: 'mallin' occurs 1 times, and may mean 'malin'"),
+        ({5: "mallin"}, "line 7: 'mallin' is rare, and may mean 'malin'"),
         ({5: "mal"}, "may mean 'malin'"),
         ({5: "malin?"}, "line 7: 'malin\\?' mark uncertain labels"),
         ({5: "bénin/malin", 7: "bénin/malin"}, "must have exactly one label"),
@@ -127,7 +128,15 @@ def test_flags_beside_another_column_of_classes_are_ambiguous():
         (image, label, n % 2, n // 6 % 2) for n, (image, label) in enumerate(in_turn(numbered()))
     ]
     with pytest.raises(StudyError, match="cannot tell which"):
-        read(write_table(["image", "Befund", "smoker", "biopsy"], rows))
+        read(write_table(["image", "Urteil", "smoker", "biopsy"], rows))
+
+
+def test_a_class_may_be_one_word_of_a_folders_name():
+    parts = ((n, ("HAND", "WRIST")[n % 3 == 0], ("negative", "positive")[n % 2]) for n in range(12))
+    write_images(f"XR_{part}/patient{n}/study1_{label}/1.png" for n, part, label in parts)
+    with pytest.raises(StudyError, match="cannot tell which folder"):
+        read()
+    assert counts(read(classes=["negative", "positive"])) == {"negative": 6, "positive": 6}
 
 
 def test_a_split_column_that_cannot_be_read_is_named():

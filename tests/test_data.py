@@ -280,7 +280,7 @@ def test_a_given_test_split_is_kept_and_its_patients_are_not_trained_on():
     )
     assert dataset.split.tolist() == ["unused", "test", "test", "test"]
     assert not len(dataset.pooled(keep_test=False).pool)
-    assert any("1 other images leave the training pool" in note for note in dataset.notes)
+    assert any("the training pool loses 1 image." in note for note in dataset.notes)
 
 
 @needs_samples

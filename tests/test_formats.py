@@ -181,7 +181,7 @@ def test_dicom_files_need_no_extension_and_keep_their_patients_together():
 
 
 def test_no_archive_member_is_written_anywhere(tmp_path):
-    names = ["../../a/0.png", f"{tmp_path}/b/1.png"]
+    names = ["../../outside/0.png", f"{tmp_path}/outside/1.png"]
     with zipfile.ZipFile("x.zip", "w") as zipped, tarfile.open("x.tar", "w") as tarred:
         for name, pixels in zip(names, PICTURES, strict=False):
             zipped.writestr(name, content := encoded(Image.fromarray(pixels)))
@@ -191,7 +191,7 @@ def test_no_archive_member_is_written_anywhere(tmp_path):
     Path("gold.csv").write_text("image,label\n0,../x\n1,/y\n")
     for archive in ("x.zip", "x.tar"):
         assert build(archive, table="gold.csv").labelled.all()
-    assert not list(tmp_path.parents[1].rglob("[ab]/[01].png"))
+    assert not list(tmp_path.parents[1].rglob("outside"))
 
 
 def write_workbook(*sheets):

@@ -82,6 +82,7 @@ FORMS = {
     "empty tags": lambda: dicom(
         GREY, bits=8, RescaleSlope=None, VOILUTFunction="", WindowCenter=128, WindowWidth=256
     ),
+    "stale window": lambda: dicom(DEEP * 16, bits=12, WindowCenter=40, WindowWidth=80),
     "empty window": lambda: dicom(GREY, bits=8, WindowCenter=None, WindowWidth=None),
     "no preamble": lambda: without_preamble(implicit=True),
     "no preamble, explicit": lambda: without_preamble(implicit=False),
@@ -115,6 +116,15 @@ def test_a_set_keeps_the_order_of_its_images_brightness(gains, top, offset):
     shown = [image.to_bytes(*scale) for image in images]
     assert (np.diff([one.mean() for one in shown]) >= 0).all()
     assert np.ptp(shown[-1]) >= 28
+
+
+def test_a_set_that_mixes_bit_depths_is_named():
+    for number in range(12):
+        Path("images", CLASSES[number % 2]).mkdir(parents=True, exist_ok=True)
+        values = smooth(np.random.default_rng(number))[..., 0].astype(np.uint16)
+        path = f"images/{CLASSES[number % 2]}/{number}.png"
+        Image.fromarray(values * (257 if number < 3 else 4)).save(path)
+    assert any("9 images span fewer than 8 grey levels" in note for note in read().notes)
 
 
 def model(folder, **settings):

@@ -66,6 +66,31 @@ def test_class_folders_may_lie_above_or_below_the_patients(pattern):
     )
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "patient{p}_slice{n}.png",
+        "{p}253/{y}/{n}.png",
+        "{y}/{p}253/{n}.png",
+        "x{n}-TCGA-AA-35{p}.png",
+    ],
+)
+def test_plain_ids_need_no_likeness_and_no_shared_label(pattern):
+    rows = [(pattern.format(p=10 + n // 4, n=n, y=n % 2), n % 2) for n in range(48)]
+    write_images(image for image, _ in rows)
+    assert group_sizes(read(write_table(HEADER, rows))) == {4: 12}
+
+
+def test_each_class_may_have_its_own_forms_of_id():
+    forms = [
+        "ill/person{p}_virus_{p}{v}.png",
+        "well/IM-01{p}-000{v}.png",
+        "well/N2-IM-02{p}-000{v}.png",
+    ]
+    write_images(form.format(p=p, v=v) for form in forms for p in range(10, 25) for v in range(3))
+    assert group_sizes(read()) == {3: 45}
+
+
 def test_patient_folders_alone_are_no_classes():
     write_patients("patient{patient}/{view}.png")
     with pytest.raises(StudyError, match="look like patients"):
@@ -137,6 +162,12 @@ def test_ids_that_have_lost_digits_are_refused(header):
         read(write_table([*HEADER, header], rows))
 
 
+def test_ids_that_stand_only_on_each_patients_first_row_are_refused():
+    rows = [(i, y, p if view == 1 else "") for i, y, p, view in write_patients("{number}.png")]
+    with pytest.raises(StudyError, match="Fill them down"):
+        read(write_table([*HEADER, "patient"], rows))
+
+
 def test_one_patient_is_joined_across_tables_that_spell_the_id_differently():
     rows = write_patients("{number}.png", views=2, difference=1)
     write_table([*HEADER, "patient"], [(i, y, f"{p:03}") for i, y, p, v in rows if v == 1], "a.csv")
@@ -148,7 +179,7 @@ def test_a_given_split_that_mixes_most_patients_is_refused_or_drawn_anew():
     write_patients("{view}/{label}/p{patient}_{number}.png")
     for view, side in enumerate(("train", "val", "test"), 1):
         Path(f"images/{view}").rename(f"images/{side}")
-    with pytest.raises(StudyError, match="two sides of the given split"):
+    with pytest.raises(StudyError, match="Two sides of the given split"):
         read()
     dataset = read(keep_split=False)
     assert len(set(zip(dataset.group, dataset.split, strict=True))) == 24

@@ -99,6 +99,24 @@ def test_the_encodings_of_excel(encoding, classes):
     assert labels_by_image(read(write_table(HEADER, rows, encoding=encoding))) == dict(rows)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [("cp1251", ("норма", "пневмония")), ("gbk", ("良性", "恶性")), ("cp932", ("良性", "悪性"))],
+)
+def test_the_encodings_of_excel_in_other_scripts(encoding, classes):
+    rows = in_turn(numbered(4), classes)
+    assert labels_by_image(read(write_table(HEADER, rows, encoding=encoding))) == dict(rows)
+
+
+def test_a_table_with_no_labels_leaves_them_to_the_folders():
+    names = write_images(f"{label}/{n}.png" for n, label in in_turn(range(8)))
+    rows = [
+        (name, 40 + n % 3, ["development", "external test"][n > 5]) for n, name in enumerate(names)
+    ]
+    dataset = read(write_table(["file", "mag", "cohort"], rows))
+    assert (counts(dataset), len(dataset.labelled_in("test"))) == (dict.fromkeys(CLASSES, 4), 2)
+
+
 def test_tables_named_train_and_test_give_the_split():
     rows = in_turn(numbered(12))
     dataset = read(
@@ -230,7 +248,10 @@ def test_masks_are_neither_gold_nor_weak(pattern):
         )
     dataset = read()
     assert sorted(dataset.image) == sorted(names)
-    assert any("12 files are masks" in note and "keep_companions" in note for note in dataset.notes)
+    assert any(
+        "masks or overlays: 12 files" in note and "keep_companions" in note
+        for note in dataset.notes
+    )
     table = write_table(HEADER, in_turn([f"{name[:-4]}" for name in names]))
     assert read(table).labelled.all()
 

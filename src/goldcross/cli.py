@@ -46,7 +46,7 @@ def init(
     ] = None,
     output: Annotated[Path, typer.Option(help="The study file to write.")] = Path("study.yaml"),
     classes: Annotated[str | None, typer.Option(help="All the classes, as in a,b,c.")] = None,
-    image_column: Annotated[str | None, typer.Option(help="The file names.")] = None,
+    image_column: Annotated[list[str] | None, typer.Option(help="The file names.")] = None,
     label_column: Annotated[list[str] | None, typer.Option(help="Repeat for flag columns.")] = None,
     group_column: Annotated[list[str] | None, typer.Option(help="Such as a patient's id.")] = None,
     split_column: Annotated[str | None, typer.Option(help="train, validation or test.")] = None,
@@ -72,7 +72,16 @@ def init(
     """Look at your images and labels, and write a study file for them."""
     from goldcross.study.draft import write_draft
 
-    named = {"image": image_column, "label": label_column, "group": group_column}
+    if image_column and image_column[1:]:
+        sys.exit(
+            "Error: a row can name only one image. Give each image its own row, with a column for "
+            "the patient."
+        )
+    named = {
+        "image": image_column and image_column[0],
+        "label": label_column,
+        "group": group_column,
+    }
     named |= {"split": split_column, "reader": reader_column}
     columns = {role: name for role, name in named.items() if name}
     stated = {

@@ -15,6 +15,10 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def line_numbers(lines: Iterable[int]) -> str:
     """Such as `line 8`, or `lines 8, 13, 42 to 61`."""
     ordered = sorted(set(lines))

@@ -13,13 +13,17 @@ from goldcross.files import Settings
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
 LABEL_NAMES |= {"category", "finding", "findings", "findinglabels", "gold", "groundtruth"}
-LABEL_NAMES |= {"choice", "choices", "tags"}
+LABEL_NAMES |= {"choice", "choices", "tags", "diagnose", "befund", "diagnostic"}
+LABEL_NAMES |= {"diagnóstico", "diagnostico", "diagnosi", "klasse", "classe", "clase"}
 READER_WORDS = {"reader", "rater", "annotator", "radiologist", "rad", "observer", "grader"}
 READER_WORDS |= {"reviewer", "expert", "pathologist", "labeler", "labeller", "worker"}
 # Columns with these words describe the patient or the file, so they are not taken for labels.
 _ABOUT_THE_IMAGE = {"sex", "gender", "age", "view", "frontal", "ap", "laterality", "date", "time"}
-_ABOUT_THE_IMAGE |= {"width", "height", "id", "created", "updated", "agreement", "fold"}
-_ABOUT_THE_IMAGE |= {"comment", "comments", "note", "notes", "remark", "remarks"}
+_NEVER_A_LABEL = {"mag", "magnification", "fold", "width", "height", "created", "updated"}
+_ABOUT_THE_IMAGE |= {"id", "agreement", "comment", "comments", "note", "notes", "remark", "remarks"}
+_ABOUT_THE_IMAGE |= _NEVER_A_LABEL
+# Flags under these words may be findings, or may describe the patient or be a reader's answers.
+_DOUBTFUL_FLAGS = {"male", "female", "smoker", "smoking", "biopsy", "implant", "dr", "consensus"}
 _SPLIT_HEADERS = {"set", "setid", "subset", "partition", "fold", "kfold", "phase", "usage"}
 _MOST_CODED_CLASSES = 20
 
@@ -59,7 +63,12 @@ def find_columns(table: Table, stated: Settings, groups: list[int]) -> Columns:
         labels = [] if (one := _one(table, "label", named)) is None else [one]
     labels = labels or _labels_by_values(table, {c: values[c] for c in free if c not in groups})
     others = [column for column in free if column not in labels]
-    unread = [c for c in others if _is_named_like_a_split(table.header[c]) and values[c]]
+    unread = [
+        column
+        for column in others
+        if (values[column] and _is_named_like_a_split(table.header[column]))
+        or (len(values[column]) <= 8 and any(map(split_in_cell, values[column])))
+    ]
     return Columns(labels, split, reader, others, unread if split is None else [])
 
 
@@ -95,12 +104,15 @@ def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:
         if _ABOUT_THE_IMAGE.isdisjoint(words(table.header[column]))
         and not _holds_ids(values[column])
     ]
-    likely = filled if len(filled) == 1 else likely
+    if len(filled) == 1 and _NEVER_A_LABEL.isdisjoint(words(table.header[filled[0]])):
+        return filled
     flags = all(holds_flags(values[column]) for column in likely)
-    if len(likely) == 1 or (likely and (flags or are_numbered(table, likely))):
+    flags &= _DOUBTFUL_FLAGS.isdisjoint(word for c in likely for word in words(table.header[c]))
+    if len(likely) <= 1 or flags or are_numbered(table, likely):
         return likely
+    names = listing(table.header[column] for column in likely)
     raise StudyError(
-        f"{table.path}: cannot tell which of {listing(table.header)} holds the label. "
+        f"{table.path}: cannot tell which of {names} holds the label. "
         "Name it in `columns: {label: NAME}`, or name one 0/1 column per class there."
     )
 

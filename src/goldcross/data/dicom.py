@@ -77,7 +77,9 @@ def read_dicom(content: bytes) -> np.ndarray | DeepImage:
         inverted = file.PhotometricInterpretation == "MONOCHROME1"
         inverted |= file.get("PresentationLUTShape") == "INVERSE"
         padding, bits = _padding(stored, file), file.get("BitsStored", 16)
-        if (shares := _voi_shares(values, file)) is not None:
+        shares = _voi_shares(values, file)
+        # A window that was left over from other pixels may miss all of these.
+        if shares is not None and (np.ptp(shares) or not np.ptp(values)):
             return DeepImage(shares, inverted, padding).to_bytes(0, 1)
         if values is stored and stored.dtype == np.uint8:
             return DeepImage(stored, inverted, padding).to_bytes(0, 2**bits - 1)

@@ -68,6 +68,11 @@ def _read_class_folders(
             "list all the classes in `classes`."
         )
     paths = {own: path for own, path in paths.items() if path and own not in marks}
+    # A class that `classes` lists may be one word of a folder's name, as in `study1_positive`.
+    worded = {own: stated.intersection(words(" ".join(path))) for own, path in paths.items()}
+    exact = any(key(name) in stated for path in paths.values() for name in path)
+    if worded and not exact and all(len(found) == 1 for found in worded.values()):
+        paths = {own: tuple(found) for own, found in worded.items()}
     level = _class_level(source, set(paths.values()), stated)
     for image in images:
         if len(path := paths.get(image.rpartition("/")[0], ())) > level:
@@ -106,7 +111,7 @@ def _are_parts(names: list[str]) -> bool:
     """Such as `patient017` or `site_b`."""
 
     def is_part(own: list[str]) -> bool:
-        numbered = own[1:] and (len(own[1]) == 1 or own[1].isdecimal())
+        numbered = len(own) == 2 and (len(own[1]) == 1 or own[1].isdecimal())
         return bool(numbered) and (own[0] in _PARTS_OF_A_SET or _names_a_patient(own[0]))
 
     return all(is_part(words(re.sub(r"(?<=site)(?=\w$)", " ", name))) for name in names)

@@ -19,10 +19,13 @@ class Evidence:
 
 
 def weigh_clue(
-    values: np.ndarray, labels: np.ndarray, looks: np.ndarray, known: np.ndarray
+    values: np.ndarray, labels: np.ndarray, looks: np.ndarray, known: np.ndarray, *, partial: bool
 ) -> Evidence:
     """`values`, `labels` and the `known` groups are whole numbers of shape (images,), with -1 for
     none. `looks` is (images, features). Only what the known groups do not explain counts.
+
+    One class's files may have their own kind of id, so a clue may repeat in one class only.
+    That does not hold for a `partial` one, such as a column of tumour sizes.
     """
     rng = np.random.default_rng(0)
     order = rng.permutation(np.flatnonzero(values >= 0))
@@ -32,7 +35,7 @@ def weigh_clue(
     _, firsts = np.unique(both[order], return_index=True)
     kept = rng.permutation(order[firsts])
     effects = [
-        _label_agreement(kept[labels[kept] >= 0], values, labels, rng),
+        _label_agreement(kept[labels[kept] >= 0], values, labels, rng, partial=partial),
         _likeness(kept, values, labels, looks, rng),
     ]
     clear = [effect if z >= _LEAST_Z else 0 for effect, z in effects]
@@ -48,11 +51,18 @@ def _pairs(images: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> np
 
 
 def _label_agreement(
-    images: np.ndarray, values: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+    images: np.ndarray,
+    values: np.ndarray,
+    labels: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    partial: bool,
 ) -> tuple[float, float]:
     first, second = labels[_pairs(images, values, rng)]
     counts = np.bincount(np.append(first, second))
-    chance = float(counts @ counts) / max(1, 2 * len(first)) ** 2
+    if not partial and len(counts) and counts.max() == counts.sum():
+        counts = np.bincount(labels[labels >= 0])
+    chance = float(counts @ counts) / max(1, int(counts.sum())) ** 2
     if not 0 < chance < 1:
         return 0, 0
     kappa = (np.mean(first == second) - chance) / (1 - chance)

@@ -13,7 +13,7 @@ from goldcross.data.group_clues import Clue
 from goldcross.data.group_evidence import Evidence, weigh_clue
 from goldcross.data.names import key
 from goldcross.data.survey import Survey
-from goldcross.errors import StudyError, listing
+from goldcross.errors import StudyError, counted, listing
 from goldcross.twins import components, is_collapsed, without_whole_classes
 
 _FEWEST_USUAL_GROUPS = 8
@@ -79,6 +79,7 @@ def find_groups(
         for clue in coarse
         if found is not coarse
     ]
+    found = _without_repeats(grouping, found)
     for clue in found:
         _add(said, clue, found)
     said.group_origins = list(dict.fromkeys(clue.origin for clue in found))
@@ -109,6 +110,15 @@ def _usable(
     return [clue for clue in clues if clue not in coarse], coarse
 
 
+def _without_repeats(grouping: _Grouping, clues: list[Clue]) -> list[Clue]:
+    """Columns are kept, as they name the groups. Other clues only if they join anything more."""
+    kept = [clue for clue in clues if clue.column or clue.tag == "dicom patient"]
+    for clue in clues:
+        if clue not in kept and grouping.groups(*kept, clue).max() < grouping.groups(*kept).max():
+            kept.append(clue)
+    return kept
+
+
 def _counter(grouping: _Grouping, first: Clue, second: Clue) -> Clue | None:
     """The clue that starts again within the other, as `lesion` may be 1 or 2 in every patient."""
     both = first.values.keys() & second.values.keys() & grouping.position.keys()
@@ -129,8 +139,14 @@ def _search(
     coded = [(clue, own) for clue in clues if (own := _coded(clue, grouping.images)) is not None]
     while coded:
         known = grouping.groups(*certain, *found)
-        weighed = [(c, own, weigh_clue(own, grouping.labels, looks, known)) for c, own in coded]
+        weighed = [
+            (c, own, weigh_clue(own, grouping.labels, looks, known, partial=bool(c.column)))
+            for c, own in coded
+        ]
         weighed = [row for row in weighed if _gives_groups(row[0], row[2], grouping)]
+        weighed = [
+            row for row in weighed if grouping.groups(*certain, *found, row[0]).max() < known.max()
+        ]
         if certain or found:  # A site or a scanner above the patients is no group.
             weighed = [row for row in weighed if not grouping.collapses(*certain, *found, row[0])]
         if not weighed:
@@ -167,12 +183,21 @@ def _gives_groups(clue: Clue, evidence: Evidence, grouping: _Grouping) -> bool:
     mean_size = sum(size**2 for size in values.values()) / values.total()  # As an image sees it.
     if count < _FEWEST_USUAL_GROUPS:
         return numbered and same_label >= 0.8 and look_alike >= 0.8
+    if clue.is_folder and (mean_size <= count or count >= 30) and _are_ids(clue, grouping):
+        return True
     if mean_size <= (min(count, values.total() / _FEWEST_USUAL_GROUPS) if numbered else 6):
         return same_label >= 0.4 or look_alike >= 0.4
     if not numbered:
         return same_label >= 0.2 and look_alike >= 0.8
     is_code = all(len(value) > 2 for value in values)  # Not an age, a grade or a class number.
     return (same_label >= 0.2 and look_alike >= 0.4) or (same_label >= 0.8 and is_code)
+
+
+def _are_ids(clue: Clue, grouping: _Grouping) -> bool:
+    """Folders with long numbers, such as 10253, that do not start again in each split."""
+    places = {(min(own), grouping.splits.get(image)) for image, own in clue.values.items()}
+    values = {value for value, _ in places}
+    return len(places) == len(values) and all(re.fullmatch(r"[^/]*\d{3}[^/]*", v) for v in values)
 
 
 def _follows_from_the_label(clue: Clue, grouping: _Grouping) -> bool:
@@ -214,8 +239,9 @@ def _require_enough(grouping: _Grouping, found: list[Clue], said: Annotations) -
         sizes = Counter(grouping.groups(*found)[grouping.labels >= 0].tolist())
         raise StudyError(
             f"{said.origin}: by {listing(said.group_origins)}, the {sizes.total():,} labelled "
-            f"images fall into {len(sizes):,} groups, the largest with {max(sizes.values()):,}. "
-            "That is too few to score a model on patients that it has not seen. Label images of "
+            f"images fall into {counted(len(sizes), 'group')}, the largest with "
+            f"{max(sizes.values()):,}. That is too few to score a model on patients that it has "
+            "not seen. Label images of "
             "more patients, or name their column in `columns: {group: NAME}`. If no two images "
             "share a patient, set `find_groups: false` and `columns: {group: []}`."
         )
@@ -238,6 +264,6 @@ def _add_copies(
     if len(members := np.unique(pairs)):
         pictures = len(np.unique(components(len(images), pairs)[members]))
         said.notes.append(
-            f"{len(members):,} images are copies or near-copies, in {pictures:,} "
-            f"set{'s' * (pictures > 1)}. Each set stays on one side of every split and fold."
+            f"{len(members):,} images are copies or near-copies, in {counted(pictures, 'set')}. "
+            "Each set stays on one side of every split and fold."
         )

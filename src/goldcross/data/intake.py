@@ -22,7 +22,7 @@ from goldcross.data.sources import Source
 from goldcross.data.spellings import tidy_labels
 from goldcross.data.splits import Splits
 from goldcross.data.survey import Survey, survey_images
-from goldcross.errors import StudyError, listing
+from goldcross.errors import StudyError, counted, listing
 from goldcross.files import Location, Settings, read_json
 
 _MOST_CONFLICTS = 0.1  # As a share of the labelled pictures.
@@ -112,13 +112,19 @@ def annotate(
     images = [image for image in images if image not in said.stand_ins]
     said.splits = folder_splits(images) | said.splits if settings.get("keep_split", True) else {}
     said.scales = survey.scales(images)
+    if dim := survey.count_dim(images, said.scales):
+        said.notes.append(
+            f"On the set's one intensity scale, {dim:,} images span fewer than 8 grey levels. "
+            "If the set mixes bit depths or units, convert all images to one."
+        )
 
     stated = settings["columns"]["group"]
     clues = column_clues(said.other_columns, stated=stated is not None)
     if search := searches_for_groups(settings):
         if survey.of(images)["is_dicom"].any():
             clues += dicom_clues(dicom_identities(source, index), certain=stated is None)
-        clues += path_clues(images, {key(name) for own in said.labels.values() for name in own})
+        classes = {key(name) for own in said.labels.values() for name in own}
+        clues += path_clues(images, classes, said.splits)
     find_groups(images, said, survey, clues, search=search)
     said.notes = list(dict.fromkeys(said.notes))
     return said
@@ -136,9 +142,10 @@ def _leave_out_companions(
     rest = {image: digest for image, digest in index.items() if image not in masks}
     copies = find_folder_copies(rest, folders_are_classes=folders_are_classes)
     said.stand_ins = masks | copies
-    kinds = {"are masks or overlays of the images": masks, "are a second copy of a folder": copies}
+    kinds = {"masks or overlays": masks, "a second copy of a folder": copies}
     said.notes += [
-        f"{len(found):,} files {what}, and are left out. To keep them, set `keep_companions: true`."
+        f"Left out, as {what}: {counted(len(found), 'file')}. "
+        "To keep them, set `keep_companions: true`."
         for what, found in kinds.items()
         if found
     ]
@@ -162,6 +169,8 @@ def _read_labels(
             read_label_tables([path], finder, said, settings, first=True, within=folder)
     paths = [Path(path) for path in [table, *(more_tables or ())] if path]
     read_label_tables(paths, finder, said, settings, first=bool(table))
+    if table and not said.columns["label"]:  # The table gives only groups or a split.
+        read_layout(source, list(index), names, said)
     tidy_labels(said, names, settings.get("uncertain"))
 
 

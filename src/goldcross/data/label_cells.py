@@ -35,8 +35,12 @@ def is_broken(cell: str) -> str | None:
     return None
 
 
-def name_reader(cells: set[str]) -> Callable[[str], list[str]]:
-    """How to split the cells of this column: `a|b`, `a, b`, `['a', 'b']` or JSON."""
+def name_reader(cells: set[str], stated: set[str]) -> Callable[[str], list[str]]:
+    """How to split the cells of this column: `a|b`, `a, b`, `['a', 'b']` or JSON.
+
+    A cell whose key is among the `stated` classes is never split.
+    """
+    whole = {cell: [cell] for cell in cells if key(cell) in stated}
     plain = {key(cell) for cell in cells if not _BRACKETED.fullmatch(cell)}
     joiners = [_CERTAIN_JOINERS]
     for joiner in _POSSIBLE_JOINERS:
@@ -52,7 +56,7 @@ def name_reader(cells: set[str]) -> Callable[[str], list[str]]:
 
     @cache
     def read(cell: str) -> list[str]:
-        names = lists[cell] if cell in lists else pattern.split(cell)
+        names = whole.get(cell) or (lists[cell] if cell in lists else pattern.split(cell))
         return list(dict.fromkeys(name.strip() for name in names if name.strip()))
 
     return read
@@ -69,14 +73,14 @@ def _joins_classes(joiner: str, names: set[str], cells: set[str]) -> bool:
     """`mass, nodule` is two classes if both also occur elsewhere. `carcinoma, NOS` is one."""
     if joiner == " ":  # Tags that are joined by spaces have underscores within them.
         names = {cell.casefold() for cell in cells}
-    split = {frozenset(part.strip() for part in re.split(joiner, name)) for name in names}
+    split = {tuple(part.strip() for part in re.split(joiner, name)) for name in names}
     company = defaultdict(list)
     for parts in split:
         for part in parts:
             company[part].append(parts)
 
     def occurs_elsewhere(part: str) -> bool:
-        return frozenset([part]) in split or (joiner == "," and len(company[part]) > 1)
+        return (part,) in split or (joiner == "," and len(set(map(frozenset, company[part]))) > 1)
 
     joined = [parts for parts in split if len(parts) > 1 and "" not in parts]
     whole = [all(map(occurs_elsewhere, parts)) for parts in joined]

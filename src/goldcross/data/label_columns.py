@@ -1,5 +1,6 @@
 """Turn the label columns of a row into class names, whichever way the table holds them."""
 
+import re
 from collections.abc import Callable
 
 from goldcross.data.annotations import Annotations
@@ -19,6 +20,8 @@ def label_readers(
 ) -> dict[str, ReadLabel]:
     """By the name of the reader whose column it is, or else under an empty name."""
     columns, headers = found.labels, [table.header[column] for column in found.labels]
+    if not columns:
+        return {}
     if len(columns) == 1:
         read = _name_reader(table, columns[0], said, settings)
         return {"": _where_present(table, found, read)}
@@ -43,7 +46,8 @@ def _where_present(table: Table, found: Columns, read: ReadLabel) -> ReadLabel:
 
 def _name_reader(table: Table, column: int, said: Annotations, settings: Settings) -> ReadLabel:
     cells = table.cells(column)
-    names_in = name_reader(cells)
+    stated = {key(label) for label, _ in settings["classes"]}
+    names_in = name_reader(cells, {own for own in stated if not re.search(r"[][{}|;]", own)})
     unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
     if marks := sorted(unknown - {""}):
         said.notes.append(f"Images whose label is {listing(map(repr, marks))} count as unlabelled.")
@@ -53,7 +57,6 @@ def _name_reader(table: Table, column: int, said: Annotations, settings: Setting
             "class such as 'No Finding', or use one 0/1 column per class."
         )
     # Beside 0 and 1, -1 marks an uncertain flag, unless `classes` lists it.
-    stated = {key(label) for label, _ in settings["classes"]}
     values, header = table.values(column), table.header[column]
     is_flag = values == {"-1", "0", "1"} or (
         values == {"-1", "1"} and "" in cells and column_key(header) not in LABEL_NAMES

@@ -12,7 +12,7 @@ from goldcross.data.columns import (
     holds_flags,
 )
 from goldcross.data.finder import ImageFinder
-from goldcross.data.group_clues import is_group_name, require_whole_ids
+from goldcross.data.group_clues import is_group_name, require_filled_down, require_whole_ids
 from goldcross.data.label_cells import ERROR_CELLS, is_broken
 from goldcross.data.label_columns import label_readers
 from goldcross.data.names import (
@@ -26,10 +26,10 @@ from goldcross.data.names import (
 )
 from goldcross.data.readings import Reading, combine_readings
 from goldcross.data.tables import Table, read_table
-from goldcross.errors import StudyError, line_numbers, listing, refuse
+from goldcross.errors import StudyError, counted, line_numbers, listing, refuse
 from goldcross.files import Settings
 
-_MOST_ERRORS = 0.05
+_MOST_ERRORS, _MOST_SPLITS_LISTED = 0.05, 8
 _BOX_COLUMNS = {"xmin", "x", "x1", "bbox", "box", "w"}
 
 
@@ -109,7 +109,7 @@ def _record_columns(table: Table, found: Columns, said: Annotations) -> None:
     said.columns |= {role: [table.header[c] for c in used] for role, used in roles.items()}
     said.headers = table.header
     names = listing(f"'{key(name)}'" for name in said.columns["label"])
-    said.notes.append(f"Labels are read from {names}.")
+    said.notes += [f"Labels are read from {names}."] if names else []
 
 
 class Matched(NamedTuple):
@@ -133,7 +133,9 @@ def _matched_rows(
         elif image is None:
             matched.problems.append(_no_image(line, wanted, finder))
     if skipped:
-        said.notes.append(f"{skipped:,} rows of the label table have no image, and are left out.")
+        said.notes.append(
+            f"Left out, as they have no image: {counted(skipped, 'row')} of the table."
+        )
     return matched
 
 
@@ -145,8 +147,10 @@ def _read_rows(
     settings: Settings,
     side: str | None,
 ) -> None:
-    split = [] if found.split is None else [found.split]
+    split = [found.split] if found.split is not None and settings.get("keep_split", True) else []
     unlabelled = _few_error_cells(table, found.labels, said)
+    if split:
+        _require_splits(table, split[0])
     _require_values(table, [*([] if unlabelled else found.labels), *split])
     readers = label_readers(table, found, said, settings)
     kept = _kept_columns(table, found, settings)
@@ -159,7 +163,7 @@ def _read_rows(
             for reader, read in readers.items() if line not in unlabelled else ():
                 if (classes := read(cells)) is not None:
                     readings[image].append(Reading(line, reader or who, classes))
-            own = side if found.split is None else _read_split(table, found.split, cells)
+            own = _read_split(table, split[0], cells) if split else side
         except StudyError as error:
             problems.append(f"line {line}: {error}")
             continue
@@ -194,7 +198,10 @@ def _kept_columns(table: Table, found: Columns, settings: Settings) -> dict[str,
             kept = {table.header[c]: c for c in found.others if is_group_name(table.header[c])}
     for column in kept.values():
         require_whole_ids(table, column)
-    _require_values(table, [c for name, c in kept.items() if stated or is_group_name(name)])
+    certain = [column for name, column in kept.items() if stated or is_group_name(name)]
+    _require_values(table, certain)
+    for column in certain:
+        require_filled_down(table, column)
     return kept
 
 
@@ -228,6 +235,19 @@ def _require_values(table: Table, columns: list[int]) -> None:
         for cause in sorted(set(causes.values())):
             lines = [line for line, row in table.rows.items() if causes.get(row[column]) == cause]
             problems.append(f"{line_numbers(lines)}: '{table.header[column]}' holds {cause}.")
+    refuse(table.path, problems)
+
+
+def _require_splits(table: Table, column: int) -> None:
+    problems = []
+    for cell, cells in {row[column]: row for row in table.rows.values()}.items():
+        try:
+            _read_split(table, column, cells)
+        except StudyError as error:
+            lines = (line for line, row in table.rows.items() if row[column] == cell)
+            problems.append(f"{line_numbers(lines)}: {error}")
+        if len(problems) == _MOST_SPLITS_LISTED:
+            break
     refuse(table.path, problems)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("train", "training", "development", "derivation"), "train"),
     **dict.fromkeys(("val", "valid", "validate", "validation", "dev", "tuning"), "validation"),
     **dict.fromkeys(("test", "testing", "holdout", "heldout"), "test"),
 }
@@ -16,6 +16,7 @@ FLAGS = {
 }
 _BESIDE_A_SPLIT = {"set", "split", "data", "dataset", "images", "image", "imgs", "img", "input"}
 _BESIDE_A_SPLIT |= {"seg", "labels", "label", "gold", "annotations", "is", "for"}
+_BESIDE_A_SPLIT |= {"internal", "external", "cohort"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "?", "-", "–", "—"}  # noqa: RUF001
 _NEGATIVE = re.compile(
     r"(normal|benign|harmless|healthy|control|other|negative|neg|absent|false|not?)\b"

@@ -33,9 +33,7 @@ def combine_readings(
             for (image, _), own in differing.items()
         ]
     if differing:
-        said.notes.append(
-            f"{len(differing):,} images have a row for each finding, which are joined."
-        )
+        said.notes.append("The rows of an image are its findings, and are joined.")
 
     votes = defaultdict(list)
     for (image, _), own in by_reader.items():

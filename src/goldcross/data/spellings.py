@@ -15,7 +15,7 @@ ASK_ABOUT_UNCERTAIN = "Say how to read them with `uncertain: absent`, `present` 
 _NO_LABEL = re.compile(
     r"(un|no|not|non|without|to|tobe|needs?|missing)"
     r"(label|labell?ed|labels|annotated|annotation|classified|classify|sorted|sort|review|"
-    r"reviewed|graded|read|assigned|tagged|do|check)(images|data)?"
+    r"reviewed|graded|read|assigned|tagged|do|done|check|available|known)(images|data)?"
     r"|unknown|unsure|uncertain|notsure|unclear|undecided|tbd|pending|skip|skipped|missing|"
     r"exclude|excluded|\?+"
 )
@@ -106,7 +106,7 @@ def _require_classes(said: Annotations) -> None:
         )
     common = counts.most_common(_MOST_CLASSES_COMPARED)
     problems = [
-        f"{_place(said, {name})}: '{name}' occurs {count} times, and may mean '{other}'. Mend it. "
+        f"{_place(said, {name})}: '{name}' is rare, and may mean '{other}'. Mend it. "
         f"{_LIST_THE_CLASSES}"
         for name, count in common
         for other, others in common

@@ -9,7 +9,7 @@ import numpy as np
 from goldcross.data.annotations import Annotations
 from goldcross.data.dataset import UNUSED
 from goldcross.data.index import Index, digest
-from goldcross.errors import StudyError
+from goldcross.errors import StudyError, counted
 from goldcross.files import Location, Settings, read_json
 from goldcross.jobs import log
 from goldcross.twins import components
@@ -90,9 +90,7 @@ def _explain_leaks(
     """A note, or an error if most of the training labels are lost."""
     moved = {image for image, side in given.items() if split.get(image, side) != side}
     training = [image for image in said.labels if given.get(image) == "train"]
-    found = (
-        f"{leaks:,} groups (patients, or copies of one picture) are on two sides of the given split"
-    )
+    found = f"Two sides of the given split share {counted(leaks, 'group')} (patients, or copies)"
     if 2 * sum(image in moved for image in training) > max(len(training), 10):
         raise StudyError(
             f"{said.origin}: {found}, and they hold most of the training images. Scores on that "
@@ -100,9 +98,8 @@ def _explain_leaks(
             "set `keep_split: false`. If the groups are wrong, name the right column in "
             "`columns: {group: NAME}`, or set `find_groups: false`."
         )
-    return (
-        f"{found}. The test split is kept, and {len(moved):,} other images leave the training pool."
-    )
+    lost = counted(len(moved), "image")
+    return f"{found}. The test split is kept, and the training pool loses {lost}."
 
 
 def _given_split(said: Annotations, shares: Settings) -> tuple[dict[str, str], list[str]]:

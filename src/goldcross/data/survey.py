@@ -56,6 +56,14 @@ class Survey:
             for kind in sorted(set(records["kind"].tolist()) - {""})
         }
 
+    def count_dim(self, images: list[str], scales: Scales) -> int:
+        """How many deep images have next to no contrast on their set's scale, if many do."""
+        records, count = self.of(images), 0
+        for kind, (black, white) in scales.items():
+            spans = np.diff(records["extent"][records["kind"] == kind, :2])
+            count += int(np.count_nonzero(spans < (white - black) * 8 / 255))
+        return count if 10 * count > len(records) else 0
+
 
 def survey_images(source: Source, index: Index) -> Survey:
     """Records are cached by content, so only new images are decoded."""

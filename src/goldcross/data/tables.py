@@ -20,7 +20,8 @@ from goldcross.errors import StudyError, listing, refuse, suggestion
 from goldcross.files import unescape_formula
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel writes.
+# What Excel writes. Windows-1250 is not among them, as Western text would often be taken for it.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gbk", "cp932", "cp949"]
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def read_text(path: Path) -> str:
         raise StudyError(f"{path}: cannot be read ({reason}). Give a CSV file.") from error
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
     if text is None:
-        raise StudyError(f"{path}: is not text. Save it as 'CSV UTF-8', or as an .xlsx workbook.")
+        raise StudyError(f"{path}: is not text in a known encoding. Save it as 'CSV UTF-8'.")
     return str(text)
 
 

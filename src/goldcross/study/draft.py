@@ -98,11 +98,12 @@ def _about_labels(read: Intake, data: Data) -> Settings:
     dataset, said = read.dataset, read.said
     names = {name: name for name in dataset.classes}
     # YES and NO under `Nodule` say nothing by themselves, to a reader or to a labeler.
-    header, *others = said.columns.get("label", [""])
+    header, *others = said.columns.get("label") or [""]
     flags = [FLAGS.get(key(name)) for name in names]
     if header and not others and column_key(header) not in LABEL_NAMES and flags == [False, True]:
         names = dict(zip(names, [f"no {header}", header], strict=True))
-    columns = {role: own for role, own in said.columns.items() if own and role != "group"}
+    unused = {"group"} if data.keep_split else {"group", "split"}
+    columns = {role: own for role, own in said.columns.items() if own and role not in unused}
     # Naming the group columns makes them the only ones, so all must be in the first table.
     groups = said.columns["group"]
     if data.columns.group is not None:
