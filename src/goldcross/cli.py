@@ -84,7 +84,7 @@ def init(
     }
     named |= {"split": split_column, "reader": reader_column}
     columns = {role: name for role, name in named.items() if name}
-    stated = {
+    stated: dict[str, object] = {
         "columns": ({"group": []} | columns if no_groups and labels else columns) or None,
         "classes": classes and [name.strip() for name in classes.split(",")],
         "task": "multi-label" if multi_label else None,

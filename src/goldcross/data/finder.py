@@ -60,7 +60,7 @@ class ImageFinder:
 
     def foreign(self, matches: Iterable[Match]) -> set[Folders]:
         """Of the folders above the images that these ids give, those that are not our own."""
-        images = defaultdict(list)
+        images: dict[Folders, list[str]] = defaultdict(list)
         for match in matches:
             if match.above:
                 images[match.above] += match.images[:1]

@@ -99,8 +99,9 @@ def _class_level(source: Source, paths: set[Folders], stated: set[str]) -> int:
     # Below the class, a lone folder of another name may hold anything.
     odd = [own for own in parents if own > level and own not in varying and _is_odd(paths, own)]
     if len(named) > 1 or odd or (varying and not named):
+        deepest = min(paths, key=lambda path: (-len(path), path))
         raise StudyError(
-            f"{source}: cannot tell which folder of '{'/'.join(max(sorted(paths), key=len))}' is "
+            f"{source}: cannot tell which folder of '{'/'.join(deepest)}' is "
             "the class. Keep one level of class sub-folders, list them in `classes`, or give a "
             "`labels` table."
         )

@@ -130,7 +130,7 @@ def path_clues(images: list[str], classes: set[str], splits: dict[str, str]) -> 
         lambda own: (re.sub(r"\D+\d+$", "", "_".join(own)),),
     ]
     for count in range(min(_PARTS_TRIED, max(map(len, parts.values()), default=0))):
-        picks += [lambda own, n=count: own[: n + 1], lambda own, n=count: own[n : n + 1]]  # type: ignore[misc]
+        picks += [lambda own, n=count: own[: n + 1], lambda own, n=count: own[n : n + 1]]
     seen = set()
     for pick in picks:
         for clue in _clue("the file names", parts, pick):

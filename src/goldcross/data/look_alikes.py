@@ -97,7 +97,7 @@ def look_alike_pairs(dataset: Dataset, vectors: np.ndarray) -> np.ndarray:
     sure = pairs_before_a_gap(distances, rows, _TESTS[-1][0])
     usual_twins = max(2, int(np.median(np.unique(sure[:, 0], return_counts=True)[1])))
     likely = new(np.vstack([sure, mutual_neighbours(distances, rows, usual_twins)]))
-    joined = components(group.max() + 1, group[likely])[group]
+    joined = components(int(group.max()) + 1, group[likely])[group]
     return new(sure) if is_collapsed(joined[dataset.labelled]) else likely
 
 

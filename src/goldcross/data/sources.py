@@ -27,7 +27,7 @@ class Refusal:
     problem: str
 
 
-Content = bytes | np.ndarray | Refusal
+type Content = bytes | np.ndarray | Refusal
 Wanted = Callable[[str], bool]
 Opener = Callable[[], IO[bytes]]
 

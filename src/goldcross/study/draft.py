@@ -131,10 +131,11 @@ def _about_groups(read: Intake) -> Settings:
     for image, group in zip(read.dataset.image.tolist(), read.dataset.group.tolist(), strict=True):
         if read.said.groups.get(image):
             members[group].append(image)
+    largest = max(members.values(), key=len, default=[])
     return {
         "groups": len(members),
         "group_origins": read.said.group_origins,
-        "largest_group": sorted(max(members.values(), key=len, default=[])),
+        "largest_group": sorted(largest),
     }
 
 
