@@ -3,18 +3,19 @@ PYTHON ?= $(shell cat .python-version)
 BIN := .venv/bin
 UV := .uv/bin/uv
 INSTALLED := .venv/installed
+# Tests start hundreds of processes side by side. They need cached bytecode, and no spinning threads.
+TESTING := PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-mishaps test-slurm test-deployment lint format pins
+.PHONY: demo test test-slow test-mishaps test-slurm test-deployment lint format pins
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all
 
-# The two workers already fill two cores, and more threads would only wait for each other.
 test: $(INSTALLED)
-	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(TESTING) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
-	$(BIN)/pytest -m $*
+test-slow test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
+	$(TESTING) $(BIN)/pytest -m $*
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -94,7 +94,7 @@ def calibration_sets(samples: Path, folder: Path) -> None:
             labels[SET_ASIDE:].to_csv(folder / f"{task}.csv")
             for strength, each in (("poor", 3), ("good", SET_ASIDE)):
                 taught = (labels.groupby(labels).cumcount() < each).to_numpy()[:SET_ASIDE]
-                probe = LogisticRegression(C=0.01, class_weight="balanced")
+                probe = LogisticRegression(alpha=100, class_weight="balanced")
                 probe.fit(features[:SET_ASIDE][taught], labels[:SET_ASIDE][taught])
                 scores = pd.DataFrame(probe.predict_proba(features), stems, probe.classes_)
                 scores[SET_ASIDE:].to_csv(folder / f"{task}-{strength}.csv")

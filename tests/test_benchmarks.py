@@ -3,11 +3,13 @@
 import os
 import sys
 
+import pytest
 from helpers import ROOT, STUDENT, start
 
 ABSENT = ["snakemake", "pydantic", "open_clip", "transformers", "typer", "pydicom", "onnxruntime"]
 
 
+@pytest.mark.slow
 def test_the_grid_runs_with_torch_timm_and_the_scientific_stack(tmp_path, monkeypatch):
     hiding = f"import sys\nsys.modules.update(dict.fromkeys({ABSENT}))"
     (tmp_path / "sitecustomize.py").write_text(hiding)

@@ -65,6 +65,7 @@ def test_a_run_that_asks_for_a_gpu_starts_no_cell(project):
     assert not list(Path("results").rglob("train.log"))
 
 
+@pytest.mark.slow
 def test_an_unusable_card_stops_a_long_study_unless_cpus_are_chosen(unusable_card):
     edit(Path("small.yaml"), "min_steps: 150", "min_steps: 100000000")
     failed = launch("goldcross", "run", "small.yaml", "--until", "train", check=False)
@@ -75,6 +76,7 @@ def test_an_unusable_card_stops_a_long_study_unless_cpus_are_chosen(unusable_car
     assert "gpu_check" not in planned
 
 
+@pytest.mark.slow
 def test_a_short_study_says_that_it_runs_on_the_cpu_and_is_not_redone(unusable_card):
     done = launch("goldcross", "run", "small.yaml", "--until", "train")
     assert "The study runs on the CPU" in done.stderr
@@ -82,6 +84,7 @@ def test_a_short_study_says_that_it_runs_on_the_cpu_and_is_not_redone(unusable_c
     assert "rule train" not in launch("goldcross", "run", "small.yaml", "-n").stdout
 
 
+@pytest.mark.slow
 def test_every_gpu_job_goes_to_the_gpu_partition_whatever_else_is_set(project):
     def partitions(goal, *options):
         defaults = "--default-resources", "slurm_partition=cpus", "gpu_partition=cards"

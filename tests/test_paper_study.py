@@ -224,6 +224,7 @@ training: {max_epochs: 1}
 """
 
 
+@pytest.mark.slow
 @needs_samples
 def test_a_small_paper_renders_every_table_and_figure():
     Path("little.yaml").write_text(SMALL_PAPER)

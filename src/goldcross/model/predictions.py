@@ -43,7 +43,7 @@ def _predict(model: ExportedModel, place: Path) -> dict[str, np.ndarray]:
     found: dict[str, np.ndarray] = {}
     with tempfile.TemporaryDirectory() as scratch:
         source = Source(place, scratch)
-        index, workers = index_images(source), os.cpu_count() or 1
+        index, workers = index_images(source), os.process_cpu_count() or 1
         pictures = decode_images(source, index, model.prepare, workers=workers)
         shown = progress(pictures, len(index), "Predicting, image")
         while batch := list(islice(shown, _BATCH)):

@@ -56,7 +56,7 @@ def _predict(
     """Each class gets part of an average example, so that a fold may lack any of them."""
     from sklearn.linear_model import LogisticRegression  # Takes a second to import.
 
-    model = LogisticRegression(C=_LOOSENESS, max_iter=1000)
+    model = LogisticRegression(alpha=1 / _LOOSENESS, max_iter=1000)
     model.fit(
         np.vstack([rows, np.zeros((size, rows.shape[1]))]),
         np.r_[labels, np.arange(size)],
