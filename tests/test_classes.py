@@ -166,6 +166,13 @@ def test_one_row_for_each_finding():
     )
 
 
+def test_a_column_named_for_a_reader_may_hold_the_labels():
+    rows = in_turn(numbered(6))
+    assert labels_by_image(read(write_table(["image", "expert"], rows))) == dict(rows)
+    with pytest.raises(StudyError, match="cannot tell which of expert, resident"):
+        read(write_table(["image", "expert", "resident"], [(*row, row[1]) for row in rows]))
+
+
 def test_readers_vote_in_rows_or_in_columns():
     votes = dict(zip(numbered(4), ["aab", "bbb", "abc", "cac"], strict=True))
     rows = [(image, vote, f"R{n}") for image, own in votes.items() for n, vote in enumerate(own)]

@@ -152,6 +152,8 @@ def test_a_handful_of_groups_is_an_error_that_can_be_declined():
     for header in ("patient", "Zz"):
         with pytest.raises(StudyError, match=rf"column '{header}'.* 4 groups"):
             read(write_table([*HEADER, header], rows))
+    with pytest.raises(StudyError, match="4 groups"):
+        read(write_table([*HEADER, "patient", "slide"], [(*r, n // 2) for n, r in enumerate(rows)]))
     assert group_sizes(read("gold.csv", columns={"group": []})) == {1: 40}
 
 

@@ -56,7 +56,7 @@ def find_columns(table: Table, stated: Settings, groups: list[int]) -> Columns:
     splits = table.columns_named({"split"})
     splits = splits or [c for c in free if _holds_a_split(table.header[c], values[c])]
     split = choose("split", splits)
-    readers = [column for column in free if _names_readers(table, column)]
+    readers = [column for column in free if _names_readers(table, column, values)]
     reader = choose("reader", readers[:1])
     if not labels:
         named = [c for c in free if column_key(table.header[c]) in LABEL_NAMES]
@@ -90,10 +90,13 @@ def _is_named_like_a_split(header: str) -> bool:
     return column_key(header) in _SPLIT_HEADERS or "split" in words(header)
 
 
-def _names_readers(table: Table, column: int) -> bool:
-    """`annotator` and `rad_id` hold who gave a label. `reader1` beside `reader2` holds labels."""
+def _names_readers(table: Table, column: int, values: dict[int, set[str]]) -> bool:
+    """`annotator` and `rad_id` hold who gave a label, but `expert` may hold the label itself."""
     own = [word for word in words(table.header[column]) if word not in ("id", "name")]
-    return len(own) == 1 and own[0] in READER_WORDS
+    others = [values[c] for c in values if c not in (column, table.image_column)]
+    repeats = len(table.cells(table.image_column)) < len(table.rows)
+    holds_labels = not others or (len(values[column]) > 1 and values[column] in others)
+    return len(own) == 1 and own[0] in READER_WORDS and (repeats or not holds_labels)
 
 
 def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:

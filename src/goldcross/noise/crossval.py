@@ -7,7 +7,7 @@ from goldcross.data.folds import deal_folds
 from goldcross.noise.inputs import as_labels
 
 FOLDS = 4
-_LOOSENESS = 5  # scikit-learn's C, for features of unit length.
+_PENALTY = 0.2  # scikit-learn's alpha, for features of unit length.
 _PSEUDO_COUNT = 0.5
 
 
@@ -56,7 +56,7 @@ def _predict(
     """Each class gets part of an average example, so that a fold may lack any of them."""
     from sklearn.linear_model import LogisticRegression  # Takes a second to import.
 
-    model = LogisticRegression(alpha=1 / _LOOSENESS, max_iter=1000)
+    model = LogisticRegression(alpha=_PENALTY, max_iter=1000)
     model.fit(
         np.vstack([rows, np.zeros((size, rows.shape[1]))]),
         np.r_[labels, np.arange(size)],
