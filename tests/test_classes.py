@@ -78,7 +78,11 @@ def with_strays(strays):
 
 
 def test_stray_spellings_are_joined_and_a_few_error_cells_are_unlabelled():
-    dataset = read(with_strays({0: "bénin.", 2: "Benin", 1: "#REF!", 3: "#DIV/0!"}))
+    dataset = read(
+        with_strays(
+            {0: "bénin.", 2: "Benin", 4: "**bénin**", 6: "bénin\0", 1: "#REF!", 3: "#DIV/0!"}
+        )
+    )
     assert counts(dataset) == {"bénin": 30, "malin": 28}
     assert any("lines 3, 5" in note for note in dataset.notes)
 
@@ -87,6 +91,7 @@ def test_stray_spellings_are_joined_and_a_few_error_cells_are_unlabelled():
     ("strays", "message"),
     [
         ({5: "mallin"}, "line 7: 'mallin' is rare, and may mean 'malin'"),
+        ({5: "malin (repeat)"}, "may mean 'malin'"),
         ({5: "mal"}, "may mean 'malin'"),
         ({5: "malin?"}, "line 7: 'malin\\?' mark uncertain labels"),
         ({5: "bénin/malin", 7: "bénin/malin"}, "must have exactly one label"),

@@ -108,6 +108,12 @@ def test_the_encodings_of_excel_in_other_scripts(encoding, classes):
     assert labels_by_image(read(write_table(HEADER, rows, encoding=encoding))) == dict(rows)
 
 
+@pytest.mark.parametrize("name", ["Taë Gîtâ-Naçdégé", "蕉稽场哀", "ok ✅"])
+def test_utf_8_is_never_taken_for_another_encoding(name):
+    rows = in_turn(numbered(20), (name, "other"))
+    assert labels_by_image(read(write_table(HEADER, rows))) == dict(rows)
+
+
 def test_a_table_with_no_labels_leaves_them_to_the_folders():
     names = write_images(f"{label}/{n}.png" for n, label in in_turn(range(8)))
     rows = [

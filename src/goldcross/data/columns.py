@@ -108,7 +108,8 @@ def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:
         and not _holds_ids(values[column])
     ]
     if len(filled) == 1 and _NEVER_A_LABEL.isdisjoint(words(table.header[filled[0]])):
-        return filled
+        own = values[filled[0]]
+        return [] if _holds_ids(own) and min(map(len, own)) > 3 else filled
     flags = all(holds_flags(values[column]) for column in likely)
     flags &= _DOUBTFUL_FLAGS.isdisjoint(word for c in likely for word in words(table.header[c]))
     if len(likely) <= 1 or flags or are_numbered(table, likely):

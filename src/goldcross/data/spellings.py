@@ -79,9 +79,10 @@ def _resolve_doubts(said: Annotations, known: dict[str, str], uncertain: str | N
 
 
 def _plain(name: str) -> str:
-    """Without accents, spaces, hyphens between words, and punctuation at either end."""
+    """Without accents, markup, spaces, hyphens between words, and punctuation at either end."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key(name)))
-    text = re.sub(r"^['\"]+|[.,:!'\"]+$", "", text)
+    text = re.sub(r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;?|[\x00-\x1f\u200b\ufeff]", "", text)
+    text = re.sub(r"^\*\*(.+)\*\*$|^['\"]+|[.,:!'\"]+$", r"\1", text)
     return re.sub(r"(?<=[^\W\d])[ -]+(?=\w)", "", text) or name
 
 
@@ -121,6 +122,8 @@ def _may_mean(name: str, other: str, count: int) -> bool:
         " ".join(w for w in words(a) if w not in words(b))
         for a, b in ((name, other), (other, name))
     )
+    if count == 1 and own and not theirs and len(other) > 3:  # Such as `benign (repeat)`.
+        return other == name[: len(other)]
     if not own or len(theirs) < 4 or re.search(r"\d", own + theirs):
         return False
     if count <= 2 and len(own) > 1 and other.startswith(name):

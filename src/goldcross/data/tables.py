@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,8 +21,8 @@ from goldcross.errors import StudyError, listing, refuse, suggestion
 from goldcross.files import unescape_formula
 
 _SEPARATORS = ",;\t|"
-# What Excel writes. Windows-1250 is not among them, as Western text would often be taken for it.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gbk", "cp932", "cp949"]
+# What Excel writes beside UTF-8. Western text would often be taken for Windows-1250, so not that.
+_ENCODINGS = ["utf_16", "cp1252", "cp1251", "gbk", "cp932", "cp949"]
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,10 @@ def read_text(path: Path) -> str:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise StudyError(f"{path}: cannot be read ({reason}). Give a CSV file.") from error
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    # Valid UTF-8 is never guessed at: the library takes some of it for Korean or Cyrillic.
+    with suppress(UnicodeDecodeError):
+        return content.decode("utf-8-sig")
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise StudyError(f"{path}: is not text in a known encoding. Save it as 'CSV UTF-8'.")
     return str(text)
