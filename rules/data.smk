@@ -28,8 +28,8 @@ rule labels:
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=memory(2000),
-        runtime=minutes(20),
+        mem_mb=memory(4000),
+        runtime=minutes(60),
     params:
         spec=planned_spec("labels"),
     script:
