@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from timing import BASELINES, CORES, python, workflow
 
+from goldcross.base.files import read_arrays, read_json, write_json
+from goldcross.core.training_sets import WeakLabels, lessons
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell
-from goldcross.files import read_arrays, read_json, write_json
-from goldcross.methods import WeakLabels, lessons
 
 _RUN_CELL = """
 import json, sys
-from goldcross.jobs import end_process, no_collecting
+from goldcross.base.process import end_process, no_collecting
 with no_collecting():
     from goldcross.training.cell import run_cell
 run_cell(**json.loads(sys.argv[1]))

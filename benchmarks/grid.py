@@ -19,11 +19,11 @@ from cells import alone, baseline, planned_cells
 from standins import noisy_scores, write_arrays_of_images, write_study
 from timing import CORES, python, show, show_ratio, timed, workflow
 
-from goldcross import metrics
+from goldcross.base.files import read_json, write_arrays
+from goldcross.core import metrics
 from goldcross.data.intake import take_in
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
-from goldcross.files import read_json, write_arrays
 from goldcross.training.recipes import choose_recipe
 from goldcross.training.weights import fetch_student
 

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 from standins import write_jpegs, write_study
 from timing import BASELINES, python, show, show_ratio, workflow
 
+from goldcross.base.files import read_arrays
 from goldcross.data.dataset import Dataset
-from goldcross.files import read_arrays
 
 _PROMPTS = ["normal lymph node", "lymph node metastasis"]
 

@@ -9,9 +9,9 @@ from cells import alone, planned_cells
 from standins import noisy_scores, write_arrays_of_images, write_study
 from timing import CORES, GOLDCROSS, python, show, timed, with_memory, workflow
 
+from goldcross.base.files import read_json, write_arrays, write_json
+from goldcross.core.metrics import macro_auc
 from goldcross.data.dataset import Dataset
-from goldcross.files import read_json, write_arrays, write_json
-from goldcross.metrics import macro_auc
 
 _TINY = "test_resnet.untrained"
 

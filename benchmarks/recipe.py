@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from goldcross.base.files import read_json
 from goldcross.data.dataset import Dataset
-from goldcross.files import read_json
 from goldcross.training.cell import run_cell
 from goldcross.training.recipes import choose_recipe
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from goldcross.files import write_json
+from goldcross.base.files import write_json
 
 _NOISE = 1.4  # Of a stand-in labeler's scores, against a signal of 1.
 

@@ -4,7 +4,7 @@
 # The `*_files` rules let a command line, or another workflow, ask for an answer by its path. They
 # run nothing, so Snakemake leaves their outputs in place.
 
-from goldcross.answers import is_in_place
+from goldcross.jobs.answers import is_in_place
 
 RECEIPTS = {stage: f"{WORK}/receipts/{stage}.json" for stage in ("advise", "export", "rank")}
 

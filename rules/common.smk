@@ -10,15 +10,16 @@ if (ROOT / "src").is_dir():
     paths = [str(ROOT / "src"), os.environ.get("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
-from goldcross.braces import without_braces
-from goldcross.environments import ENVIRONMENTS
-from goldcross.jobs import log_to_terminal, no_collecting, user_errors
-from goldcross.places import workflow_folder
+from goldcross.runs.braces import without_braces
+from goldcross.stages.environment import ENVIRONMENTS
+from goldcross.base.logs import log_to_terminal
+from goldcross.base.process import no_collecting, user_errors
+from goldcross.base.places import workflow_folder
 from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
-from goldcross.runs import join_run
-from goldcross.study.frozen import Plan
-from goldcross.study.plan import DEFAULTS, make_plan
-from goldcross.training.spare import holds_result
+from goldcross.jobs.locks import join_run
+from goldcross.runs.plan import Plan
+from goldcross.runs.planner import DEFAULTS, make_plan
+from goldcross.jobs.spare import holds_result
 
 
 def load_plan():

@@ -2,7 +2,7 @@
 
 import json
 
-from goldcross.study.duration import duration, seconds_on_cpu
+from goldcross.jobs.duration import duration, seconds_on_cpu
 
 # Where no GPU was asked for, a study this short may fall back to the CPU. It says that it does.
 LONGEST_FALLBACK_SECONDS = 3600

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from goldcross.study.resources import Machine, has_nvidia_card, more_memory, more_time
-from goldcross.study.trials import trials_before
+from goldcross.jobs.resources import Machine, has_nvidia_card, more_memory, more_time
+from goldcross.runs.trials import trials_before
 
 if not workflow.is_main_process:
     # A group has asked for what one cell needs, so its cells take turns.

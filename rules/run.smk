@@ -4,11 +4,12 @@ import atexit
 import json
 import time
 
-from goldcross.files import RUN_VARIABLE
-from goldcross.jobs import end_process, logged_errors
-from goldcross.runs import claim_folder, record_code, wait_for_other_reports
-from goldcross.study.outlook import outlook, require_nothing_to_fetch, require_room_to_start
-from goldcross.training.spare import discard_spare
+from goldcross.base.files import RUN_VARIABLE
+from goldcross.base.process import end_process
+from goldcross.jobs.runner import logged_errors
+from goldcross.jobs.locks import claim_folder, record_code, wait_for_other_reports
+from goldcross.runs.outlook import outlook, require_nothing_to_fetch, require_room_to_start
+from goldcross.jobs.spare import discard_spare
 
 # The stages that end in an answer: the rule that lists its files, and what to call the first.
 ANSWERS = {

@@ -1,5 +1,5 @@
 from goldcross.analysis.study import analyse_study
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     inputs, outputs = snakemake.input, dict(snakemake.output.items())

@@ -1,5 +1,5 @@
 from goldcross.analysis.labelers import assess_labelers
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     assess_labelers(

@@ -1,4 +1,4 @@
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 from goldcross.study.checks import write_stamp
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 from goldcross.paper.compare import compare_with_paper
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:

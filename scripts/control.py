@@ -1,4 +1,4 @@
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 from goldcross.labeling.controls import write_control
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:

@@ -1,8 +1,9 @@
+from goldcross.base.process import no_collecting
 from goldcross.data.sources import Source
-from goldcross.jobs import job, no_collecting
+from goldcross.jobs.runner import job
 
 with no_collecting():
-    from goldcross.labeling.embed import write_embeddings
+    from goldcross.encoders.embed import write_embeddings
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     source = Source(snakemake.input.source, snakemake.config["resources"], spec["layout"])

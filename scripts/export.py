@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from goldcross.answers import new_answer
-from goldcross.jobs import job
-from goldcross.model.export import export_models
+from goldcross.jobs.answers import new_answer
+from goldcross.jobs.runner import job
+from goldcross.training.export import export_models
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     inputs, results = dict(snakemake.input.items()), Path(snakemake.params.results)

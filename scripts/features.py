@@ -1,7 +1,8 @@
-from goldcross.jobs import job, no_collecting
+from goldcross.base.process import no_collecting
+from goldcross.jobs.runner import job
 
 with no_collecting():
-    from goldcross.training.features import write_features
+    from goldcross.encoders.features import write_features
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     write_features(

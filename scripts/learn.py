@@ -1,9 +1,10 @@
 from pathlib import Path
 
-from goldcross.jobs import job, no_collecting
+from goldcross.base.process import no_collecting
+from goldcross.jobs.runner import job
 
 with no_collecting():
-    from goldcross.model.learn import learn_part
+    from goldcross.training.fit import learn_part
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     learn_part(

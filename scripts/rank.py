@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from goldcross.answers import new_answer
-from goldcross.jobs import job
+from goldcross.jobs.answers import new_answer
+from goldcross.jobs.runner import job
 from goldcross.report.audit import write_audit
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:

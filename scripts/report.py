@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 from goldcross.report.page import write_pages
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:

@@ -1,5 +1,5 @@
-from goldcross.jobs import job
-from goldcross.labeling.scores import write_scores
+from goldcross.core.zero_shot import write_scores
+from goldcross.jobs.runner import job
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     write_scores(spec, snakemake.output[0], **snakemake.input)

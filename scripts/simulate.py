@@ -1,4 +1,4 @@
-from goldcross.jobs import job
+from goldcross.jobs.runner import job
 from goldcross.report.testbed import write_testbed
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:

@@ -1,7 +1,9 @@
 from pathlib import Path
 
-from goldcross.jobs import job, log, no_collecting, rerun_command
-from goldcross.training.spare import holds_result, put_in_place, spare_of
+from goldcross.base.logs import log
+from goldcross.base.process import no_collecting
+from goldcross.jobs.runner import job, rerun_command
+from goldcross.jobs.spare import holds_result, put_in_place, spare_of
 
 with job(snakemake.log[0], snakemake.params.spec) as spec:
     metrics = snakemake.output.metrics

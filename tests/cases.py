@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from helpers import make_dataset
 
+from goldcross.base.files import write_arrays
 from goldcross.decision.case import Case
-from goldcross.files import write_arrays
 
 RULE = {"covers": None, "threshold": "prevalence", "filter": "none", "projection": "map"}
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from goldcross.base.files import read_arrays, read_json, write_arrays
 from goldcross.data.dataset import Dataset
-from goldcross.files import read_arrays, read_json, write_arrays
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"

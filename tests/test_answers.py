@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from goldcross.answers import finish_replacements, is_in_place, new_answer
-from goldcross.files import write_text
+from goldcross.base.files import write_text
+from goldcross.jobs.answers import finish_replacements, is_in_place, new_answer
 
 NAMES = ("fit.txt", "model/a/weights", "model/a/card")
 KEPT = {"model/a/notes": "mine", "model/renamed/weights": "earlier"}

@@ -15,6 +15,8 @@ from helpers import SHARED, make_dataset, needs_samples, picture, save_picture
 from hypothesis import given
 from hypothesis import strategies as st
 
+from goldcross.base.errors import StudyError
+from goldcross.core.question import Question, positions
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.index import index_images
@@ -22,8 +24,6 @@ from goldcross.data.intake import take_in
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.data.splits import stratified_cut
-from goldcross.errors import StudyError
-from goldcross.labeling.question import Question, positions
 from goldcross.study.schema import Data
 
 PICTURES = np.stack([picture(np.random.default_rng(seed)) for seed in range(6)])

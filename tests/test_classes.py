@@ -13,7 +13,7 @@ from layouts import (
     write_table,
 )
 
-from goldcross.errors import StudyError
+from goldcross.base.errors import StudyError
 
 __all__ = ["in_tmp_path"]
 HEADER = ["image", "label"]

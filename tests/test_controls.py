@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from helpers import make_dataset
 
+from goldcross.core.question import Question
 from goldcross.labeling.controls import control_labels
-from goldcross.labeling.question import Question
 
 COUNT = 40_000
 RNG = np.random.default_rng(0)

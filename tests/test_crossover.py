@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from goldcross import find_crossover
-from goldcross.analysis.gains import DRAWS, paired_gains
-from goldcross.analysis.resampling import influence, resampling_noise
-from goldcross.analysis.scaling import scaling_exponent
+from goldcross.analysis.gains import paired_gains
+from goldcross.core.gains import DRAWS
+from goldcross.core.resampling import influence, resampling_noise
+from goldcross.core.scaling import scaling_exponent
 from goldcross.paper import published
 
 GOLD, WEAK = published.TABLE_1.index.tolist(), published.TABLE_1.columns.tolist()

@@ -9,11 +9,11 @@ import pytest
 import torch
 from helpers import STUDENT, learnable
 
-from goldcross.hardware import Hardware, claim_hardware
-from goldcross.methods import lessons
+from goldcross.base.hardware import Hardware, claim_hardware
+from goldcross.core.training_sets import lessons
 from goldcross.training import cuda_graphs, loop
 from goldcross.training.batches import Images
-from goldcross.training.recipes import Recipe
+from goldcross.training.settings import Recipe
 from goldcross.training.students import Student
 
 STEPS = 40

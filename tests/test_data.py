@@ -12,6 +12,8 @@ from helpers import SHARED, needs_samples, picture, save_picture
 from hypothesis import given
 from hypothesis import strategies as st
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import write_json
 from goldcross.data.annotations import Annotations
 from goldcross.data.intake import annotate, take_in
 from goldcross.data.labels import build_dataset
@@ -19,8 +21,6 @@ from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
 from goldcross.data.splits import make_splits
 from goldcross.data.survey import Survey
-from goldcross.errors import StudyError
-from goldcross.files import write_json
 
 PICTURES = np.stack([picture(np.random.default_rng(seed)) for seed in range(6)])
 COLUMNS = dict.fromkeys(("image", "label", "group", "split"))

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from goldcross.analysis.backtest import scored_draws, summary
-from goldcross.data.folds import deal_folds
+from goldcross.base.errors import StudyError
+from goldcross.core.fold_auc import FoldAUC
+from goldcross.core.folds import deal_folds
 from goldcross.decision.advice import write_advice
-from goldcross.decision.tally import Tally
-from goldcross.errors import StudyError
-from goldcross.methods import USUAL_CANDIDATES
+from goldcross.labeling.methods import USUAL_CANDIDATES
 
 EVEN = np.arange(600) % 2
 
@@ -104,7 +104,7 @@ def test_an_aucs_interval_covers_at_about_its_rate_also_in_groups(copies, auc):
     rng, truth = np.random.default_rng(0), np.repeat(np.arange(40) % 2 == 1, copies)
     gap, covered = {0.76: 1, 0.92: 2}[auc], []
     for _ in range(300):
-        tally = Tally(truth[:, None], np.repeat(np.arange(40), copies))
+        tally = FoldAUC(truth[:, None], np.repeat(np.arange(40), copies))
         scores = gap * truth + np.repeat(rng.normal(size=40), copies)
         tally.add("a", np.arange(len(truth)), scores[:, None], [0])
         low, high = tally.measure([0]).interval("a")
@@ -122,7 +122,7 @@ def test_a_macro_aucs_interval_covers_where_classes_err_together(exclusive):
         else:
             truth = rng.normal(size=(96, 1)) + 0.5 * rng.normal(size=(96, 10)) > 0.5
             scores = truth + 0.9 * rng.normal(size=(96, 1)) + 0.436 * rng.normal(size=(96, 10))
-        tally, classes = Tally(truth, np.arange(96)), list(range(truth.shape[1]))
+        tally, classes = FoldAUC(truth, np.arange(96)), list(range(truth.shape[1]))
         tally.add("a", np.arange(96), scores, classes)
         low, high = tally.measure(classes).interval("a")
         covered.append(low < (0.8068 if exclusive else 0.7602) < high)

@@ -14,12 +14,12 @@ from huggingface_hub import close_session, constants
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from goldcross import files, hub
-from goldcross.causes import cause
+from goldcross.base import files, hub
+from goldcross.base.causes import cause
+from goldcross.base.errors import StudyError
 from goldcross.data import download as downloader
 from goldcross.data.builtin import Copy, Download
 from goldcross.data.download import download
-from goldcross.errors import StudyError
 
 CONTENT = np.random.default_rng(0).bytes(1_000_000)
 PAGE = b"<html>Quota exceeded</html>"

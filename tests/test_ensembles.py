@@ -9,9 +9,9 @@ from cases import RULE, simulate
 from helpers import ROOT, edit
 from sklearn.metrics import roc_auc_score
 
-from goldcross.errors import StudyError
+from goldcross.base.errors import StudyError
 from goldcross.labeling.labeler import Labeler
-from goldcross.study.plan import make_plan
+from goldcross.runs.planner import make_plan
 
 LABELS = np.arange(1200) % 2
 

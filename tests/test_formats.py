@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from test_data import INDEX, PICTURES, build, from_table, in_tmp_path, labels_of, write_folders
 
+from goldcross.base.errors import StudyError
 from goldcross.data import sources
 from goldcross.data.decode import decode
-from goldcross.errors import StudyError
 
 __all__ = ["in_tmp_path"]
 # Neither black nor white occurs, so that stretching a picture to its own range would show.

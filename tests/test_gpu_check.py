@@ -8,8 +8,8 @@ import pytest
 import torch
 from helpers import edit, launch
 
-from goldcross.gpu_check import gpu_problem
-from goldcross.hardware import claim_hardware
+from goldcross.base.gpu_check import gpu_problem
+from goldcross.base.hardware import claim_hardware
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")
 

@@ -10,10 +10,10 @@ from PIL import Image
 from test_formats import dicom
 from typer.testing import CliRunner
 
+from goldcross.base.errors import StudyError
 from goldcross.cli import app
-from goldcross.errors import StudyError
+from goldcross.runs.planner import make_plan
 from goldcross.study.file import read_study
-from goldcross.study.plan import make_plan
 
 pytestmark = pytest.mark.usefixtures("project")
 

@@ -13,12 +13,12 @@ from layouts import CLASSES, in_tmp_path, read, smooth
 from PIL import Image
 from test_formats import DEEP, GREY, dicom, encoded
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import write_json
 from goldcross.data.decode import decode
 from goldcross.data.depth import DeepImage, shared_scale
 from goldcross.data.pixels import write_pixels
 from goldcross.data.sources import Source
-from goldcross.errors import StudyError
-from goldcross.files import write_json
 from goldcross.model.exported import ExportedModel
 
 __all__ = ["in_tmp_path"]

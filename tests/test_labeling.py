@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import read_arrays, write_arrays
+from goldcross.core.hard_labels import collapse_warning, weak_labels
+from goldcross.core.question import Question
 from goldcross.data.draw import draw_cell
-from goldcross.errors import StudyError
-from goldcross.files import read_arrays, write_arrays
 from goldcross.labeling.labeler import write_weak_labels
-from goldcross.labeling.question import Question
 from goldcross.labeling.score_file import read_score_file
-from goldcross.labeling.weak import collapse_warning, weak_labels
 
 NO_GOLD = np.empty(0, int)
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from test_formats import encoded
 
+from goldcross.base.errors import StudyError
 from goldcross.data.decode import decode, squared
 from goldcross.data.depth import jpeg_side
 from goldcross.data.same_pixels import same_pixels
-from goldcross.errors import StudyError
 
 
 def photo(width, height, seed=0):

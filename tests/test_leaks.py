@@ -23,6 +23,9 @@ from layouts import (
 from PIL import Image
 from test_formats import dicom
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import read_json, write_arrays
+from goldcross.core.twins import nearest_neighbours
 from goldcross.data.copies import similar_thumbnails
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode
@@ -30,10 +33,7 @@ from goldcross.data.intake import take_in
 from goldcross.data.look_alikes import look_alike_pairs, saved_file, write_look_alikes
 from goldcross.data.sources import Source
 from goldcross.decision.advice import write_advice
-from goldcross.errors import StudyError
-from goldcross.files import read_json, write_arrays
 from goldcross.study.schema import Data
-from goldcross.twins import nearest_neighbours
 
 __all__ = ["in_tmp_path"]
 HEADER = ["image", "label"]

@@ -9,12 +9,13 @@ from cases import make_case, simulate, stored
 from helpers import learnable, train_cell
 from sklearn.metrics import roc_auc_score
 
+from goldcross.core.question import Question
+from goldcross.core.training_sets import WeakLabels, lessons
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.estimator import predict_held_out
-from goldcross.labeling.forward import mixing_matrix
-from goldcross.labeling.question import Question
-from goldcross.methods import METHODS, PROBE, WeakLabels, lessons
-from goldcross.model.choose import plan_part
+from goldcross.decision.fit_parts import plan_part
+from goldcross.labeling.methods import METHODS, PROBE
+from goldcross.noise.forward import mixing_matrix
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.losses import batch_loss
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
-from goldcross.metrics import accuracy, calibration_error, class_aucs, macro_auc
+from goldcross.core.metrics import accuracy, calibration_error, class_aucs, macro_auc
 
 
 @given(st.integers(0, 10**6), st.integers(2, 50))

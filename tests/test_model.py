@@ -8,11 +8,11 @@ from helpers import picture
 from PIL import Image
 from scipy.special import expit, logit
 
-from goldcross.errors import StudyError
-from goldcross.model.calibration import calibrate
-from goldcross.model.export import export_model
+from goldcross.base.errors import StudyError
+from goldcross.core.calibration import calibrate
 from goldcross.model.exported import ExportedModel
 from goldcross.training.checkpoints import save_student
+from goldcross.training.export import export_model
 from goldcross.training.students import Student
 
 

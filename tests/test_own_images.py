@@ -10,7 +10,7 @@ import pytest
 from helpers import STUDENT, edit, launch, write_clip, write_project
 from sklearn.metrics import roc_auc_score
 
-from goldcross.methods import METHODS
+from goldcross.labeling.methods import METHODS
 
 STUDY = f"""\
 datasets:

@@ -65,7 +65,7 @@ def test_a_profile_is_found_from_any_folder_and_sets_the_cores(tmp_path, monkeyp
 
 
 def test_only_training_and_labeling_import_torch():
-    modules = ("goldcross", "goldcross.cli", "goldcross.study.plan", "goldcross.report.page")
+    modules = ("goldcross", "goldcross.cli", "goldcross.runs.planner", "goldcross.report.page")
     assert {"torch", "snakemake"}.isdisjoint(imported_by(*modules, "goldcross.analysis.labelers"))
 
 

@@ -7,8 +7,8 @@ import pytest
 from goldcross.analysis.effects import effects
 from goldcross.analysis.estimates import Estimate, Scores
 from goldcross.analysis.frames import ARM, even_grid
-from goldcross.analysis.gains import seed_draws
 from goldcross.analysis.noise import noise_costs
+from goldcross.core.gains import seed_draws
 from goldcross.paper import published, tables
 from goldcross.paper.claims import judge_claims
 from goldcross.paper.run import Run

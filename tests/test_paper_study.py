@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from helpers import ROOT, SHARED, edit, launch, needs_samples
 
-from goldcross.errors import StudyError
-from goldcross.files import read_json
+from goldcross.base.errors import StudyError
+from goldcross.base.files import read_json
 from goldcross.report import PAPER_TABLES
-from goldcross.study import outlook as outlooks
-from goldcross.study.frozen import Plan
-from goldcross.study.plan import make_plan
+from goldcross.runs import outlook as outlooks
+from goldcross.runs.plan import Plan
+from goldcross.runs.planner import make_plan
 
 CONFIG = {"study": "paper", "resources": "resources", "keep_results": False}
 pytestmark = pytest.mark.usefixtures("project")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from goldcross.analysis.frames import ARM, read_frame, write_frame
 from goldcross.analysis.labelers import assess_labelers
 from goldcross.analysis.study import analyse_study
-from goldcross.files import write_arrays, write_json
+from goldcross.base.files import write_arrays, write_json
 from goldcross.report import READABLE_TABLES
 from goldcross.report.figures import write_figures
 from goldcross.report.formats import as_latex, as_markdown

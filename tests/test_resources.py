@@ -19,12 +19,12 @@ from hypothesis import strategies as st
 
 from goldcross.analysis.frames import ARM, write_frame
 from goldcross.analysis.unfinished import read_cells
-from goldcross.errors import StudyError
-from goldcross.gpu_slots import take_slots
-from goldcross.study import memory
-from goldcross.study.plan import make_plan
-from goldcross.study.resources import Machine, more_time
-from goldcross.study.status import cells_at_once, predict_seconds
+from goldcross.base.errors import StudyError
+from goldcross.base.gpu_slots import take_slots
+from goldcross.jobs import memory
+from goldcross.jobs.resources import Machine, more_time
+from goldcross.runs.planner import make_plan
+from goldcross.runs.status import cells_at_once, predict_seconds
 
 CARDS = {"a": 10_000, "b": 10_000}  # Nine slots each.
 

@@ -23,7 +23,7 @@ from layouts import (
 )
 from PIL import Image
 
-from goldcross.errors import StudyError
+from goldcross.base.errors import StudyError
 
 __all__ = ["in_tmp_path"]
 HEADER = ["image", "label"]

@@ -9,9 +9,9 @@ from helpers import edit, launch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goldcross.analysis.crossover import locate
 from goldcross.analysis.gains import paired_gains
-from goldcross.search.steps import Search
+from goldcross.analysis.search import Search
+from goldcross.core.crossover import locate
 
 COUNTS = [10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, STUDENT, edit
 
-from goldcross.errors import StudyError
+from goldcross.base.errors import StudyError
+from goldcross.runs.plan import Plan
+from goldcross.runs.planner import make_plan
 from goldcross.study.file import read_study
-from goldcross.study.frozen import Plan
-from goldcross.study.plan import make_plan
 
 STUDY = Path("tiny.yaml")
 CONFIG = {"study": STUDY, "resources": "resources", "keep_results": False}

@@ -11,18 +11,19 @@ from helpers import STUDENT, learnable, train_cell
 from safetensors.torch import save_file
 from torch.utils.flop_counter import FlopCounterMode
 
-from goldcross.catalog import SMALLEST_SIDE, STUDENTS
+from goldcross.base.catalog import SMALLEST_SIDE, STUDENTS
+from goldcross.base.errors import StudyError
+from goldcross.base.files import read_arrays
+from goldcross.base.hardware import Hardware, claim_hardware
+from goldcross.core.training_sets import lessons
 from goldcross.data.draw import draw_cell
-from goldcross.errors import StudyError
-from goldcross.files import read_arrays
-from goldcross.hardware import Hardware, claim_hardware
-from goldcross.methods import lessons
+from goldcross.encoders.features import write_features
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints
 from goldcross.training.coverage import PartlySeen, trace_whole_image
-from goldcross.training.features import write_features
 from goldcross.training.loop import learning_rate, predict, train
-from goldcross.training.recipes import Recipe, choose_recipe
+from goldcross.training.recipes import choose_recipe
+from goldcross.training.settings import Recipe
 from goldcross.training.students import Student, check_student
 
 CPU = torch.device("cpu")

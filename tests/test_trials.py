@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, STUDENT, edit, launch
 
-from goldcross.errors import StudyError
-from goldcross.model.trial import try_student
-from goldcross.study.plan import make_plan
-from goldcross.study.trials import trials_before
+from goldcross.base.errors import StudyError
+from goldcross.runs.planner import make_plan
+from goldcross.runs.trials import trials_before
+from goldcross.training.trial import try_student
 
 pytestmark = pytest.mark.usefixtures("project")
 

@@ -17,17 +17,17 @@ from helpers import make_dataset, write_clip
 from PIL import Image
 from scipy.special import softmax
 
-from goldcross import catalog, hub
+from goldcross.base import catalog, hub
+from goldcross.base.errors import StudyError
+from goldcross.base.files import read_arrays
+from goldcross.core.question import Question
+from goldcross.core.zero_shot import zero_shot_scores
 from goldcross.data.index import index_images
 from goldcross.data.sources import Source
-from goldcross.errors import StudyError
-from goldcross.files import read_arrays
-from goldcross.labeling import embed
-from goldcross.labeling.prompts import write_classifier
-from goldcross.labeling.question import Question
-from goldcross.labeling.scores import zero_shot_scores
-from goldcross.labeling.vlm import load_model
-from goldcross.labeling.weights import fetch_labeler
+from goldcross.encoders import embed
+from goldcross.encoders.prompts import write_classifier
+from goldcross.encoders.vlm import load_model
+from goldcross.encoders.weights import fetch_labeler
 
 PROMPTS = {
     "templates": ["a {} spot", "{}"],

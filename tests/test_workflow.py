@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from tiny_study import CELLS, ONE_CELL, RESULTS, redone, run
 
 import goldcross
-from goldcross.files import read_arrays
+from goldcross.base.files import read_arrays
 
 pytestmark = pytest.mark.usefixtures("finished")
 

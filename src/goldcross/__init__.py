@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from goldcross.analysis.crossover import Crossover, find_crossover
+    from goldcross.analysis.crossover import find_crossover
+    from goldcross.core.crossover import Crossover
     from goldcross.noise import find_label_errors
 
 __all__ = ["Crossover", "find_crossover", "find_label_errors"]

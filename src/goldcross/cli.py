@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from goldcross.errors import StudyError
-from goldcross.places import workflow_folder
+from goldcross.base.errors import StudyError
+from goldcross.base.places import workflow_folder
 
 if TYPE_CHECKING:
-    from goldcross.study.frozen import Plan
+    from goldcross.runs.plan import Plan
 
 _SNAKEMAKE = (sys.executable, "-m", "snakemake")
 
@@ -157,7 +157,7 @@ def search(
     ] = 4,
 ) -> None:
     """Find a grid's crossover, and train only the cells that narrow it."""
-    from goldcross.search.rounds import search
+    from goldcross.runs.search import search
 
     def make(targets: list[Path]) -> None:
         options = _quietly(snakemake_arguments(arguments or []))
@@ -176,7 +176,7 @@ def search(
 @command
 def status(arguments: Arguments = None) -> None:
     """Count the cells that are done, failed, stale and left, and estimate the time to go."""
-    from goldcross.study.status import describe_status
+    from goldcross.runs.status import describe_status
 
     with _plain_errors():
         print(describe_status(_plan("status", arguments or [])))
@@ -185,7 +185,7 @@ def status(arguments: Arguments = None) -> None:
 def _plan(command: str, arguments: list[str]) -> "Plan":
     import yaml
 
-    from goldcross.study.plan import make_plan
+    from goldcross.runs.planner import make_plan
 
     settings, options = _parse(arguments)
     if any(word.startswith("--configfile") for word in options):
@@ -197,7 +197,8 @@ def _plan(command: str, arguments: list[str]) -> "Plan":
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    from goldcross.jobs import log_to_terminal, user_errors
+    from goldcross.base.logs import log_to_terminal
+    from goldcross.base.process import user_errors
 
     log_to_terminal()
     with user_errors():

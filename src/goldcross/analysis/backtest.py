@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, STUDENT
-from goldcross.analysis.gains import NEGLIGIBLE_GAIN
-from goldcross.decision.verdicts import SURE
-from goldcross.methods import GOLD_ONLY
+from goldcross.core.gains import NEGLIGIBLE_GAIN
+from goldcross.core.verdicts import GOLD_ONLY, SURE
 
 RULES = ["goldcross", "paper", "paper_fitted", "always_merge", "never_merge"]
 _DRAW = [*(key for key in ARM if key not in ("control", "method")), "n_gold", "n_weak", "seed"]

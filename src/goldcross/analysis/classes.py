@@ -6,11 +6,13 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.crossover import locate
+from goldcross.analysis.frames import read_logits
 from goldcross.analysis.gains import paired_gains
-from goldcross.analysis.resampling import class_influence, read_logits, resampling_noise
-from goldcross.data.dataset import Dataset, scorable
-from goldcross.files import Settings
+from goldcross.base.files import Settings
+from goldcross.core.crossover import locate
+from goldcross.core.metrics import scorable
+from goldcross.core.resampling import class_influence, resampling_noise
+from goldcross.data.dataset import Dataset
 
 COLUMNS = [
     *("class", "n_test", "estimate", "low", "high", "status", "after", "before"),

@@ -5,9 +5,10 @@ import math
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, write_frame
+from goldcross.base.errors import StudyError, listing
+from goldcross.base.files import Location, Settings, read_json
+from goldcross.base.fingerprints import canonical, fingerprint
 from goldcross.data.dataset import Dataset
-from goldcross.errors import StudyError, listing
-from goldcross.files import Location, Settings, canonical, fingerprint, read_json
 
 _COLUMNS = [
     *("n_gold", "n_weak", "seed", "auc", "path", "accuracy", "calibration_error"),

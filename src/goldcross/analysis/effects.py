@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import ARM, arms
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 
 COLUMNS = ["setting", "against", "regime", "points", "effect", "low", "high"]
 # Each setting is compared with the paper's plain choice.

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.gains import DRAWS, INTERVAL, Gains, paired_gains, seed_draws
-from goldcross.analysis.scaling import scaling_exponent
+from goldcross.analysis.gains import paired_gains
+from goldcross.core.gains import DRAWS, INTERVAL, Gains, seed_draws
+from goldcross.core.scaling import scaling_exponent
 
 POINT = ["n_gold", "n_weak"]
 CEILING_MAX_GOLD = 50

@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from goldcross.files import Location, Settings, escape_formula, unescape_formula, write_text
+from goldcross.base.files import (
+    Location,
+    Settings,
+    escape_formula,
+    intact,
+    unescape_formula,
+    write_text,
+)
 
 STUDENT = ["dataset", "student", "recipe", "draw"]
 # An arm is one way to use weak labels, across gold counts, weak counts and seeds.
@@ -80,3 +88,9 @@ def even_grid(points: pd.DataFrame) -> pd.DataFrame:
     reach = mixed.groupby("n_weak").n_gold.nunique()
     patchy = reach.index[reach < mixed.n_gold.nunique()]
     return points[~points.n_weak.isin(patchy)] if len(patchy) < len(reach) else points
+
+
+def read_logits(metrics_file: str) -> np.ndarray:
+    path = Path(metrics_file).with_name("predictions.npz")
+    with intact(path), np.load(path) as predictions:
+        return predictions["logits"]

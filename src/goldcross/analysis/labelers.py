@@ -8,15 +8,15 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from goldcross import metrics
 from goldcross.analysis.frames import write_frame
-from goldcross.analysis.gains import INTERVAL
-from goldcross.analysis.resampling import influence, resampling_noise, share_influence
+from goldcross.base.files import Location, Settings, read_arrays
+from goldcross.core import metrics
+from goldcross.core.gains import INTERVAL
+from goldcross.core.hard_labels import collapse_warning
+from goldcross.core.question import Question
+from goldcross.core.resampling import influence, resampling_noise, share_influence
 from goldcross.data.dataset import Dataset
-from goldcross.files import Location, Settings, read_arrays
 from goldcross.labeling.labeler import Labeler
-from goldcross.labeling.question import Question
-from goldcross.labeling.weak import collapse_warning
 
 _MISTAKES_SHOWN = 24
 _COLUMNS = {

@@ -6,7 +6,7 @@ import pandas as pd
 
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import ARM, STUDENT, arms
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 
 COLUMNS = ["n_weak", "regime", "points", "auc", "against", "step", "low", "high", "projects"]
 # Each has one more flaw than the last.

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis import backtest, classes, effects, noise
-from goldcross.analysis.crossover import locate
 from goldcross.analysis.estimates import Scores
-from goldcross.analysis.frames import ARM, arms, even_grid, read_frame, write_frame
-from goldcross.analysis.gains import DRAWS, NEGLIGIBLE_GAIN, Gains
-from goldcross.analysis.resampling import influence, read_logits, resampling_noise
+from goldcross.analysis.frames import ARM, arms, even_grid, read_frame, read_logits, write_frame
 from goldcross.analysis.unfinished import read_cells
+from goldcross.base.files import Location, Settings, write_arrays
+from goldcross.core.crossover import locate
+from goldcross.core.gains import DRAWS, NEGLIGIBLE_GAIN, Gains
+from goldcross.core.resampling import influence, resampling_noise
 from goldcross.data.dataset import Dataset
-from goldcross.files import Location, Settings, write_arrays
 
 _COLUMNS = {
     "gains": [

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, STUDENT, read_frame
-from goldcross.files import Location
+from goldcross.base.files import Location
 
 
 def read_cells(tables: Location) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from goldcross.audit.flips import flip_rows, transition_rows
 from goldcross.audit.lists import gold_list, weak_list
+from goldcross.base.files import Location, Settings, write_json
 from goldcross.decision.case import Case
 from goldcross.decision.shift import told_apart
-from goldcross.files import Location, Settings, write_json
 from goldcross.labeling.labeler import Labeler
 
 

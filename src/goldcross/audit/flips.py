@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from goldcross.analysis.gains import DRAWS, INTERVAL
+from goldcross.base.files import Settings
+from goldcross.core.gains import DRAWS, INTERVAL
+from goldcross.core.question import Question
 from goldcross.decision.case import Case
-from goldcross.files import Settings
-from goldcross.labeling.question import Question
 from goldcross.noise.dependence import image_dependence
 from goldcross.noise.posterior import flip_matrix, shifted_threshold
 from goldcross.noise.transitions import Transition, cost_of_groups, estimate_transition

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from goldcross.analysis.gains import INTERVAL
+from goldcross.base.files import Settings
+from goldcross.core.gains import INTERVAL
+from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.decision.case import Case
-from goldcross.files import Settings
-from goldcross.labeling.question import Question
 from goldcross.labeling.suspects import second_opinion
 from goldcross.noise.confident import find_label_errors
 from goldcross.noise.crossval import out_of_sample_probabilities

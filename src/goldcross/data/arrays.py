@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from goldcross.errors import StudyError, listing
+from goldcross.base.errors import StudyError, listing
 
 ARRAY_SUFFIXES = (".npz", ".h5", ".hdf5", ".h5.gz")
 _IMAGE_KEY = re.compile(r"(?:(\w+)_)?(?:images|x)|(?:images|x)_(\w+)", re.IGNORECASE)

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from goldcross.base.errors import StudyError, listing
+from goldcross.base.files import Settings
 from goldcross.data.finder import parse
 from goldcross.data.header import is_row_number
 from goldcross.data.label_cells import UNCERTAIN_FLAGS
 from goldcross.data.names import FLAGS, column_key, split_in_cell, split_named, words
 from goldcross.data.tables import Table
-from goldcross.errors import StudyError, listing
-from goldcross.files import Settings
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
 LABEL_NAMES |= {"category", "finding", "findings", "findinglabels", "gold", "groundtruth"}

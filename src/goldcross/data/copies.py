@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.fft import dctn
 
+from goldcross.base.files import read_arrays, write_arrays
+from goldcross.base.fingerprints import fingerprint
+from goldcross.core.twins import nearest_neighbours, pairs_before_a_gap
 from goldcross.data.survey import THUMBNAIL_SIDE, Survey
-from goldcross.files import fingerprint, read_arrays, write_arrays
-from goldcross.twins import nearest_neighbours, pairs_before_a_gap
 
 _MOST_DIFFERENCE = 0.2  # Between the thumbnails of two copies, as a share of their contrast.
 _GAP = 0.4  # And as a share of the distance to the next most similar picture.

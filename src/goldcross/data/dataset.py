@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from goldcross.base.files import Location, read_arrays, write_arrays
+from goldcross.base.fingerprints import fingerprint
 from goldcross.data.depth import Scales
-from goldcross.files import Location, fingerprint, read_arrays, write_arrays
 
-MIN_IMAGES_PER_SIDE = 3
 UNUSED = "unused"  # The split of an image that would leak a test image into training.
 
 
@@ -72,8 +72,3 @@ class Dataset:
         # With `keep_results`, a study may still hold a file from before scales were stored.
         scales = json.loads(str(arrays.get("scales", "{}")))
         return cls(**arrays | plain | {"scales": scales})
-
-
-def scorable(targets: np.ndarray) -> np.ndarray:
-    """Which columns have enough positives and negatives for an AUC."""
-    return np.minimum(targets.sum(axis=0), (~targets).sum(axis=0)) >= MIN_IMAGES_PER_SIDE

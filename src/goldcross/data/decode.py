@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
+from goldcross.base.errors import StudyError, refuse
 from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
 from goldcross.data.index import Index, digest
 from goldcross.data.pictures import read_picture, shown
 from goldcross.data.sources import Content, Source
-from goldcross.errors import StudyError, refuse
 
 _IMAGES_PER_WORKER = 16
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goldcross.errors import StudyError
+from goldcross.base.errors import StudyError
 
 MAX_PIXELS = 80_000_000
 TOO_MANY_PIXELS = f"has more than {MAX_PIXELS:,} pixels. Shrink it, or cut a slide into tiles."

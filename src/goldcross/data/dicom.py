@@ -7,8 +7,8 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from goldcross.base.errors import StudyError
 from goldcross.data.depth import MAX_PIXELS, TOO_MANY_PIXELS, DeepImage
-from goldcross.errors import StudyError
 
 HEADER_BYTES = 132
 IDENTITY_TAGS = ("PatientID", "StudyInstanceUID", "SeriesInstanceUID", "PatientName")

@@ -8,11 +8,11 @@ from pathlib import Path
 import requests
 from filelock import FileLock
 
-from goldcross.causes import cause, certificate_cure
+from goldcross.base.causes import cause, certificate_cure
+from goldcross.base.errors import StudyError, refuse
+from goldcross.base.files import MAKE_ROOM, atomic, byte_size, checksum, require_room
+from goldcross.base.logs import log
 from goldcross.data.builtin import Copy, Download
-from goldcross.errors import StudyError, refuse
-from goldcross.files import MAKE_ROOM, atomic, byte_size, checksum, require_room
-from goldcross.jobs import log
 
 # Zenodo refuses the default agent. Sizes and ranges must be those of the file itself.
 _HEADERS = {

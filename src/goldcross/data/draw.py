@@ -9,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
+from goldcross.base.fingerprints import fingerprint
+from goldcross.core.strata import stratified_order
 from goldcross.data.dataset import Dataset
-from goldcross.files import fingerprint
 
 Count = int | Literal["all"]
 MAX_VALIDATION_IMAGES = 4096
@@ -58,20 +59,3 @@ def random_keys(sorted_digests: np.ndarray, salt: int | str) -> np.ndarray:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
     return keys
-
-
-def stratified_order(targets: np.ndarray) -> np.ndarray:
-    """One image of every class first; after that, every prefix keeps the class shares."""
-    sizes = targets.sum(axis=0)
-    strata, due = rarest_class(targets), np.empty(len(targets))
-    for stratum in np.unique(strata):
-        members = np.flatnonzero(strata == stratum)
-        due[members] = (np.arange(len(members)) + 0.5) / len(members)
-    due[targets.argmax(axis=0)[sizes > 0]] = 0
-    return np.argsort(due, kind="stable")
-
-
-def rarest_class(targets: np.ndarray) -> np.ndarray:
-    """Of each row's classes, or -1 where it has none."""
-    rarest = np.where(targets, targets.sum(axis=0), len(targets) + 1).argmin(axis=1)
-    return np.where(targets.any(axis=1), rarest, -1)

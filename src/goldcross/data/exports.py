@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import atomic
+from goldcross.base.fingerprints import fingerprint
 from goldcross.data.sources import Source, is_side_file, readable
-from goldcross.errors import StudyError
-from goldcross.files import atomic, fingerprint
 
 EXPORT_SUFFIXES = (".json", ".xml")
 # Roboflow and CVAT put these beside the images that they export.

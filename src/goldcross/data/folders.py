@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 
+from goldcross.base.errors import StudyError, listing
 from goldcross.data.annotations import Annotations
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_labels
 from goldcross.data.group_clues import is_group_name
 from goldcross.data.names import SPLIT_NAMES, key, split_named, words
 from goldcross.data.sources import Source, is_container, readable
 from goldcross.data.spellings import means_no_label
-from goldcross.errors import StudyError, listing
 
 Folders = tuple[str, ...]
 

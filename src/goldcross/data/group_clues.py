@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from goldcross.base.errors import StudyError, line_numbers
 from goldcross.data.finder import Folders, parse
 from goldcross.data.names import column_key, key, split_named
 from goldcross.data.sources import is_container
 from goldcross.data.tables import Table
-from goldcross.errors import StudyError, line_numbers
 
 _GROUP_NAME = re.compile(r"(group|patient|subject|case|lesion|slide|wsi)(id|no\.?|number|#)?")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-4]\d)|\d([.,]\d{1,5})?e\+1[1-9]")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from goldcross.core.twins import components, is_collapsed
 from goldcross.data.group_clues import Clue
 from goldcross.data.group_evidence import Evidence, weigh_clue
-from goldcross.twins import components, is_collapsed
 
 _FEWEST_USUAL_GROUPS = 8
 

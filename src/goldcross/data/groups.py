@@ -6,14 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
+from goldcross.base.errors import StudyError, counted, listing
+from goldcross.core.twins import components, without_whole_classes
 from goldcross.data.annotations import Annotations
 from goldcross.data.copies import near_copies
 from goldcross.data.group_clues import Clue
 from goldcross.data.group_search import Grouping, search_clues, unpadded
 from goldcross.data.names import key
 from goldcross.data.survey import Survey
-from goldcross.errors import StudyError, counted, listing
-from goldcross.twins import components, without_whole_classes
 
 
 def find_groups(

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from goldcross.base.errors import StudyError, listing
+from goldcross.base.files import Location, Settings, checksum, read_json, write_json
+from goldcross.base.fingerprints import fingerprint
+from goldcross.base.logs import log, progress
 from goldcross.data.arrays import ARRAY_SUFFIXES
 from goldcross.data.dicom import identity_of, is_dicom
 from goldcross.data.sources import PICTURE_SUFFIXES, Content, Refusal, Source, readable
-from goldcross.errors import StudyError, listing
-from goldcross.files import Location, Settings, checksum, fingerprint, read_json, write_json
-from goldcross.jobs import log, progress
 
 Index = dict[str, int]
 

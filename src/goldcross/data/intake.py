@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from goldcross.base.errors import StudyError, counted, listing
+from goldcross.base.files import Location, Settings, read_json
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin.readers import read_builtin
 from goldcross.data.dataset import Dataset
@@ -22,8 +24,6 @@ from goldcross.data.sources import Source
 from goldcross.data.spellings import tidy_labels
 from goldcross.data.splits import Splits
 from goldcross.data.survey import Survey, survey_images
-from goldcross.errors import StudyError, counted, listing
-from goldcross.files import Location, Settings, read_json
 
 _MOST_CONFLICTS = 0.1  # As a share of the labelled pictures.
 

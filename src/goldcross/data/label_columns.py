@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable
 
+from goldcross.base.errors import StudyError, line_numbers, listing
+from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.columns import LABEL_NAMES, READER_WORDS, Columns, are_numbered, holds_flags
 from goldcross.data.label_cells import UNCERTAIN_FLAGS, name_reader
 from goldcross.data.names import FLAGS, column_key, is_missing, key, words
 from goldcross.data.spellings import ASK_ABOUT_UNCERTAIN
 from goldcross.data.tables import Table
-from goldcross.errors import StudyError, line_numbers, listing
-from goldcross.files import Settings
 
 ReadLabel = Callable[[list[str]], list[str] | None]  # None where the row gives no label.
 

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from goldcross.base.errors import StudyError, counted, line_numbers, listing, refuse
+from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
-from goldcross.data.columns import (
-    Columns,
-    find_columns,
-    holds_flags,
-)
+from goldcross.data.columns import Columns, find_columns, holds_flags
 from goldcross.data.finder import ImageFinder
 from goldcross.data.group_clues import is_group_name, require_filled_down, require_whole_ids
 from goldcross.data.label_cells import ERROR_CELLS, is_broken
@@ -26,8 +24,6 @@ from goldcross.data.names import (
 )
 from goldcross.data.readings import Reading, combine_readings
 from goldcross.data.tables import Table, read_table
-from goldcross.errors import StudyError, counted, line_numbers, listing, refuse
-from goldcross.files import Settings
 
 _MOST_ERRORS, _MOST_SPLITS_LISTED = 0.05, 8
 _BOX_COLUMNS = {"xmin", "x", "x1", "bbox", "box", "w"}

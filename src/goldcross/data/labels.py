@@ -4,6 +4,8 @@ from collections import Counter
 
 import numpy as np
 
+from goldcross.base.errors import StudyError, listing, suggestion
+from goldcross.base.files import Location, Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import random_keys
@@ -11,8 +13,6 @@ from goldcross.data.index import Index
 from goldcross.data.look_alikes import look_alike_note, saved_file, saved_pairs
 from goldcross.data.names import in_class_order, key
 from goldcross.data.splits import Splits, make_splits
-from goldcross.errors import StudyError, listing, suggestion
-from goldcross.files import Location, Settings
 
 
 def build_dataset(

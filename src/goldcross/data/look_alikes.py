@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from goldcross.data.dataset import UNUSED, Dataset
-from goldcross.errors import StudyError
-from goldcross.files import Location, Settings, read_arrays, read_json, write_json
-from goldcross.twins import (
+from goldcross.base.errors import StudyError
+from goldcross.base.files import Location, Settings, read_arrays, read_json, write_json
+from goldcross.core.twins import (
     chance_of_a_gap,
     components,
     is_collapsed,
@@ -17,6 +16,7 @@ from goldcross.twins import (
     pairs_before_a_gap,
     without_whole_classes,
 )
+from goldcross.data.dataset import UNUSED, Dataset
 
 FORMAT = 1
 # A few close twins, or many less close ones. Each test has the ratio of a twin's distance to the

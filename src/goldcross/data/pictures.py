@@ -5,10 +5,10 @@ import io
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
+from goldcross.base.errors import StudyError
 from goldcross.data.depth import MAX_PIXELS, TOO_MANY_PIXELS, DeepImage, Scales, scale_of
 from goldcross.data.dicom import is_dicom, read_dicom
 from goldcross.data.sources import Content, Refusal
-from goldcross.errors import StudyError
 
 STORED_SIZE = "stored size"  # In a picture's `info`: its size before a JPEG was reduced.
 _DIMMEST_DEEP_COLOUR = 64

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from goldcross.base.files import Location, atomic, require_room
+from goldcross.base.logs import progress
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode_rows, squared
 from goldcross.data.depth import jpeg_side
 from goldcross.data.sources import Source
-from goldcross.files import Location, atomic, require_room
-from goldcross.jobs import progress
 
 
 def write_pixels(

@@ -14,10 +14,10 @@ from typing import IO
 
 import numpy as np
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import MAKE_ROOM, Location, Settings, is_disk_full
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_images
 from goldcross.data.dicom import HEADER_BYTES, is_dicom
-from goldcross.errors import StudyError
-from goldcross.files import MAKE_ROOM, Location, Settings, is_disk_full
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from goldcross.base.errors import StudyError, line_numbers, listing, refuse
 from goldcross.data.annotations import Annotations
 from goldcross.data.names import FLAGS, key, words
-from goldcross.errors import StudyError, line_numbers, listing, refuse
 
 ASK_ABOUT_UNCERTAIN = "Say how to read them with `uncertain: absent`, `present` or `unlabelled`."
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from goldcross.base.errors import StudyError, counted
+from goldcross.base.files import Location, Settings, read_json
+from goldcross.base.logs import log
+from goldcross.core.twins import components
 from goldcross.data.annotations import Annotations
 from goldcross.data.dataset import UNUSED
 from goldcross.data.index import Index, digest
-from goldcross.errors import StudyError, counted
-from goldcross.files import Location, Settings, read_json
-from goldcross.jobs import log
-from goldcross.twins import components
 
 FORMAT = 1
 DEFAULT_SHARES = {"test": 0.2, "validation": 0.1}

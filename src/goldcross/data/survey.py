@@ -8,15 +8,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import read_arrays, write_arrays
+from goldcross.base.fingerprints import fingerprint
+from goldcross.base.logs import progress
 from goldcross.data.decode import decode_images
 from goldcross.data.depth import DeepImage, Scales, shared_scale
 from goldcross.data.dicom import is_dicom
 from goldcross.data.index import Index
 from goldcross.data.pictures import STORED_SIZE, read_picture, shown
 from goldcross.data.sources import Content, Source
-from goldcross.errors import StudyError
-from goldcross.files import fingerprint, read_arrays, write_arrays
-from goldcross.jobs import progress
 
 THUMBNAIL_SIDE = 16
 _SAMPLE_SIDE = 48

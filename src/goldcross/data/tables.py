@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from goldcross.base.errors import StudyError, listing, refuse, suggestion
+from goldcross.base.files import unescape_formula
 from goldcross.data.exports import EXPORT_SUFFIXES, read_export
 from goldcross.data.finder import ImageFinder, Match, parse
 from goldcross.data.header import ROWS_SEARCHED, Header, Rows, find_header
 from goldcross.data.label_cells import is_broken
 from goldcross.data.names import column_key, is_missing, key, split_named
 from goldcross.data.workbook import WORKBOOK_SUFFIXES, read_sheets
-from goldcross.errors import StudyError, listing, refuse, suggestion
-from goldcross.files import unescape_formula
 
 _SEPARATORS = ",;\t|"
 # What Excel writes beside UTF-8. Western text would often be taken for Windows-1250, so not that.

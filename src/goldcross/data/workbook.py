@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from goldcross.errors import StudyError
+from goldcross.base.errors import StudyError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _LEAST_ROUNDED = 10**15  # A spreadsheet keeps 15 digits of a number.

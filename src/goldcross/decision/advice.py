@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from goldcross.analysis.gains import INTERVAL, NEGLIGIBLE_GAIN
+from goldcross.base.errors import listing
+from goldcross.base.files import Location, Settings, write_json
+from goldcross.core.folds import fold_count
+from goldcross.core.gains import INTERVAL, NEGLIGIBLE_GAIN
+from goldcross.core.hard_labels import collapse_warning
+from goldcross.core.verdicts import papers_rule, verdict
 from goldcross.data.draw import random_keys
-from goldcross.data.folds import fold_count
-from goldcross.decision.belief import Belief, Outlook
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import FOLDS, LABELER, CrossValidation, Evidence
+from goldcross.decision.posterior import CurvePosterior, Forecast
 from goldcross.decision.replay import FORECAST_REACH
 from goldcross.decision.shift import told_apart
-from goldcross.decision.verdicts import papers_rule, verdict
-from goldcross.errors import listing
-from goldcross.files import Location, Settings, write_json
-from goldcross.labeling.weak import collapse_warning
 
 _FEWEST_FOR_A_CLASS = 5  # On each side.
 _NEAR_CHANCE = 0.6
@@ -28,7 +28,7 @@ def write_advice(spec: Settings, inputs: Settings, output: Location) -> None:
     whole.require_two_classes(spec["dataset"])
     validation = CrossValidation(whole.given(whole.gold, whole.weak), spec["methods"])
     evidence, picked = validation.evidence(), choose(validation)
-    beliefs = {name: Belief(evidence, name) for name in whole.labelers}
+    beliefs = {name: CurvePosterior(evidence, name) for name in whole.labelers}
     budget = spec["budget"] or evidence.n_gold
     decisions = [_decision(validation, name, belief) for name, belief in beliefs.items()]
     settling = max(row["labels_to_settle"] or 0 for row in decisions)
@@ -57,7 +57,7 @@ def write_advice(spec: Settings, inputs: Settings, output: Location) -> None:
     write_json(output, content)
 
 
-def _decision(validation: CrossValidation, labeler: str, belief: Belief) -> Settings:
+def _decision(validation: CrossValidation, labeler: str, belief: CurvePosterior) -> Settings:
     evidence, today = validation.evidence(), belief.after(0)
     measured, accuracy = evidence.measured, validation.accuracy(labeler)
     own = Candidate(LABELER, labeler)
@@ -84,11 +84,11 @@ def _cross_validated(evidence: Evidence, labeler: str) -> Settings:
     return {name: evidence.measured.auc.get(head) for name, head in heads.items()}
 
 
-def _verdict(outlook: Outlook) -> Settings:
+def _verdict(outlook: Forecast) -> Settings:
     return {"verdict": verdict(outlook.p_helps), "p_helps": outlook.p_helps}
 
 
-def _aucs(outlook: Outlook) -> Settings:
+def _aucs(outlook: Forecast) -> Settings:
     drawn = {"student_auc": outlook.gold_only, "merged_auc": outlook.merged, "gain": outlook.gain}
     return {key: value for name, draws in drawn.items() for key, value in _spread(name, draws)}
 
@@ -98,7 +98,7 @@ def _spread(name: str, draws: np.ndarray) -> Iterator[tuple[str, float]]:
     return zip([name, f"{name}_low", f"{name}_high"], values, strict=True)
 
 
-def _forecast(belief: Belief, n_gold: int, budget: int) -> Iterator[Settings]:
+def _forecast(belief: CurvePosterior, n_gold: int, budget: int) -> Iterator[Settings]:
     for more in np.unique(np.linspace(0, budget, _FORECAST_STEPS + 1).round()).astype(int).tolist():
         outlook = belief.after(more)
         bought = outlook.gold_only - belief.after(0).gold_only
@@ -114,14 +114,14 @@ def _class_verdicts(validation: CrossValidation) -> Iterator[Settings]:
         for labeler in case.labelers if fewest[column] >= _FEWEST_FOR_A_CLASS else ():
             evidence = validation.evidence([column])
             row = {"labeler": labeler, "class": case.dataset.classes[column]}
-            row |= _verdict(Belief(evidence, labeler).after(0)) | _cross_validated(
+            row |= _verdict(CurvePosterior(evidence, labeler).after(0)) | _cross_validated(
                 evidence, labeler
             )
             own = evidence.measured.auc[Candidate(LABELER, labeler)]
             yield row | {"labeler_auc": own, "n_gold": int(positives[column])}
 
 
-def _remarks(case: Case, name: str, today: Outlook) -> Iterator[str]:
+def _remarks(case: Case, name: str, today: Forecast) -> Iterator[str]:
     labeler = case.labelers[name]
     if not case.n_weak:
         yield "Every image has a gold label, so weak labels have nothing to add."

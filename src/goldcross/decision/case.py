@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goldcross.base.errors import StudyError, listing
+from goldcross.base.files import Settings, read_arrays
+from goldcross.core.linear import fit_head
+from goldcross.core.training_sets import TrainingSet, lessons
+from goldcross.core.verdicts import GOLD_ONLY
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import random_keys
-from goldcross.errors import StudyError, listing
-from goldcross.files import Settings, read_arrays
 from goldcross.labeling.labeler import Labeler, read_features
-from goldcross.linear import fit_head
-from goldcross.methods import GOLD_ONLY, Lesson, label_kind, lessons
+from goldcross.labeling.methods import label_kind
 
 _MOST_WEAK_IMAGES = 4096  # A linear head learns no more from more, so these stand for all.
 
@@ -99,10 +101,12 @@ class Case:
         weight = len(weak) / len(drawn) if len(drawn) else 1
         return Case(dataset, features, labelers, weight)
 
-    def lessons(self, candidate: Candidate, gold: np.ndarray, weak: np.ndarray) -> list[Lesson]:
+    def lessons(
+        self, candidate: Candidate, gold: np.ndarray, weak: np.ndarray
+    ) -> list[TrainingSet]:
         labeler = self.labelers.get(str(candidate.labeler)) if len(weak) else None
         labels = labeler.label(label_kind(candidate.method), gold) if labeler else None
         return lessons(candidate.method, self.dataset.targets, gold, weak, labels)
 
-    def head(self, lessons: list[Lesson]) -> np.ndarray:
+    def head(self, lessons: list[TrainingSet]) -> np.ndarray:
         return fit_head(self.features, lessons, self.weak_weight)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from goldcross.core.fold_auc import to_auc
 from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import LABELER, CrossValidation
-from goldcross.decision.tally import to_auc
 
 _BY_FAVOUR = ("relabel", "finetune", "balanced", "soft", "merge", "forward", "clean")
 _LEAD, _ERRORS = 0.01, 1.65  # In AUC, beyond so many standard errors.

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goldcross import metrics
+from goldcross.core import metrics
+from goldcross.core.fold_auc import FoldAUC, Measured
+from goldcross.core.folds import deal_folds
+from goldcross.core.strata import stratified_order
 from goldcross.data.dataset import Dataset
-from goldcross.data.draw import stratified_order
-from goldcross.data.folds import deal_folds
 from goldcross.decision.case import Candidate, Case
-from goldcross.decision.tally import Measured, Tally
 
 FOLDS = 5
 # Beside the candidates: points of the learning curve, and each labeler's starting points.
@@ -51,7 +51,7 @@ class CrossValidation:
         merges = [Candidate("merge", name) for name in case.labelers]
         self._predictors = list(dict.fromkeys([*self.candidates, *merges]))
         truth, groups = case.dataset.targets[case.gold], case.groups[case.gold]
-        self._tally = Tally(truth, groups)
+        self._tally = FoldAUC(truth, groups)
         self._supports: dict[Hashable, list[np.ndarray]] = defaultdict(list)
         self._weak_supports: dict[str, np.ndarray] = {}
         self._right: dict[str, list[np.ndarray]] = defaultdict(list)

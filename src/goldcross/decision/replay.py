@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from goldcross import metrics
 from goldcross.analysis.frames import write_frame
-from goldcross.analysis.gains import INTERVAL
+from goldcross.base.files import Location, Settings
+from goldcross.base.logs import progress
+from goldcross.core import metrics
+from goldcross.core.gains import INTERVAL
 from goldcross.data.draw import Count, draw_cell
-from goldcross.decision.belief import Belief
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import CrossValidation
-from goldcross.files import Location, Settings
-from goldcross.jobs import progress
-from goldcross.methods import USUAL_CANDIDATES
+from goldcross.decision.posterior import CurvePosterior
+from goldcross.labeling.methods import USUAL_CANDIDATES
 
 FORECAST_REACH = 10  # Times the gold labels at hand.
 
@@ -37,7 +37,7 @@ def _replay(
     if not (validation.classes and len(weak)):
         return
     evidence, picked = validation.evidence(), choose(validation)
-    belief, test = Belief(evidence, labeler), dataset.labelled_in("test")
+    belief, test = CurvePosterior(evidence, labeler), dataset.labelled_in("test")
 
     def tested(candidate: Candidate) -> float:
         head = case.head(case.lessons(candidate, gold, weak))

@@ -5,10 +5,10 @@ These are the only weak labels that read the pool's true ones.
 
 import numpy as np
 
+from goldcross.base.files import Location, Settings, read_arrays, write_arrays
+from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import random_keys
-from goldcross.files import Location, Settings, read_arrays, write_arrays
-from goldcross.labeling.question import Question
 
 
 def write_control(

@@ -6,22 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
+from goldcross.base.files import Location, Settings, read_arrays, write_arrays
+from goldcross.base.logs import log
+from goldcross.core.ensemble import combine, member_answers
+from goldcross.core.folds import deal_folds
+from goldcross.core.hard_labels import AGREE, collapse_warning, weak_labels
+from goldcross.core.linear import condense
+from goldcross.core.probe import normal_ranks, probe_scores
+from goldcross.core.question import Question
+from goldcross.core.thresholds import probabilities
+from goldcross.core.training_sets import WeakLabels, empty_array
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell
-from goldcross.data.folds import deal_folds
-from goldcross.files import Location, Settings, read_arrays, write_arrays
-from goldcross.jobs import log
-from goldcross.labeling.ensemble import combine, member_answers
-from goldcross.labeling.forward import mixing_matrix
-from goldcross.labeling.probe import normal_ranks, probe_scores
-from goldcross.labeling.question import Question
 from goldcross.labeling.suspects import second_opinion
-from goldcross.labeling.thresholds import probabilities
-from goldcross.labeling.weak import AGREE, collapse_warning, weak_labels
-from goldcross.linear import condense
-from goldcross.methods import WeakLabels, nothing
 from goldcross.noise.confident import find_label_errors
 from goldcross.noise.crossval import FOLDS
+from goldcross.noise.forward import mixing_matrix
 
 
 def write_weak_labels(
@@ -37,7 +37,7 @@ def write_weak_labels(
     """
     dataset, kind = Dataset.load(labels), spec.get("kind", "hard")
     gold = draw_cell(dataset, n_weak=0, **spec["gold"])[0] if spec["gold"] else np.empty(0, int)
-    condensed = read_features(features, dataset) if features else nothing()
+    condensed = read_features(features, dataset) if features else empty_array()
     labeler = Labeler(dataset, spec, read_arrays(scores)["scores"], condensed, condensed)
     arrays = vars(labeler.label(kind, gold))
     if kind != "probe":
@@ -61,8 +61,10 @@ class Labeler:
     dataset: Dataset
     settings: Settings  # covers, threshold, filter and projection, and an ensemble's `ensemble`
     scores: np.ndarray  # (images, answers), and for an ensemble, a third axis of members
-    features: np.ndarray = field(default_factory=nothing)  # What its probe reads.
-    student_features: np.ndarray = field(default_factory=nothing)  # What its labels are judged by.
+    features: np.ndarray = field(default_factory=empty_array)  # What its probe reads.
+    student_features: np.ndarray = field(
+        default_factory=empty_array
+    )  # What its labels are judged by.
 
     @cached_property
     def question(self) -> Question:
@@ -111,7 +113,7 @@ class Labeler:
             )
             keep, given = keep.copy(), self.question.as_labels(answers[pool])
             keep[pool] &= ~find_label_errors(given, opinion).reshape(len(pool), -1)
-        mixing = self._mixing(gold) if kind == "forward" else nothing()
+        mixing = self._mixing(gold) if kind == "forward" else empty_array()
         return WeakLabels(self._project(answers), self._project(keep), mixing)
 
     def _mixing(self, gold: np.ndarray) -> np.ndarray:

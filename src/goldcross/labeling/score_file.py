@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from goldcross.base.errors import StudyError, listing, refuse
+from goldcross.base.files import Settings
+from goldcross.core.question import Question, positions
 from goldcross.data.dataset import Dataset
 from goldcross.data.finder import ImageFinder
 from goldcross.data.names import column_key
 from goldcross.data.tables import Table, read_table
-from goldcross.errors import StudyError, listing, refuse
-from goldcross.files import Settings
-from goldcross.labeling.question import Question, positions
 
 
 def read_score_file(

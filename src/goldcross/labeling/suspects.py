@@ -6,9 +6,9 @@ would vouch for every one. This head reads the student's features, and learns fr
 
 import numpy as np
 
+from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import random_keys
-from goldcross.labeling.question import Question
 from goldcross.noise.crossval import out_of_sample_probabilities
 
 _MOST_WEAK_FITTED = 8192

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from goldcross.base.errors import StudyError, listing
+from goldcross.base.files import intact, read_json
 from goldcross.data.decode import squared
 from goldcross.data.depth import DeepImage, other_units
 from goldcross.data.pictures import read_picture, shown
 from goldcross.data.sources import Content
-from goldcross.errors import StudyError, listing
-from goldcross.files import intact, read_json
 from goldcross.model import format_1
 
 FORMAT = 2

@@ -9,12 +9,12 @@ from typing import TextIO
 
 import numpy as np
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import escape_formula
+from goldcross.base.logs import progress
 from goldcross.data.decode import decode_images
 from goldcross.data.index import index_images
 from goldcross.data.sources import Source
-from goldcross.errors import StudyError
-from goldcross.files import escape_formula
-from goldcross.jobs import progress
 from goldcross.model.exported import ExportedModel
 
 _BATCH = 16

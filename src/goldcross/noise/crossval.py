@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from goldcross.data.folds import deal_folds
+from goldcross.core.folds import deal_folds
 from goldcross.noise.inputs import as_labels
 
 FOLDS = 4

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.isotonic import IsotonicRegression
 
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 from goldcross.noise.confident import find_label_errors
 from goldcross.noise.crossval import out_of_sample_probabilities
 from goldcross.noise.posterior import flip_matrix, noisy_posterior, shifted_threshold

@@ -10,12 +10,12 @@ from math import inf, nan
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.crossover import locate
 from goldcross.analysis.effects import effect_by_regime
 from goldcross.analysis.estimates import Estimate
-from goldcross.analysis.gains import Gains
-from goldcross.errors import listing
-from goldcross.files import Settings
+from goldcross.base.errors import listing
+from goldcross.base.files import Settings
+from goldcross.core.crossover import locate
+from goldcross.core.gains import Gains
 from goldcross.paper import published
 from goldcross.paper.run import Run
 from goldcross.paper.statistics import Bracketed, Finding, smallest, unlogged, widest_gap

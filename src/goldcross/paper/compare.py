@@ -7,7 +7,7 @@ import pandas as pd
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import read_frame, write_frame
 from goldcross.analysis.unfinished import read_cells
-from goldcross.files import Location, Settings, read_arrays
+from goldcross.base.files import Location, Settings, read_arrays
 from goldcross.paper import tables
 from goldcross.paper.claims import judge_claims
 from goldcross.paper.run import Run

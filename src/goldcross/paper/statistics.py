@@ -6,9 +6,9 @@ from itertools import permutations
 
 import numpy as np
 
-from goldcross.analysis.crossover import crossings
 from goldcross.analysis.estimates import Estimate
-from goldcross.analysis.gains import INTERVAL, Gains
+from goldcross.core.crossover import crossings
+from goldcross.core.gains import INTERVAL, Gains
 
 
 @dataclass(frozen=True)

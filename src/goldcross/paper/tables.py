@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.crossover import locate
 from goldcross.analysis.estimates import POINT, Estimate, Scores
-from goldcross.files import Settings
+from goldcross.base.files import Settings
+from goldcross.core.crossover import locate
 from goldcross.paper import published
 from goldcross.paper.run import Run
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from goldcross.analysis.frames import rows_by_dataset, select, write_frame
 from goldcross.audit.lists import GOLD
+from goldcross.base.files import Settings, read_json, write_text
 from goldcross.data.dataset import Dataset
-from goldcross.files import Settings, read_json, write_text
 from goldcross.report.gallery import with_pictures
 from goldcross.report.render import render
 from goldcross.report.words import score

@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from goldcross.analysis.backtest import RULES
-from goldcross.decision.verdicts import SURE
+from goldcross.core.verdicts import SURE
 from goldcross.report import drawing
 from goldcross.report.results import Results
 from goldcross.report.words import count, score

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from goldcross.analysis.frames import ARM, arms, even_grid, select
-from goldcross.files import Settings
-from goldcross.methods import PROBE
+from goldcross.base.files import Settings
+from goldcross.labeling.methods import PROBE
 from goldcross.report import drawing
 from goldcross.report.results import Results
 from goldcross.report.words import arm_slug, arm_title, count

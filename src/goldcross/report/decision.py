@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from goldcross.analysis.frames import rows_by_dataset, select, write_frame
+from goldcross.base.files import Settings, read_json, write_text
 from goldcross.data.dataset import Dataset
-from goldcross.decision.sheet import write_sheet
-from goldcross.files import Settings, read_json, write_text
 from goldcross.report.drawing import save_figure, themed
 from goldcross.report.forecast import forecast_figure
 from goldcross.report.render import data_url, render
+from goldcross.report.sheet import write_sheet
 from goldcross.report.words import between, count, score
 
 _MEASURED = {

@@ -1,6 +1,6 @@
 """Draw every figure of a study. Add one with a module and a line in `FIGURES`."""
 
-from goldcross.files import Location, Settings, atomic
+from goldcross.base.files import Location, Settings, atomic
 from goldcross.report.backtest import backtest_figures
 from goldcross.report.classes import class_figures
 from goldcross.report.confusion import confusion_figures

@@ -8,8 +8,8 @@ import pandas as pd
 from PIL import Image
 
 from goldcross.analysis.frames import read_frame, select
+from goldcross.base.files import Location, Settings, map_array, write_text
 from goldcross.data.dataset import Dataset
-from goldcross.files import Location, Settings, map_array, write_text
 from goldcross.report.render import data_url, render
 
 _THUMBNAIL = (160, 160)

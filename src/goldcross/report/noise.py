@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from goldcross.analysis.estimates import Scores
 from goldcross.analysis.frames import ARM, STUDENT
 from goldcross.analysis.noise import controls_of, shared_values
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 from goldcross.report import drawing
 from goldcross.report.results import Results
 from goldcross.report.words import CONTROLS, arm_slug, arm_title, count, noise_step

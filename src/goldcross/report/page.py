@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, arms, read_frame, select
-from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
-from goldcross.errors import listing
-from goldcross.files import Location, Settings, read_json, write_text
-from goldcross.methods import PROBE
+from goldcross.base.errors import listing
+from goldcross.base.files import Location, Settings, read_json, write_text
+from goldcross.core.metrics import MIN_IMAGES_PER_SIDE, scorable
+from goldcross.data.dataset import Dataset
+from goldcross.labeling.methods import PROBE
 from goldcross.report.classes import classes_name
 from goldcross.report.confusion import confusion_name
 from goldcross.report.curves import curves_name

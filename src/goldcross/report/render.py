@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 from goldcross.report.formats import markdown_text
 
 _TEMPLATES = jinja2.Environment(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from goldcross.analysis.frames import read_frame
 from goldcross.analysis.unfinished import read_cells
-from goldcross.files import Location
+from goldcross.base.files import Location
 from goldcross.report import PAPER_CSVS, READABLE_TABLES
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, select
-from goldcross.analysis.gains import NEGLIGIBLE_GAIN
-from goldcross.files import Location, Settings, write_text
+from goldcross.base.files import Location, Settings, write_text
+from goldcross.core.gains import NEGLIGIBLE_GAIN
 from goldcross.report import PAPER_CSVS
 from goldcross.report.backtest import backtest_row
 from goldcross.report.formats import as_latex, as_markdown

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy.special import expit
 
 from goldcross.analysis.frames import write_frame
-from goldcross.files import Settings, atomic, write_text
+from goldcross.base.files import Settings, atomic, write_text
 from goldcross.noise.posterior import flip_matrix, noisy_posterior
 from goldcross.noise.testbed import run_testbed
 from goldcross.report.drawing import save_figure, styles_for, themed

@@ -7,7 +7,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from goldcross.analysis.frames import arms
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 from goldcross.report import drawing
 from goldcross.report.results import Results
 from goldcross.report.words import arm_slug, arm_title, count, score

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.frames import ARM, even_grid, select
-from goldcross.analysis.gains import NEGLIGIBLE_GAIN
 from goldcross.analysis.noise import STEPS
-from goldcross.errors import listing
-from goldcross.files import Settings
+from goldcross.base.errors import listing
+from goldcross.base.files import Settings
+from goldcross.core.gains import NEGLIGIBLE_GAIN
 
 _USUAL = {"filter": "none", "projection": "map", "control": "none", "draw": "stratified"}
 _USUAL |= {"method": "merge", "recipe": "fair"}

@@ -4,19 +4,21 @@ import os
 from collections import defaultdict
 from dataclasses import asdict, replace
 
-from goldcross.catalog import pinned
-from goldcross.files import Settings, fingerprint
-from goldcross.methods import PROBE
-from goldcross.model.parts import FINAL
-from goldcross.study.cells import Cell, Cells
+from goldcross.base.catalog import pinned
+from goldcross.base.files import Settings
+from goldcross.base.fingerprints import fingerprint
+from goldcross.jobs.graph import Output
+from goldcross.jobs.resources import cell_demand
+from goldcross.labeling.methods import PROBE
+from goldcross.study.cells import Cells
 from goldcross.study.checks import check_labelers
 from goldcross.study.data_plan import DataPlan
-from goldcross.study.graph import Output
 from goldcross.study.inputs import Inputs
 from goldcross.study.report_plan import add_gallery
-from goldcross.study.resources import cell_demand
 from goldcross.study.student_plan import add_features, add_weights
+from goldcross.training.parts import FINAL
 from goldcross.training.recipes import choose_recipe
+from goldcross.training.settings import Cell
 
 _FIT_LENGTH = 2 / 3  # Of a cell's, as `fit` trains four students.
 _UNFILTERED = {"filter": "none", "projection": "map"}

@@ -2,16 +2,17 @@
 
 from dataclasses import asdict
 
-from goldcross.catalog import pinned
-from goldcross.files import Settings, fingerprint
-from goldcross.study.cells import Cell
+from goldcross.base.catalog import pinned
+from goldcross.base.files import Settings
+from goldcross.base.fingerprints import fingerprint
+from goldcross.jobs.graph import Graph, Output
+from goldcross.jobs.resources import cell_demand
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
-from goldcross.study.graph import Graph, Output
 from goldcross.study.labeler_plan import LabelerPlan
-from goldcross.study.resources import cell_demand
 from goldcross.study.student_plan import add_weights
 from goldcross.training.recipes import choose_recipe
+from goldcross.training.settings import Cell
 
 _BYTES_PER_PREDICTION = 200  # With its spare copy.
 

@@ -1,49 +1,17 @@
 """Expand a study's experiments into cells, with no cell twice."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
-from goldcross.data.draw import Count
-from goldcross.labeling.weak import AGREE
-from goldcross.methods import label_kind
+from goldcross.core.hard_labels import AGREE
+from goldcross.labeling.methods import label_kind
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Experiment
+from goldcross.training.settings import Cell
 
 _NEED_A_PROJECTION = ("projected", "entrywise", "entrywise-projected")
 _NOT_PROJECTED = ("oracle", "entrywise")
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One training run. A setting that plays no part in it is None."""
-
-    dataset: str
-    student: str
-    labeler: str | None
-    filter: str | float | None
-    projection: str | None
-    control: str | None
-    method: str | None
-    recipe: str
-    draw: str
-    n_gold: Count
-    n_weak: Count
-    seed: int
-
-    def gold_only(self) -> "Cell":
-        blank = dict.fromkeys(("labeler", "filter", "projection", "control", "method"))
-        return replace(self, n_weak=0, **blank)  # type: ignore[arg-type]
-
-    @property
-    def folder(self) -> str:
-        """Defaults are left out, so that a new setting moves no finished cell."""
-        share = f"top{self.filter}" if isinstance(self.filter, float) else self.filter
-        unusual = [w for w in (share, self.projection, self.control) if w not in ("none", "map")]
-        source = "+".join(filter(None, [self.labeler, self.method, *unusual])) or "gold-only"
-        recipe = self.recipe if self.draw == "stratified" else f"{self.recipe}+{self.draw}"
-        counts = f"gold-{self.n_gold}_weak-{self.n_weak}_seed-{self.seed}"
-        return f"{self.dataset}/{self.student}/{recipe}/{source}/{counts}"
 
 
 Cells = dict[Cell, list[str]]  # With the experiments that each belongs to.

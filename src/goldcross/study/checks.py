@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from goldcross.data.dataset import MIN_IMAGES_PER_SIDE, Dataset, scorable
-from goldcross.errors import StudyError
-from goldcross.files import Location, Settings, write_text
-from goldcross.labeling.question import Question, positions
+from goldcross.base.errors import StudyError
+from goldcross.base.files import Location, Settings, write_text
+from goldcross.core.metrics import MIN_IMAGES_PER_SIDE, scorable
+from goldcross.core.question import Question, positions
+from goldcross.data.dataset import Dataset
 
 MIN_TEST_IMAGES = 30
 

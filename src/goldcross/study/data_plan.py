@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from goldcross.base.files import Settings
+from goldcross.base.fingerprints import fingerprint
 from goldcross.data import draw
 from goldcross.data.builtin import Builtin, load_builtin
 from goldcross.data.dataset import Dataset
 from goldcross.data.intake import searches_for_groups, take_in
 from goldcross.data.look_alikes import saved_file
 from goldcross.data.sources import Source
-from goldcross.files import Settings, fingerprint
-from goldcross.study.cells import Cell, Cells, gather
+from goldcross.jobs.graph import Graph, Output
+from goldcross.study.cells import Cells, gather
 from goldcross.study.file import StudyFile
-from goldcross.study.graph import Graph, Output
+from goldcross.training.settings import Cell
 
 _BYTES_PER_LISTED_IMAGE = 400
 

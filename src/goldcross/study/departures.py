@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from goldcross.catalog import LABELERS
+from goldcross.base.catalog import LABELERS
+from goldcross.base.errors import listing
 from goldcross.data.builtin import load_builtin
-from goldcross.errors import listing
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Experiment, Labeler, Study
 

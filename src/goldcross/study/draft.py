@@ -10,14 +10,14 @@ import jinja2
 import numpy as np
 import yaml
 
-from goldcross.catalog import LABELERS, LICENCES, SMALLEST_SIDE
+from goldcross.base.catalog import LABELERS, LICENCES, SMALLEST_SIDE
+from goldcross.base.errors import StudyError
+from goldcross.base.files import Settings, is_disk_full, write_text
 from goldcross.data.columns import LABEL_NAMES
 from goldcross.data.intake import Intake, require_text_names, take_in
 from goldcross.data.names import FLAGS, column_key, key
 from goldcross.data.sources import Source
-from goldcross.errors import StudyError
-from goldcross.files import Settings, is_disk_full, write_text
-from goldcross.study.plan import DEFAULTS
+from goldcross.runs.planner import DEFAULTS
 from goldcross.study.schema import DEFAULT_STUDENT, Data
 from goldcross.study.variants import as_name
 

@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from goldcross.errors import StudyError, refuse, suggestion
+from goldcross.base.errors import StudyError, refuse, suggestion
 from goldcross.study.schema import Study
 from goldcross.study.values import UnknownKeyError
 

@@ -4,23 +4,24 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
-from goldcross.catalog import SMALLEST_SIDE, STUDENTS
-from goldcross.errors import StudyError
-from goldcross.files import Settings, read_json
+from goldcross.base.catalog import SMALLEST_SIDE, STUDENTS
+from goldcross.base.errors import StudyError
+from goldcross.base.files import Settings, read_json
+from goldcross.jobs.graph import Graph, Output
+from goldcross.jobs.spare import holds_result
+from goldcross.runs.plan import Plan
 from goldcross.study.advice_plan import add_replays, add_scouts
 from goldcross.study.cell_plan import add_cell
-from goldcross.study.cells import Cell, Cells
+from goldcross.study.cells import Cells
 from goldcross.study.checks import check_dataset, check_pool
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
-from goldcross.study.frozen import Plan
-from goldcross.study.graph import Graph, Output
 from goldcross.study.inputs import Inputs
 from goldcross.study.labeler_plan import LabelerPlan
 from goldcross.study.report_plan import Parts, add_reports
 from goldcross.study.selection import select_cells
 from goldcross.study.student_plan import add_features
-from goldcross.training.spare import holds_result
+from goldcross.training.settings import Cell
 
 _AFTER_CHECK = ("fetch_labeler", "embed", "prompts", "control", "train", "collect", "assess")
 

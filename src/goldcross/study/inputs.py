@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from goldcross.jobs.graph import Graph
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
-from goldcross.study.graph import Graph
 from goldcross.study.labeler_plan import LabelerPlan
 
 

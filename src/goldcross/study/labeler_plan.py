@@ -3,22 +3,23 @@
 import re
 from pathlib import Path
 
-from goldcross.catalog import LABELERS, LICENCES, pinned
+from goldcross.base.catalog import LABELERS, LICENCES, pinned
+from goldcross.base.errors import suggestion
+from goldcross.base.files import Settings
+from goldcross.base.fingerprints import fingerprint
+from goldcross.core.hard_labels import NEEDS_PROBABILITIES
+from goldcross.core.question import Question
+from goldcross.core.thresholds import are_probabilities
 from goldcross.data.index import digest, fingerprint_folder
-from goldcross.errors import suggestion
-from goldcross.files import Settings, fingerprint
-from goldcross.labeling.formats import OPEN_CLIP, TRANSFORMERS, model_format
-from goldcross.labeling.question import Question
+from goldcross.encoders.formats import OPEN_CLIP, TRANSFORMERS, model_format
+from goldcross.jobs.graph import Graph, Output
+from goldcross.jobs.resources import embedding_demand
+from goldcross.labeling.methods import label_kind
 from goldcross.labeling.score_file import read_score_file
-from goldcross.labeling.thresholds import are_probabilities
-from goldcross.labeling.weak import NEEDS_PROBABILITIES
-from goldcross.methods import label_kind
-from goldcross.study.cells import Cell
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.file import StudyFile
-from goldcross.study.graph import Graph, Output
-from goldcross.study.resources import embedding_demand
 from goldcross.study.student_plan import add_features
+from goldcross.training.settings import Cell
 
 _BYTES_PER_EMBEDDING = 4 * 768
 

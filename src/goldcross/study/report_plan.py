@@ -3,13 +3,15 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from goldcross.files import Settings, fingerprint
-from goldcross.study.cells import Cell, Cells
+from goldcross.base.files import Settings
+from goldcross.base.fingerprints import fingerprint
+from goldcross.jobs.graph import Graph, Output
+from goldcross.study.cells import Cells
 from goldcross.study.data_plan import DataPlan
 from goldcross.study.departures import departures_from_paper
 from goldcross.study.file import StudyFile, read_study
-from goldcross.study.graph import Graph, Output
 from goldcross.study.labeler_plan import LabelerPlan
+from goldcross.training.settings import Cell
 
 Datasets = dict[str, DataPlan]  # In the order of their names.
 Labelers = dict[tuple[str, str], LabelerPlan]  # By data set and name.

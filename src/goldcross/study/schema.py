@@ -14,11 +14,11 @@ from pydantic import (
     model_validator,
 )
 
-from goldcross.catalog import LABELERS
+from goldcross.base.catalog import LABELERS
+from goldcross.base.errors import suggestion
 from goldcross.data.builtin import BUILTINS, load_builtin
 from goldcross.data.names import key
-from goldcross.errors import suggestion
-from goldcross.methods import METHODS, PROBE, USUAL_CANDIDATES
+from goldcross.labeling.methods import METHODS, PROBE, USUAL_CANDIDATES
 from goldcross.study.values import (
     Count,
     Filter,

@@ -2,8 +2,9 @@
 
 import re
 
-from goldcross.errors import StudyError, suggestion
-from goldcross.study.cells import Cell, Cells
+from goldcross.base.errors import StudyError, suggestion
+from goldcross.study.cells import Cells
+from goldcross.training.settings import Cell
 
 FINISHED = "finished"
 _FIELDS = {"gold": "n_gold", "weak": "n_weak"} | {

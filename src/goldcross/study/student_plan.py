@@ -1,9 +1,9 @@
 """The jobs that fetch a student, try it, and take its frozen features of a data set."""
 
-from goldcross.catalog import STUDENTS, pinned
+from goldcross.base.catalog import STUDENTS, pinned
+from goldcross.jobs.graph import Graph, Output
+from goldcross.jobs.resources import features_demand
 from goldcross.study.data_plan import DataPlan
-from goldcross.study.graph import Graph, Output
-from goldcross.study.resources import features_demand
 
 # Pretrained networks pool by 32, so below this side their last layers see next to nothing.
 _SMALLEST_SIDE_FOR_FEATURES = 96

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from goldcross.errors import suggestion
+from goldcross.base.errors import suggestion
 
 Item = TypeVar("Item")
 

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from goldcross.base.files import Settings
 from goldcross.data.builtin import load_builtin
 from goldcross.data.sources import Source
-from goldcross.files import Settings
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Decision, Experiment, Sample
 

@@ -11,26 +11,27 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from goldcross import metrics
-from goldcross.data.dataset import Dataset
-from goldcross.data.draw import draw_cell
-from goldcross.errors import StudyError
-from goldcross.files import (
+from goldcross.base.errors import StudyError
+from goldcross.base.files import (
     Location,
     Settings,
-    fingerprint,
     map_array,
     read_arrays,
     write_arrays,
     write_json,
 )
-from goldcross.hardware import Hardware, claim_hardware
-from goldcross.jobs import log
-from goldcross.methods import PROBE, WeakLabels, images_of, lessons, without
+from goldcross.base.fingerprints import fingerprint
+from goldcross.base.hardware import Hardware, claim_hardware
+from goldcross.base.logs import log
+from goldcross.core import metrics
+from goldcross.core.training_sets import WeakLabels, images_of, lessons, without
+from goldcross.data.dataset import Dataset
+from goldcross.data.draw import draw_cell
+from goldcross.labeling.methods import PROBE
 from goldcross.training.checkpoints import Checkpoints
-from goldcross.training.course import Course
 from goldcross.training.loop import predict
 from goldcross.training.students import Student
+from goldcross.training.trainer import Trainer
 
 FORMAT = 1
 
@@ -56,7 +57,7 @@ def run_cell(
     checkpoint = Path(output).with_name(f"checkpoint-{fingerprint(spec)}.safetensors")
     checkpoints = Checkpoints(checkpoint, checkpoint_minutes)
     shared = first_stages or Path(output).parent
-    course = Course(spec, dataset, map_array(pixels), hardware, checkpoints, shared, title)
+    course = Trainer(spec, dataset, map_array(pixels), hardware, checkpoints, shared, title)
     gold = draw_cell(dataset, cell["n_gold"], 0, cell["seed"], cell["draw"])[0]
     arrays, test = read_arrays(weak) if weak else None, dataset.labelled_in("test")
     weak_labels = WeakLabels.of(arrays) if arrays else None

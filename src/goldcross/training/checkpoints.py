@@ -11,8 +11,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from goldcross.files import Location, atomic, intact, require_room
-from goldcross.jobs import log
+from goldcross.base.files import Location, atomic, intact, require_room
+from goldcross.base.logs import log
 
 _NUMBERS = ("step", "best_step", "best_auc")
 

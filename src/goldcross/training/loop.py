@@ -8,15 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from goldcross.errors import StudyError
-from goldcross.hardware import Hardware
-from goldcross.jobs import progress
-from goldcross.methods import Lesson
+from goldcross.base.errors import StudyError
+from goldcross.base.hardware import Hardware
+from goldcross.base.logs import progress
+from goldcross.core.training_sets import TrainingSet
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints, Standing
 from goldcross.training.cuda_graphs import Replayed
 from goldcross.training.losses import batch_loss
-from goldcross.training.recipes import Recipe
+from goldcross.training.settings import Recipe
 from goldcross.training.students import Student
 
 _WARM_UP_SHARE = 0.1
@@ -31,7 +31,7 @@ _PIXELS_PER_GPU_BATCH = 512 * 96 * 96
 def train(
     student: Student,
     images: Images,
-    lesson: Lesson,
+    lesson: TrainingSet,
     recipe: Recipe,
     hardware: Hardware,
     *,
@@ -79,7 +79,11 @@ def train(
 
 
 def _stepper(
-    student: Student, optimizer: torch.optim.Adam, lesson: Lesson, hardware: Hardware, steps: int
+    student: Student,
+    optimizer: torch.optim.Adam,
+    lesson: TrainingSet,
+    hardware: Hardware,
+    steps: int,
 ) -> Callable[..., Tensor]:
     targets, weights, weak, mixing = (
         torch.as_tensor(array, dtype=torch.float32, device=hardware.device)

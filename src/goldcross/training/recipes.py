@@ -1,8 +1,10 @@
 """The training recipes. A cell's settings hold their values, so edits reach just their cells."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+from goldcross.training.settings import Recipe
 
 # The learning rate and min_steps of `fair`: the first pattern that a student's name holds.
 # timm's a1 to a3 weights are large, so the same change takes larger steps.
@@ -12,18 +14,6 @@ _STUDENT_DEFAULTS = {
     r"^densenet|^resnet": (3e-4, 100),
     r"": (1e-4, 200),
 }
-
-
-@dataclass(frozen=True)
-class Recipe:
-    learning_rate: float
-    augment: list[str]
-    decay: bool  # Warm up and decay the learning rate.
-    patience: int | None = None  # Stop early on a validation set, and keep the best epoch.
-    min_steps: int | None = None
-    max_epochs: int = 15
-    batch_size: int = 64
-    weight_decay: float = 1e-5
 
 
 def choose_recipe(name: str, student: str, augment: list[str], overrides: dict[str, Any]) -> Recipe:

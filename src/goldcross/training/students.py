@@ -10,9 +10,9 @@ import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from goldcross.causes import cause
-from goldcross.errors import StudyError, suggestion
-from goldcross.files import Location, intact
+from goldcross.base.causes import cause
+from goldcross.base.errors import StudyError, suggestion
+from goldcross.base.files import Location, intact
 from goldcross.training.coverage import PartlySeen, Shapes, trace_whole_image
 
 UNTRAINED = "untrained"

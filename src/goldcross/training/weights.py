@@ -1,7 +1,7 @@
 """Fetch a student's pretrained weights."""
 
-from goldcross import hub
-from goldcross.files import Location, atomic
+from goldcross.base import hub
+from goldcross.base.files import Location, atomic
 from goldcross.training.students import weights_repo
 
 

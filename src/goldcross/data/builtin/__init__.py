@@ -10,7 +10,7 @@ from string import Formatter
 
 import yaml
 
-from goldcross.files import Settings
+from goldcross.base.files import Settings
 
 BUILTINS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from goldcross.base.files import Location, write_arrays, write_text
 from goldcross.data.builtin import load_builtin
 from goldcross.data.download import download
-from goldcross.files import Location, write_arrays, write_text
 
 
 def fetch_file(builtin: str, name: str, stamp: Location) -> None:

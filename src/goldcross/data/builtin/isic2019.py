@@ -1,5 +1,7 @@
 """ISIC 2019: a table of class flags, and one that names the lesions. The split is ours."""
 
+from goldcross.base.errors import StudyError, listing, refuse
+from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin.official import require_file
 from goldcross.data.index import Index
@@ -7,8 +9,6 @@ from goldcross.data.names import FLAGS, is_missing, key
 from goldcross.data.sources import Source
 from goldcross.data.splits import stratified_cut
 from goldcross.data.tables import read_table
-from goldcross.errors import StudyError, listing, refuse
-from goldcross.files import Settings
 
 _CLASSES = ("MEL", "NV", "BCC", "AK", "BKL", "DF", "VASC", "SCC")
 

@@ -1,13 +1,13 @@
 """ChestX-ray14: a table of findings and patients, and the official test list."""
 
+from goldcross.base.errors import StudyError, listing, refuse
+from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin.official import find_file, require_file
 from goldcross.data.index import Index
 from goldcross.data.names import is_missing
 from goldcross.data.sources import Source
 from goldcross.data.tables import read_table, read_text
-from goldcross.errors import StudyError, listing, refuse
-from goldcross.files import Settings
 
 _LISTS = {"train": "train_val_list.txt", "test": "test_list.txt"}
 

@@ -3,8 +3,8 @@
 import filecmp
 from pathlib import Path
 
+from goldcross.base.errors import StudyError, listing
 from goldcross.data.sources import Source
-from goldcross.errors import StudyError, listing
 
 
 def find_file(source: Source, pattern: str) -> Path | None:

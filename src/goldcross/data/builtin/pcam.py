@@ -3,6 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.arrays import open_arrays
 from goldcross.data.builtin.official import find_file, require_file
@@ -10,8 +12,6 @@ from goldcross.data.index import Index
 from goldcross.data.names import FLAGS, SPLIT_NAMES, key
 from goldcross.data.sources import Source, readable
 from goldcross.data.tables import read_table
-from goldcross.errors import StudyError
-from goldcross.files import Settings
 
 _PREFIX = "camelyonpatch_level_2_split_"
 _NO_SLIDES = (

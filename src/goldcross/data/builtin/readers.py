@@ -1,12 +1,12 @@
 """Read a built-in data set's labels, groups and splits from its official files."""
 
+from goldcross.base.errors import StudyError
+from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin import isic2019, load_builtin, nih_cxr14, pcam
 from goldcross.data.folders import read_layout
 from goldcross.data.index import Index
 from goldcross.data.sources import Source
-from goldcross.errors import StudyError
-from goldcross.files import Settings
 
 
 def read_builtin(name: str, source: Source, index: Index, shares: Settings) -> Annotations:

@@ -1,0 +1,121 @@
+"""Outputs that appear whole or not at all, and fingerprints."""
+
+import errno
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from goldcross.base.errors import StudyError
+
+Location = str | Path
+Settings = dict[str, Any]
+
+RUN_VARIABLE, PARTIAL = "GOLDCROSS_RUN", ".partial-"
+MAKE_ROOM = "Free some disk, or move the cache with `--config resources=FOLDER`."
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+@contextmanager
+def atomic(path: Location) -> Iterator[Path]:
+    """Yield a temporary path for a file or folder, and rename it to `path` on success."""
+    final = Path(path)
+    final.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f"{PARTIAL}{os.environ.get(RUN_VARIABLE, 'none')}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=final.parent) as folder:
+        partial = Path(folder) / final.name
+        yield partial
+        # Or a power cut could leave an empty file under the final name.
+        for written in filter(Path.is_file, Path(folder).rglob("*")):
+            with written.open("rb") as file:
+                os.fsync(file)
+        if final.is_dir():  # Deleting it in place could leave half of it under the final name.
+            final.rename(Path(folder, f"{final.name}.old"))
+        partial.replace(final)
+
+
+@contextmanager
+def intact(path: Location) -> Iterator[None]:
+    """Around reading a file that an earlier job wrote."""
+    try:
+        yield
+    except (StudyError, FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # Each format has errors of its own.
+        raise StudyError(
+            f"{path}: is damaged ({error}). Delete it and run again, and it is made anew."
+        ) from error
+
+
+def free_bytes(path: Path) -> int:
+    """On the disk where `path` is, or will be."""
+    return shutil.disk_usage(next(p for p in (path, *path.absolute().parents) if p.exists())).free
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """By its words, since libraries in other languages raise errors of their own."""
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
+
+
+def require_room(path: Path, needed: int) -> None:
+    if needed > (free := free_bytes(path)):
+        raise StudyError(
+            f"{path}: needs {byte_size(needed)}, but {byte_size(free)} is free. {MAKE_ROOM}"
+        )
+
+
+def byte_size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{math.ceil(count / 1e6)} MB"
+
+
+def write_text(path: Location, text: str, encoding: str = "utf-8") -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding)
+
+
+def escape_formula(text: str) -> str:
+    """A leading ' keeps a spreadsheet from running a name as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def write_json(path: Location, content: object) -> None:
+    write_text(path, json.dumps(content, indent=1) + "\n")
+
+
+def read_json(path: Location) -> Any:
+    with intact(path):
+        return json.loads(Path(path).read_bytes())
+
+
+def write_arrays(path: Location, **arrays: Any) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Location) -> dict[str, Any]:
+    with intact(path), np.load(path) as archive:
+        return dict(archive)
+
+
+def map_array(path: Location) -> np.ndarray:
+    with intact(path):
+        return np.load(path, mmap_mode="r")
+
+
+def checksum(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        total = hashlib.new(algorithm, usedforsecurity=False)
+        return hashlib.file_digest(file, lambda: total).hexdigest()

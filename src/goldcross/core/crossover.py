@@ -1,0 +1,53 @@
+"""Where a curve of gains turns from helping to hurting."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from goldcross.core.gains import INTERVAL, Gains
+
+Status = Literal["found", "below grid", "above grid"]
+
+
+@dataclass(frozen=True)
+class Crossover:
+    """A gold count, with its 90% interval.
+
+    `estimate` is None unless `status` is `found`. An open end of the interval is 0 or infinity;
+    with one seed at any point, both are None.
+    `after` and `before` are the grid points on either side.
+    """
+
+    estimate: float | None
+    low: float | None
+    high: float | None
+    status: Status
+    after: int | None
+    before: int | None
+
+
+def locate(curve: Gains, level: float = 0) -> Crossover:
+    """Where the curve falls below `level`."""
+    (peak,), (estimate,) = crossings(curve.n_gold, curve.mean[None] - level)
+    low = high = None
+    if np.isfinite(curve.draws).all():
+        _, estimates = crossings(curve.n_gold, curve.draws - level)
+        low, high = np.quantile(estimates, INTERVAL, method="nearest").tolist()
+    after, before = [None, *curve.n_gold.tolist(), None][peak : peak + 2]
+    if after is None or before is None:
+        return Crossover(None, low, high, "above grid" if after else "below grid", after, before)
+    return Crossover(float(estimate), low, high, "found", after, before)
+
+
+def crossings(n_gold: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the number of points up to the running sum's peak, and the gold count there."""
+    sums = np.pad(gains.cumsum(axis=1), ((0, 0), (1, 0)))
+    peak = sums.round(12).argmax(axis=1)  # Rounding error must not break a tie.
+    estimates = np.where(peak == 0, 0, np.inf)
+    inside = np.flatnonzero((peak > 0) & (peak < len(n_gold)))
+    right = peak[inside]
+    helps, hurts = gains[inside, right - 1], gains[inside, right]
+    ratio = n_gold[right] / n_gold[right - 1]
+    estimates[inside] = n_gold[right - 1] * ratio ** (helps / (helps - hurts))
+    return peak, estimates

@@ -1,0 +1,1 @@
+"""What all stages share: the graph of jobs, code versions, resources, locks and the runner."""

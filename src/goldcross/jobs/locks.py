@@ -1,0 +1,97 @@
+"""One run at a time in a working folder, even after a kill.
+
+The kernel frees a dead process's file locks, so these cannot go stale as Snakemake's do.
+"""
+
+import fcntl
+import logging
+import os
+import shutil
+import socket
+import sys
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from goldcross.base.errors import StudyError
+from goldcross.base.files import PARTIAL, RUN_VARIABLE, read_json, write_json, write_text
+from goldcross.jobs.answers import finish_replacements
+from goldcross.jobs.code import code_hash
+
+_FOLDER = Path(".snakemake", "goldcross")
+_held: dict[str, IO] = {}
+
+
+def claim_folder(results: Path, resources: Path, *, clear_snakemakes_locks: bool) -> str | None:
+    """Start a run, and clear up after a killed one. If another is alive, return where it is."""
+    _FOLDER.mkdir(parents=True, exist_ok=True)
+    record = _FOLDER / "run.txt"
+    try:
+        _lock("run", fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return record.read_text().partition(" ")[2] if record.exists() else "just starting"
+    except OSError:  # This file system has no locks, so Snakemake's own must do.
+        return None
+    earlier = record.read_text().partition(" ")[0] if record.exists() else ""
+    os.environ[RUN_VARIABLE] = run = uuid.uuid4().hex[:12]
+    write_text(record, f"{run} process {os.getpid()} on {socket.gethostname()}")
+    _wait_for_earlier_jobs()
+    finish_replacements(results)
+    for name in ("locks", "incomplete") if clear_snakemakes_locks else ():
+        shutil.rmtree(_FOLDER.with_name(name), ignore_errors=True)
+    # Other folders' runs may be writing to `resources`, so only the last run's own files go.
+    left = f"{PARTIAL}{earlier}-*"
+    for partial in [
+        *results.rglob(left),
+        *resources.glob(f"*/{left}"),
+        *resources.glob(f"*/*/{left}"),
+    ]:
+        shutil.rmtree(partial, ignore_errors=True)
+    return None
+
+
+def join_run() -> None:
+    """Hold off later runs until this process ends, or end now if one has taken over."""
+    if run := os.environ.get(RUN_VARIABLE):
+        with suppress(OSError):  # This node may mount the folder without locks.
+            _lock("jobs", fcntl.LOCK_SH)
+        if not (_FOLDER / "run.txt").read_text().startswith(run):
+            sys.exit("A later run has taken over this folder, so this job of an earlier one stops.")
+
+
+def record_code(scripts: Path, hashes: dict[str, str]) -> None:
+    write_json(_FOLDER / "code.json", {"scripts": str(scripts.resolve()), "hashes": hashes})
+
+
+def require_planned_code(stage: str) -> None:
+    """Or an update during a long run would put new code's results under the old code's hash."""
+    if RUN_VARIABLE in os.environ:
+        planned = read_json(_FOLDER / "code.json")
+        expected = planned["hashes"].get(stage)
+        if expected and expected != code_hash(Path(planned["scripts"], f"{stage}.py")):
+            raise StudyError("goldcross's code has changed since this run began. Run again.")
+
+
+def wait_for_other_reports() -> None:
+    _FOLDER.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        _lock("report", fcntl.LOCK_EX)
+
+
+def _wait_for_earlier_jobs() -> None:
+    try:
+        _lock("jobs", fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        logging.getLogger("goldcross").warning(
+            "Waiting for the jobs that a killed run has left running; their work is kept. "
+            "If you end them, their cells resume from their checkpoints."
+        )
+        _lock("jobs", fcntl.LOCK_EX)
+    _held.pop("jobs").close()
+
+
+def _lock(name: str, mode: int) -> None:
+    if name not in _held:
+        _held[name] = (_FOLDER / f"{name}.lock").open("a+")
+    fcntl.flock(_held[name], mode)

@@ -1,1 +1,0 @@
-"""Find the crossover while training only some cells of a grid."""
