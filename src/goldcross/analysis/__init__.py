@@ -1,1 +1,1 @@
-"""From finished cells to gains and crossovers. Never imports torch."""
+"""Turn the results of finished cells into gains and crossovers. Nothing here imports torch."""

@@ -1,4 +1,4 @@
-"""A crossover for each class, from the cells' saved test predictions."""
+"""A crossover for each class, computed from the test predictions that the cells saved."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,7 +8,7 @@ import pandas as pd
 
 from goldcross.analysis.frames import read_logits
 from goldcross.analysis.gains import paired_gains
-from goldcross.base.files import Settings
+from goldcross.base.records import Row
 from goldcross.core.crossover import locate
 from goldcross.core.metrics import scorable
 from goldcross.core.resampling import class_influence, resampling_noise
@@ -18,11 +18,14 @@ COLUMNS = [
     *("class", "n_test", "estimate", "low", "high", "status", "after", "before"),
     *("first_gain", "last_gain"),
 ]
-_CLASSES_AT_ONCE = 16
+_CLASSES_AT_ONCE = 16  # This limits memory, which grows as classes * cells * test images.
 
 
-def class_crossovers(cells: pd.DataFrame, dataset: Dataset) -> Iterator[Settings]:
-    """`cells` are one arm's. Each class takes its own best weak count at each gold count."""
+def class_crossovers(cells: pd.DataFrame, dataset: Dataset) -> Iterator[Row]:
+    """A row for each class that has enough test images for an AUC.
+
+    `cells` holds one arm. Each class takes its own best weak count at each gold count.
+    """
     test = dataset.labelled_in("test")
     targets = dataset.targets[test]
     scored = np.flatnonzero(scorable(targets))
@@ -36,9 +39,9 @@ def class_crossovers(cells: pd.DataFrame, dataset: Dataset) -> Iterator[Settings
             strict=True,
         )
         noise = resampling_noise(influences, dataset.group[test])
-        for place, column in enumerate(columns):
-            own = slice(place, None, len(columns))
-            curve = paired_gains(cells.assign(auc=aucs[own]), noise[:, own]).curve("best")
+        for offset, column in enumerate(columns):
+            of_class = slice(offset, None, len(columns))
+            curve = paired_gains(cells.assign(auc=aucs[of_class]), noise[:, of_class]).curve("best")
             yield asdict(locate(curve)) | {
                 "class": dataset.classes[column],
                 "n_test": int(targets[:, column].sum()),

@@ -1,68 +1,70 @@
-"""Gather finished cells, and the splits that they were trained on, into tables."""
+"""Gather the finished cells, the missing cells and the data splits into tables."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
 
 import pandas as pd
 
-from goldcross.analysis.frames import ARM, write_frame
-from goldcross.base.errors import StudyError, listing
-from goldcross.base.files import Location, Settings, read_json
-from goldcross.base.fingerprints import canonical, fingerprint
+from goldcross.analysis.frames import ARM, POINT
+from goldcross.base.files import read_json
+from goldcross.base.records import Row
 from goldcross.data.dataset import Dataset
+from goldcross.training.settings import Cell
 
-_COLUMNS = [
-    *("n_gold", "n_weak", "seed", "auc", "path", "accuracy", "calibration_error"),
+_CELL = [*ARM, *POINT, "seed"]
+_RESULT_COLUMNS = [
+    *("auc", "path", "accuracy", "calibration_error"),
     *("n_gold_used", "n_weak_used", "n_validation_used", "n_test", "n_test_copies", "steps"),
     *("seconds", "peak_memory_mb", "device", "precision", "experiments"),
 ]
 
 
-def collect(
-    spec: Settings,
-    metrics: list[str],
-    labels: list[Location],
-    *,
-    cells: Location,
-    missing: Location,
-    splits: Location,
-) -> None:
-    records = [read_json(path) | {"path": path} for path in metrics]
-    stale = [
-        record["path"]
-        for record, expected in zip(records, spec["cells"], strict=True)
-        if fingerprint(canonical(record["spec"])) != expected
-    ]
-    if stale:
-        raise StudyError(
-            f"These cells were trained on other settings, data or code: {listing(stale)}. "
-            "Delete them, and run again."
-        )
-    frame, identity = pd.DataFrame(records), [*ARM, "n_gold", "n_weak", "seed"]
-    frame["experiments"] = spec["experiments"]
-    # A built-in pool's size is unknown when planning, so `all` and that number can both be run.
-    frame["experiments"] = frame.groupby(identity, dropna=False, sort=False).experiments.transform(
+def collect_tables(
+    metrics_files: list[Path],
+    experiments: list[list[str]],
+    missing: list[Cell],
+    datasets: Mapping[str, Dataset],
+) -> dict[str, pd.DataFrame]:
+    """The tables `cells`, `missing` and `splits`.
+
+    `experiments` names, for each metrics file, the experiments that its cell belongs to.
+    """
+    missing_rows = [_missing_row(cell, datasets.get(cell.dataset)) for cell in missing]
+    return {
+        "cells": _finished_cells(metrics_files, experiments),
+        "missing": pd.DataFrame(missing_rows, columns=_CELL),
+        "splits": _splits(datasets),
+    }
+
+
+def _finished_cells(metrics_files: list[Path], experiments: list[list[str]]) -> pd.DataFrame:
+    cells = pd.DataFrame([read_json(path) | {"path": str(path)} for path in metrics_files])
+    cells["experiments"] = experiments
+    # The planner does not know the size of a built-in pool, so it may plan both `all` and that
+    # number. The two are the same cell, and it belongs to the experiments of both.
+    cells["experiments"] = cells.groupby(_CELL, dropna=False, sort=False).experiments.transform(
         lambda lists: "|".join(dict.fromkeys(name for names in lists for name in names))
     )
-    frame = frame[[*ARM, *_COLUMNS]].drop_duplicates(identity)
-    write_frame(frame, cells)
+    return cells[[*_CELL, *_RESULT_COLUMNS]].drop_duplicates(_CELL)
 
-    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
-    absent = pd.DataFrame([_counted(cell, datasets) for cell in spec["missing"]], columns=identity)
-    write_frame(absent, missing)
 
+def _missing_row(cell: Cell, dataset: Dataset | None) -> Row:
+    """A count of `all` becomes a number, or infinity if the data set is not prepared yet."""
+    row: Row = asdict(cell)
+    if cell.n_gold == "all":
+        row["n_gold"] = len(dataset.labelled_in("train")) if dataset else math.inf
+    if cell.n_weak == "all":
+        row["n_weak"] = len(dataset.pool) if dataset else math.inf
+    return row
+
+
+def _splits(datasets: Mapping[str, Dataset]) -> pd.DataFrame:
     parts = [
         pd.DataFrame(
             {"dataset": name, "image": data.image, "split": data.split, "group": data.group}
         )
         for name, data in datasets.items()
     ]
-    write_frame(pd.concat(parts).sort_values(["dataset", "image"]), splits)
-
-
-def _counted(cell: Settings, datasets: dict[str, Dataset]) -> Settings:
-    """`all` as a number, or as infinity for a data set that is not prepared yet."""
-    data = datasets.get(cell["dataset"])
-    sizes = {"n_gold": len(data.labelled_in("train")), "n_weak": len(data.pool)} if data else {}
-    return cell | {
-        key: sizes.get(key, math.inf) for key in ("n_gold", "n_weak") if cell[key] == "all"
-    }
+    return pd.concat(parts).sort_values(["dataset", "image"])

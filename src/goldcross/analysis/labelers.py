@@ -1,24 +1,23 @@
-"""Score each labeler on the test split: on its own question, on the task, and filtered."""
+"""Score each labeler on the test split: on its own question, on the task, and after filtering."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.frames import write_frame
-from goldcross.base.files import Location, Settings, read_arrays
+from goldcross.analysis.specs import AssessedLabeler
+from goldcross.base.records import Row
 from goldcross.core import metrics
 from goldcross.core.gains import INTERVAL
-from goldcross.core.hard_labels import collapse_warning
-from goldcross.core.question import Question
 from goldcross.core.resampling import influence, resampling_noise, share_influence
 from goldcross.data.dataset import Dataset
 from goldcross.labeling.labeler import Labeler
 
 _MISTAKES_SHOWN = 24
+# The columns of each table, after `dataset` and `labeler`.
 _COLUMNS = {
     "labelers": [
         *("accuracy", "auc", "task_auc", "projection", "threshold", "positive", "n_test"),
@@ -32,96 +31,126 @@ _COLUMNS = {
     "mistakes": ["position", "truth", "answer", "score"],
 }
 
+# A statistic's value, and the influence of each test image on it, of shape (test images,).
+_Statistic = tuple[float, np.ndarray]
+
 
 def assess_labelers(
-    spec: Settings, labels: list[Location], scores: list[Location], outputs: dict[str, Location]
-) -> None:
-    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
-    assessments = [
-        Assessment(asked, datasets[asked["dataset"]], read_arrays(path)["scores"])
-        for asked, path in zip(spec["labelers"], scores, strict=True)
-    ]
-    for table, columns in _COLUMNS.items():
-        rows = [
-            (each.asked["dataset"], each.asked["labeler"], *row)
-            for each in assessments
-            for row in getattr(each, table)()
-        ]
-        write_frame(pd.DataFrame(rows, columns=["dataset", "labeler", *columns]), outputs[table])
+    labelers: list[AssessedLabeler], scores: list[np.ndarray], datasets: Mapping[str, Dataset]
+) -> dict[str, pd.DataFrame]:
+    """The tables `labelers`, `filters`, `confusion` and `mistakes`.
+
+    `scores` holds an array for each labeler, of shape (images, answers). The array of an ensemble
+    has a third axis for its members.
+    """
+    rows: dict[str, list[Row]] = {table: [] for table in _COLUMNS}
+    for spec, labeler_scores in zip(labelers, scores, strict=True):
+        assessment = _Assessment(spec, datasets[spec.dataset], labeler_scores)
+        for table, found in assessment.tables().items():
+            rows[table] += [{"dataset": spec.dataset, "labeler": spec.name, **row} for row in found]
+    return {
+        table: pd.DataFrame(rows[table], columns=["dataset", "labeler", *columns])
+        for table, columns in _COLUMNS.items()
+    }
 
 
-@dataclass
-class Assessment:
-    """Each public method yields the rows of the table of its name."""
+class _Assessment:
+    """One labeler's answers on the test split, beside the true answers."""
 
-    asked: Settings
-    dataset: Dataset
-    scores: np.ndarray
+    def __init__(self, spec: AssessedLabeler, dataset: Dataset, scores: np.ndarray) -> None:
+        self._spec, self._dataset, self._all_scores = spec, dataset, scores
+        self._gold, self._test = dataset.labelled_in("train"), dataset.labelled_in("test")
+        unfiltered = self._labeler("none")
+        self._question = unfiltered.question
+        # These three have shape (test images, answers).
+        self._truth = self._question.truth(dataset.targets[self._test])
+        self._scores = unfiltered.own_scores(self._gold)[self._test]
+        self._predicted = unfiltered.answers(self._gold)[0][self._test]
 
-    def __post_init__(self) -> None:
-        self._question = Question.about(self.dataset, self.asked["covers"])
-        self._test = self.dataset.labelled_in("test")
-        self._truth = self._question.truth(self.dataset.targets[self._test])
-        self._gold = self.dataset.labelled_in("train")
-        self._scores = Labeler(self.dataset, self.asked, self.scores).own_scores(self._gold)
+    def tables(self) -> dict[str, Iterator[Row]]:
+        return {
+            "labelers": map(self._score_row, self._spec.projections),
+            "filters": map(self._filter_row, self._spec.filters),
+            "confusion": self._confusion_rows(),
+            "mistakes": self._mistake_rows(),
+        }
 
-    def labelers(self) -> Iterator[tuple]:
-        scores = self._question.ranking(self._scores[self._test])
-        accuracy = share_influence(self._right, np.ones_like(self._right))
-        auc = metrics.macro_auc(self._truth, scores), influence(self._truth, scores)
-        positive = self._question.answers[1] if self._question.binary else None
-        for projection in self.asked["projections"]:
-            task = self.dataset.targets[self._test], self._question.project(scores, projection)
-            values, ends = self._intervals(
-                accuracy, auc, (metrics.macro_auc(*task), influence(*task))
-            )
-            yield *values, projection, self.asked["threshold"], positive, len(scores), *ends
+    def _score_row(self, projection: str) -> Row:
+        ranking = self._question.ranking(self._scores)
+        task_scores = self._question.project(ranking, projection)
+        return self._with_intervals(
+            accuracy=share_influence(self._correct, np.ones_like(self._correct)),
+            auc=_auc(self._truth, ranking),
+            task_auc=_auc(self._dataset.targets[self._test], task_scores),
+        ) | {
+            "projection": projection,
+            "threshold": self._spec.rule.threshold,
+            "positive": self._question.answers[1] if self._question.binary else None,
+            "n_test": len(ranking),
+        }
 
-    def filters(self) -> Iterator[tuple]:
-        for name in self.asked["filters"]:
-            hard, keep = self._weak_labels(name)
-            warning = collapse_warning(hard, keep, self.dataset, self._question)
-            keep = keep[self._test]
-            shares = (self._hard & keep).sum(axis=0) / np.maximum(keep.sum(axis=0), 1)
-            pairs = zip(self._question.answers, shares, strict=True)
-            balance = "; ".join(f"{share:.0%} {answer}" for answer, share in pairs)
-            coverage = share_influence(keep, np.ones_like(keep))
-            values, ends = self._intervals(coverage, share_influence(self._right, keep))
-            yield name, *values, balance, warning, *ends
+    def _filter_row(self, name: str | float) -> Row:
+        labeler = self._labeler(name)
+        kept = labeler.answers(self._gold)[1][self._test]
+        shares = (self._predicted & kept).sum(axis=0) / np.maximum(kept.sum(axis=0), 1)
+        pairs = zip(self._question.answers, shares, strict=True)
+        return self._with_intervals(
+            coverage=share_influence(kept, np.ones_like(kept)),
+            accuracy=share_influence(self._correct, kept),
+        ) | {
+            "filter": name,
+            "balance": "; ".join(f"{share:.0%} {answer}" for answer, share in pairs),
+            "warning": labeler.collapse_warning(self._gold),
+        }
 
-    def confusion(self) -> Iterator[tuple]:
-        counts = self._truth.T.astype(int) @ self._hard
+    def _confusion_rows(self) -> Iterator[Row]:
+        counts = self._truth.T.astype(int) @ self._predicted
         for (row, truth), (column, answer) in product(enumerate(self._question.answers), repeat=2):
             total = self._truth[:, row].sum()
-            share = counts[row, column] / total if total else np.nan
-            yield truth, answer, counts[row, column], share, self._question.exclusive
+            yield {
+                "truth": truth,
+                "answer": answer,
+                "count": counts[row, column],
+                "share": counts[row, column] / total if total else np.nan,
+                "exclusive": self._question.exclusive,
+            }
 
-    def mistakes(self) -> Iterator[tuple]:
-        """The surest wrong answers, taking the answers in turn so that no one fills the gallery."""
-        answers, scores = np.array(self._question.answers), self._scores[self._test]
-        images, said = np.nonzero(self._hard & ~self._truth)
-        wrong = pd.DataFrame({"image": images, "said": said, "score": scores[images, said]})
-        wrong["turn"] = wrong.groupby("said").score.rank(method="first", ascending=False)
-        shown = wrong.sort_values(["turn", "score"], ascending=[True, False]).head(_MISTAKES_SHOWN)
+    def _mistake_rows(self) -> Iterator[Row]:
+        """The most confident mistakes, spread over the answers so that no one answer takes all."""
+        answers = np.array(self._question.answers)
+        images, columns = np.nonzero(self._predicted & ~self._truth)
+        scores = self._scores[images, columns]
+        wrong = pd.DataFrame({"image": images, "answer": columns, "score": scores})
+        wrong["rank"] = wrong.groupby("answer").score.rank(method="first", ascending=False)
+        shown = wrong.sort_values(["rank", "score"], ascending=[True, False]).head(_MISTAKES_SHOWN)
         shown = shown.sort_values("score", ascending=False)
-        for image, answer, score in zip(shown.image, shown.said, shown.score, strict=True):
-            truth = ", ".join(answers[self._truth[image]]) or "none"
-            yield self._test[image], truth, answers[answer], score
+        for image, answer, score in zip(shown.image, shown.answer, shown.score, strict=True):
+            yield {
+                "position": self._test[image],
+                "truth": ", ".join(answers[self._truth[image]]) or "none",
+                "answer": answers[answer],
+                "score": score,
+            }
 
-    def _intervals(self, *statistics: tuple[float, np.ndarray]) -> tuple[tuple, np.ndarray]:
-        """From each statistic's value and influence: the values, and all low and high ends."""
-        values, influences = zip(*statistics, strict=True)
-        draws = values + resampling_noise(influences, self.dataset.group[self._test])
-        return values, np.quantile(draws, INTERVAL, axis=0).clip(0, 1).T.ravel()
+    def _with_intervals(self, **statistics: _Statistic) -> Row:
+        """The columns NAME, NAME_low and NAME_high of each statistic."""
+        values, influences = zip(*statistics.values(), strict=True)
+        draws = values + resampling_noise(influences, self._dataset.group[self._test])
+        lows, highs = np.quantile(draws, INTERVAL, axis=0).clip(0, 1)
+        row: Row = {}
+        for name, value, low, high in zip(statistics, values, lows, highs, strict=True):
+            row |= {name: value, f"{name}_low": low, f"{name}_high": high}
+        return row
 
     @cached_property
-    def _right(self) -> np.ndarray:
-        right = metrics.right(self._truth, self._hard, exclusive=self._question.exclusive)
-        return np.broadcast_to(right, self._truth.shape)
+    def _correct(self) -> np.ndarray:
+        correct = metrics.right(self._truth, self._predicted, exclusive=self._question.exclusive)
+        return np.broadcast_to(correct, self._truth.shape)
 
-    @cached_property
-    def _hard(self) -> np.ndarray:
-        return self._weak_labels("none")[0][self._test]
+    def _labeler(self, filter_name: str | float) -> Labeler:
+        rule = replace(self._spec.rule, filter=filter_name)
+        return Labeler(self._dataset, rule, self._all_scores)
 
-    def _weak_labels(self, name: str | float) -> tuple[np.ndarray, np.ndarray]:
-        return Labeler(self.dataset, self.asked | {"filter": name}, self.scores).answers(self._gold)
+
+def _auc(truth: np.ndarray, scores: np.ndarray) -> _Statistic:
+    return metrics.macro_auc(truth, scores), influence(truth, scores)

@@ -1,27 +1,23 @@
-"""A study's gains, crossovers and per-student figures, and the analyses that build on them."""
+"""All the tables that are computed from a study's finished cells."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from goldcross.analysis import backtest, classes, effects, noise
-from goldcross.analysis.estimates import Scores
-from goldcross.analysis.frames import ARM, arms, even_grid, read_frame, read_logits, write_frame
-from goldcross.analysis.unfinished import read_cells
-from goldcross.base.files import Location, Settings, write_arrays
+from goldcross.analysis.estimates import CellAUCs
+from goldcross.analysis.frames import ARM, POINT, Arm, arms, even_grid, read_logits
+from goldcross.base.records import Row
 from goldcross.core.crossover import locate
 from goldcross.core.gains import DRAWS, NEGLIGIBLE_GAIN, Gains
 from goldcross.core.resampling import influence, resampling_noise
 from goldcross.data.dataset import Dataset
 
+# The columns of each table, after those of `ARM`.
 _COLUMNS = {
-    "gains": [
-        *("n_gold", "n_weak", "n_weak_used", "gold_only_auc", "auc"),
-        *("gain", "low", "high", "regime"),
-    ],
+    "gains": [*POINT, "n_weak_used", "gold_only_auc", "auc", "gain", "low", "high", "regime"],
     "crossover": [
         *("n_weak", "estimate", "low", "high", "status", "after", "before"),
         *("fade_estimate", "fade_low", "fade_high", "fade_status", "fade_after", "fade_before"),
@@ -34,64 +30,77 @@ _COLUMNS = {
 
 
 def analyse_study(
-    spec: Settings,
-    cells_file: Location,
-    labels: list[Location],
-    outputs: dict[str, Location],
-    replays: Iterable[Location] = (),
-) -> None:
-    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
-    scores = _resampled(read_cells(Path(cells_file).parent)[0], datasets)
-    rows: dict[str, list[Settings]] = {table: [] for table in _COLUMNS}
-    for arm, cells in arms(scores.cells):
-        own, dataset = Scores(cells, scores.noise), datasets[arm["dataset"]]
-        even = Scores(even_grid(cells), scores.noise)
-        ceiling = even.ceiling()
-        student = {"weak_ceiling": ceiling and ceiling.mean, "beta": own.exponent()}
-        rows["students"].append(arm | student)
-        if gains := own.gains():
-            rows["gains"] += [arm | row for row in _points(gains, cells)]
-            rows["crossover"] += [arm | row for row in _crossovers(gains, even.gains() or gains)]
-            if dataset.task != "binary" and arm["control"] == "none":
-                rows["classes"] += [
-                    arm | row for row in classes.class_crossovers(even.cells, dataset)
-                ]
-    rows["effects"] = list(effects.effects(scores))
-    rows["noise"] = list(noise.noise_costs(scores, spec["coarse"]))
-    for table, columns in _COLUMNS.items():
-        frame = pd.DataFrame(rows[table], columns=[*ARM, *columns])
-        counts = [column for column in columns if column.endswith(("after", "before"))]
-        write_frame(frame.astype(dict.fromkeys(counts, "Int64")), outputs[table])
-    draws = backtest.scored_draws(map(read_frame, replays), scores.cells)
-    write_frame(backtest.summary(draws), outputs["backtest"])
-    write_frame(draws, outputs["draws"])
-    write_arrays(outputs["resamples"], noise=scores.noise)
+    cells: pd.DataFrame,
+    datasets: Mapping[str, Dataset],
+    coarse: list[tuple[str, str]],
+    replays: list[pd.DataFrame],
+) -> tuple[dict[str, pd.DataFrame], np.ndarray]:
+    """The tables by the stem of their file, and the resampling noise.
+
+    `cells` holds the complete arms, as `read_cells` returns them. `coarse` holds the data set and
+    the name of each labeler whose answers are projected. `replays` are the back-test's decisions.
+    The noise has shape (DRAWS, cells), and holds the change in each cell's AUC under each
+    resample of the test groups.
+    """
+    cells = cells.reset_index(drop=True)
+    study = CellAUCs(cells, _test_noise(cells, datasets))
+    rows: dict[str, list[Row]] = {table: [] for table in _COLUMNS}
+    for arm, arm_cells in arms(cells):
+        aucs = CellAUCs(arm_cells, study.noise)
+        for table, arm_rows in _analyse_arm(arm, aucs, datasets[arm["dataset"]]).items():
+            rows[table] += [{**arm, **row} for row in arm_rows]
+    rows["effects"] = list(effects.effect_rows(study))
+    rows["noise"] = list(noise.noise_costs(study, coarse))
+
+    tables = {name: _table(rows[name], columns) for name, columns in _COLUMNS.items()}
+    draws = backtest.scored_draws(replays, cells)
+    return tables | {"backtest": backtest.summary(draws), "backtest-draws": draws}, study.noise
 
 
-def _resampled(cells: pd.DataFrame, datasets: dict[str, Dataset]) -> Scores:
+def _table(rows: list[Row], columns: list[str]) -> pd.DataFrame:
+    # A missing value would otherwise turn a column of gold counts into floats.
+    counts = [column for column in columns if column.endswith(("after", "before"))]
+    return pd.DataFrame(rows, columns=[*ARM, *columns]).astype(dict.fromkeys(counts, "Int64"))
+
+
+def _test_noise(cells: pd.DataFrame, datasets: Mapping[str, Dataset]) -> np.ndarray:
     changes = np.empty((DRAWS, len(cells)))
-    for name, own in cells.groupby("dataset"):
+    for name, rows in cells.groupby("dataset"):
         dataset = datasets[name]
         test = dataset.labelled_in("test")
         targets = dataset.targets[test]
-        influences = (influence(targets, read_logits(path)) for path in own.path)
-        changes[:, own.index] = resampling_noise(influences, dataset.group[test])
-    return Scores(cells, changes)
+        influences = (influence(targets, read_logits(path)) for path in rows.path)
+        changes[:, rows.index] = resampling_noise(influences, dataset.group[test])
+    return changes
 
 
-def _points(gains: Gains, cells: pd.DataFrame) -> Iterator[Settings]:
-    means = cells.groupby(["n_gold", "n_weak"])[["auc", "n_weak_used"]].mean()
+def _analyse_arm(arm: Arm, aucs: CellAUCs, dataset: Dataset) -> dict[str, list[Row]]:
+    """One arm's rows, by table."""
+    even = CellAUCs(even_grid(aucs.cells), aucs.noise)
+    ceiling = even.weak_ceiling()
+    student: Row = {"weak_ceiling": ceiling.mean if ceiling else None}
+    rows = {"students": [student | {"beta": aucs.scaling_exponent()}]}
+    if gains := aucs.gains():
+        rows["gains"] = list(_gain_rows(gains, aucs.cells))
+        rows["crossover"] = list(_crossover_rows(gains, even.gains() or gains))
+        if dataset.task != "binary" and arm["control"] == "none":
+            rows["classes"] = list(classes.class_crossovers(even.cells, dataset))
+    return rows
+
+
+def _gain_rows(gains: Gains, cells: pd.DataFrame) -> Iterator[Row]:
+    means = cells.groupby(POINT)[["auc", "n_weak_used"]].mean()
     points = zip(gains.n_gold, gains.n_weak, gains.mean, *gains.bounds, gains.regimes, strict=True)
-    for n_gold, n_weak, gain, *interval in points:
+    for n_gold, n_weak, gain, low, high, regime in points:
         auc, used = means.loc[n_gold, n_weak]
-        values = [n_gold, n_weak, round(used), auc - gain, auc, gain, *interval]
+        values = [n_gold, n_weak, round(used), auc - gain, auc, gain, low, high, regime]
         yield dict(zip(_COLUMNS["gains"], values, strict=True))
 
 
-def _crossovers(gains: Gains, even: Gains) -> Iterator[Settings]:
+def _crossover_rows(gains: Gains, on_even_grid: Gains) -> Iterator[Row]:
+    """A row per weak count, and one for the best. `fade_*` is where the gain gets negligible."""
     for n_weak in [*np.unique(gains.n_weak).tolist(), "best"]:
-        curve = (even if n_weak == "best" else gains).curve(n_weak)
-        fade = {
-            f"fade_{key}": value for key, value in asdict(locate(curve, NEGLIGIBLE_GAIN)).items()
-        }
-        yield {"n_weak": n_weak, **asdict(locate(curve)), **fade}
+        curve = (on_even_grid if n_weak == "best" else gains).curve(n_weak)
+        fade = asdict(locate(curve, NEGLIGIBLE_GAIN))
+        fade_columns = {f"fade_{key}": value for key, value in fade.items()}
+        yield {"n_weak": n_weak, **asdict(locate(curve)), **fade_columns}

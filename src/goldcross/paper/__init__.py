@@ -1,1 +1,1 @@
-"""The published study: its figures, and how a run compares with them. Never imports torch."""
+"""The published study's numbers, and how a run compares with them. Nothing here imports torch."""

@@ -1,19 +1,15 @@
-"""Write the tables that compare a study with the paper."""
+"""The tables that compare a study with the paper."""
 
-from pathlib import Path
-
+import numpy as np
 import pandas as pd
 
-from goldcross.analysis.estimates import Scores
-from goldcross.analysis.frames import read_frame, write_frame
-from goldcross.analysis.unfinished import read_cells
-from goldcross.base.files import Location, Settings, read_arrays
+from goldcross.analysis.estimates import CellAUCs
 from goldcross.paper import tables
-from goldcross.paper.claims import judge_claims
-from goldcross.paper.run import Run
+from goldcross.paper.claims import check_claims
+from goldcross.paper.experiments import Experiments
 
 _TABLES = {
-    "claims": judge_claims,
+    "claims": check_claims,
     "table-1": tables.table_1,
     "table-2": tables.table_2,
     "table-3": tables.table_3,
@@ -23,13 +19,20 @@ _TABLES = {
 }
 
 
-def compare_with_paper(spec: Settings, folder: Location, resamples: Location) -> None:
-    def read(name: str) -> pd.DataFrame:
-        return read_frame(Path(folder, f"{name}.csv"))
+def compare_with_paper(
+    cells: pd.DataFrame,
+    noise: np.ndarray,
+    labelers: pd.DataFrame,
+    filters: pd.DataFrame,
+    departures: list[str],
+) -> dict[str, pd.DataFrame]:
+    """The tables by the stem of their file.
 
-    scores = Scores(read_cells(folder)[0], read_arrays(resamples)["noise"])
-    run = Run(scores, read("labelers"), read("filters"))
-    for name, make in _TABLES.items():
-        # A table may travel without its report.
-        table = make(run).assign(departures="; ".join(spec["departures"]))
-        write_frame(table, Path(folder, f"{name}.csv"))
+    `noise` is what `analyse_study` returned for these `cells`, of shape (DRAWS, cells).
+    `departures` lists how the study differs from the paper's. Every table repeats them in a
+    column, because a table may be passed on without its report.
+    """
+    run = Experiments(CellAUCs(cells.reset_index(drop=True), noise), labelers, filters)
+    return {
+        name: make(run).assign(departures="; ".join(departures)) for name, make in _TABLES.items()
+    }

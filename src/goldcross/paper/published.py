@@ -1,11 +1,11 @@
-"""What Xu, James and Ryu (arXiv:2605.24771) report. None of it is measured here.
+"""The numbers that Xu, James and Ryu (arXiv:2605.24771) report. None of them is measured here.
 
-Figures stay with their table: the tables come from different runs, and disagree.
+The paper's tables come from different runs and disagree in places, so each is kept as printed.
 """
 
 import pandas as pd
 
-DATASETS = {"pcam": "PCam", "isic": "ISIC", "chest": "ChestX-ray14"}  # By experiment.
+DATASETS = {"pcam": "PCam", "isic": "ISIC", "chest": "ChestX-ray14"}  # By experiment name.
 
 TABLE_1 = pd.DataFrame(
     [
@@ -20,8 +20,9 @@ TABLE_1 = pd.DataFrame(
     index=pd.Index([10, 20, 50, 100, 500, 1000, 5000], name="n_gold"),
     columns=pd.Index([0, 1000, 5000, 50000], name="n_weak"),
 )
-MOST_WEAK = 50000  # The grid goes on to all the images, but no published figure does.
-# As printed. The row of 100 itself gives -0.013.
+# The paper's grid goes on to all the images, but it reports no result above this weak count.
+MOST_WEAK = 50000
+# These are as printed. At 100 gold labels, the AUCs in Table 1 itself give -0.013.
 TABLE_1_BEST_GAIN = pd.Series([0.267, 0.189, 0.014, -0.017, -0.037, -0.028, -0.016], TABLE_1.index)
 
 TABLE_2 = pd.DataFrame(
@@ -64,14 +65,17 @@ TABLE_4 = pd.DataFrame(
     ),
 )
 
-# BiomedCLIP's. The paper calls the chest figure a macro AUC, so that one is on the task.
+# These are BiomedCLIP's scores. The paper calls the AUC on ChestX-ray14 a macro AUC, so that one
+# is compared with the AUC on the task's classes, and not on the labeler's own question.
 LABELER_ACCURACY = {"pcam": 0.728, "isic": 0.647, "chest": 0.717}
 LABELER_AUC = {"pcam": ("auc", 0.84), "isic": ("auc", 0.62), "chest": ("task_auc", 0.62)}
 FILTER_COVERAGE, FILTER_ACCURACY = 0.51, 0.836
 
+# The two gold counts between which the crossover lies.
 CROSSOVER = {"pcam": (50, 100), "isic": (20, 50), "chest": (250, 500)}
-WORST_HARM = {"pcam": (5000, -0.10), "isic": (500, -0.14), "chest": (5000, -0.076)}  # At that gold.
+# The gold count at which the gain is lowest, and the gain there.
+WORST_HARM = {"pcam": (5000, -0.10), "isic": (500, -0.14), "chest": (5000, -0.076)}
 GAIN_AT_10 = 0.27
-CEILING_BAND = 0.024
+CEILING_BAND = 0.024  # The highest weak ceiling in Table 3 minus the lowest.
 LABELER_MINUS_RANDOM = {"pcam": -0.10, "chest": 0.03}
-FILTER_EFFECT = {"helps": -0.006, "hurts": 0.02}
+FILTER_EFFECT = {"helps": -0.006, "hurts": 0.02}  # By regime.
