@@ -1,38 +1,46 @@
-"""All that `audit` finds for one data set, as rows of its tables."""
+"""Everything that `audit` finds for one data set, as the rows of its tables."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldcross.audit.flips import flip_rows, transition_rows
 from goldcross.audit.lists import gold_list, weak_list
-from goldcross.base.files import Location, Settings, write_json
+from goldcross.base.records import Row
 from goldcross.decision.case import Case
-from goldcross.decision.shift import told_apart
+from goldcross.decision.shift import shift_auc
 from goldcross.labeling.labeler import Labeler
 
 
-def write_findings(spec: Settings, inputs: Settings, output: Location) -> None:
-    case = Case.load(spec, inputs)
-    case.require_two_classes(spec["dataset"])
-    lists, flips, transitions = [gold_list(case)], list[Settings](), list[Settings]()
-    for name, labeler in case.labelers.items():
-        hard = fair_answers(labeler, case.gold)
-        lists.append(weak_list(case, name, hard))
-        flips += [{"labeler": name} | row for row in flip_rows(case, labeler.question, hard)]
-        transitions += [
-            {"labeler": name} | row for row in transition_rows(case, labeler.question, hard)
-        ]
-    content = {
-        "suspects": [row for each in lists for row in each.rows(case.dataset)],
-        "precision": [each.summary() for each in lists],
-        "flips": flips,
-        "transitions": transitions,
-        "unlike_pool": bool(case.labelers and told_apart(case.given(case.gold, case.weak))),
-    }
-    write_json(output, content)
+@dataclass(frozen=True)
+class Findings:
+    suspects: list[Row]  # A row for each gold or weak label that a head disagrees with.
+    precision: list[Row]  # A row for each list of suspects: the gold labels', and each labeler's.
+    flips: list[Row]  # Each labeler's false positive and false negative rates, by answer.
+    transitions: list[Row]  # Each labeler's transition matrix, in a row for each entry.
+    unlike_pool: bool  # Whether the gold images, on which all rates are measured, are atypical.
 
 
-def fair_answers(labeler: Labeler, gold: np.ndarray) -> np.ndarray:
-    """Its hard answers, where no gold image's own label has had a say in its answer."""
+def audit_labels(case: Case, name: str) -> Findings:
+    """Audit the gold labels and each labeler's. `name` is the data set's, for error messages."""
+    case.require_two_classes(name)
+    lists, flips, transitions = [gold_list(case)], list[Row](), list[Row]()
+    for source, labeler in case.labelers.items():
+        hard, question = cross_fitted_answers(labeler, case.gold), labeler.question
+        lists.append(weak_list(case, source, hard))
+        flips += [{"labeler": source, **row} for row in flip_rows(case, question, hard)]
+        transitions += [{"labeler": source, **row} for row in transition_rows(case, question, hard)]
+    return Findings(
+        suspects=[row for each in lists for row in each.rows(case.dataset)],
+        precision=[each.summary() for each in lists],
+        flips=flips,
+        transitions=transitions,
+        unlike_pool=bool(case.labelers and shift_auc(case.subsample(case.gold, case.weak))),
+    )
+
+
+def cross_fitted_answers(labeler: Labeler, gold: np.ndarray) -> np.ndarray:
+    """The hard answers, (images, answers), where no gold image's label affects its own answer."""
     hard = labeler.answers(gold)[0]
     hard[gold] = labeler.cross_fitted(gold, lambda rest: labeler.answers(rest)[0])
     return hard

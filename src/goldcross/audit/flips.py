@@ -1,61 +1,73 @@
-"""A labeler's flip rates on the gold images, and what they do to a student's threshold."""
+"""A labeler's flip rates on the gold images, and how they move a student's threshold.
+
+`rho0` is the false positive rate, and `rho1` the false negative rate. `hard` holds the labeler's
+answers for all images, (images, answers).
+"""
 
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 
-from goldcross.base.files import Settings
+from goldcross.base.records import Row
+from goldcross.core.design_effect import design_effect
 from goldcross.core.gains import DRAWS, INTERVAL
 from goldcross.core.question import Question
 from goldcross.decision.case import Case
 from goldcross.noise.dependence import image_dependence
 from goldcross.noise.posterior import flip_matrix, shifted_threshold
-from goldcross.noise.transitions import Transition, cost_of_groups, estimate_transition
+from goldcross.noise.transitions import Transition, estimate_transition
 
 
-def flip_rows(case: Case, question: Question, hard: np.ndarray) -> Iterator[Settings]:
-    """Each answer against the rest. Of two, the positive says it all; more have no threshold."""
-    truth, said = question.truth(case.dataset.targets[case.gold]), hard[case.gold]
+def flip_rows(case: Case, question: Question, hard: np.ndarray) -> Iterator[Row]:
+    """A row for each answer against the rest, or for a binary question, for the positive answer.
+
+    A multi-class student picks the top class, so those rows have no threshold.
+    """
+    truth, given = question.truth(case.dataset.targets[case.gold]), hard[case.gold]
     groups = case.groups[case.gold]
-    p_dependence = _dependence(case, question, truth, said)
+    p_dependence = _p_dependence(case, question, truth, given)
     for column in [1] if question.binary else range(len(question.answers)):
-        pair = truth[:, column], said[:, column]
-        found = estimate_transition(*pair, n_classes=2, groups=groups)
-        cost = cost_of_groups(pair[0] != pair[1], groups)
+        found = estimate_transition(truth[:, column], given[:, column], n_classes=2, groups=groups)
+        effect = design_effect(truth[:, column] != given[:, column], groups)
         yield {
             "answer": question.answers[column],
             **_rate("rho0", found, 0, 1),
             **_rate("rho1", found, 1, 0),
-            **({} if question.multi_class else _threshold(found, cost)),
+            **({} if question.multi_class else _threshold(found, effect)),
             "p_dependence": p_dependence,
         }
 
 
-def transition_rows(case: Case, question: Question, hard: np.ndarray) -> Iterator[Settings]:
+def transition_rows(case: Case, question: Question, hard: np.ndarray) -> Iterator[Row]:
+    """A row for each pair of a true and a given answer, if the answers are exclusive."""
     if not question.exclusive:
         return
-    pair = question.truth(case.dataset.targets[case.gold]), hard[case.gold]
     found = estimate_transition(
-        *map(question.as_labels, pair), n_classes=hard.shape[1], groups=case.groups[case.gold]
+        question.as_labels(question.truth(case.dataset.targets[case.gold])),
+        question.as_labels(hard[case.gold]),
+        n_classes=hard.shape[1],
+        groups=case.groups[case.gold],
     )
     for (row, truth), (column, answer) in product(enumerate(question.answers), repeat=2):
         yield {"truth": truth, "answer": answer, **_rate("rate", found, row, column)}
 
 
-def _dependence(case: Case, question: Question, *answers: np.ndarray) -> float | None:
-    """One p-value for the labeler: that of its most telling finding, times their number."""
-    # Copies of a picture share their features and their label, whatever the noise.
-    single = np.unique(case.dataset.row[case.gold], return_index=True)[1]
-    truth, said = (question.as_labels(own[single]).reshape(len(single), -1).T for own in answers)
-    features = case.features[case.gold[single]]
-    tests = [
-        p for pair in zip(truth, said, strict=True) if (p := image_dependence(features, *pair))
-    ]
+def _p_dependence(
+    case: Case, question: Question, truth: np.ndarray, given: np.ndarray
+) -> float | None:
+    """The p-value for errors that depend on the image, with Bonferroni's correction for classes."""
+    # Identical files share their features and their label, which would look like dependence.
+    unique = np.unique(case.dataset.row[case.gold], return_index=True)[1]
+    features = case.features[case.gold[unique]]
+    columns = (
+        question.as_labels(each[unique]).reshape(len(unique), -1).T for each in (truth, given)
+    )
+    tests = [p for pair in zip(*columns, strict=True) if (p := image_dependence(features, *pair))]
     return min(1, min(tests) * len(tests)) if tests else None
 
 
-def _rate(name: str, found: Transition, row: int, column: int) -> Settings:
+def _rate(name: str, found: Transition, row: int, column: int) -> Row:
     count = int(found.counts[row].sum())
     return {
         name: float(found.matrix[row, column]) if count else None,
@@ -65,14 +77,20 @@ def _rate(name: str, found: Transition, row: int, column: int) -> Settings:
     }
 
 
-def _threshold(found: Transition, cost: float) -> Settings:
-    """At 0 a student would always give the answer, and at 1 never."""
-    seen = found.counts.sum(axis=1).all()
-    estimate = shifted_threshold(found.matrix).clip(0, 1) if seen else np.nan
-    (kept, raised), (missed, caught) = found.counts / cost + 0.5
-    rates = np.random.default_rng(0).beta([raised, missed], [kept, caught], (DRAWS, 2))
+def _threshold(found: Transition, effect: float) -> Row:
+    """The true probability above which a student of these labels would give the answer.
+
+    At 0 the student would always give it, and at 1 never. The interval comes from the Jeffreys
+    posterior of the two flip rates, with the counts divided by the design effect.
+    """
+    both_seen = found.counts.sum(axis=1).all()
+    estimate = shifted_threshold(found.matrix).clip(0, 1) if both_seen else np.nan
+    (true_negative, false_positive), (false_negative, true_positive) = found.counts / effect + 0.5
+    rates = np.random.default_rng(0).beta(
+        [false_positive, false_negative], [true_negative, true_positive], (DRAWS, 2)
+    )
     draws = shifted_threshold(flip_matrix(*rates.T)).clip(0, 1)
-    # A draw that is no better than chance has no threshold, and counts against both ends.
+    # A draw that is no better than chance has no threshold, so it widens the interval at both ends.
     low, high = (np.quantile(np.nan_to_num(draws, nan=end), INTERVAL[end]) for end in (0, 1))
     return {
         "threshold": None if np.isnan(estimate) else float(estimate),

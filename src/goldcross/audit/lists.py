@@ -1,110 +1,127 @@
-"""A list of suspect labels, gold or weak, and an estimate of how many of them are wrong."""
+"""Lists of suspect labels, gold or weak, each with an estimate of how many are really wrong."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
 
-from goldcross.base.files import Settings
+from goldcross.base.records import Row
+from goldcross.core.design_effect import design_effect
 from goldcross.core.gains import INTERVAL
 from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.decision.case import Case
-from goldcross.labeling.suspects import second_opinion
+from goldcross.labeling.questions import question_about
+from goldcross.labeling.suspects import answer_probabilities
 from goldcross.noise.confident import find_label_errors
 from goldcross.noise.crossval import out_of_sample_probabilities
 from goldcross.noise.inputs import both_sides
-from goldcross.noise.slips import draw_wrong_labels
-from goldcross.noise.transitions import cost_of_groups, share_interval
+from goldcross.noise.random_flips import draw_wrong_labels
+from goldcross.noise.transitions import share_interval
 
-GOLD = "gold labels"  # No labeler's name has a space.
+GOLD = "gold labels"  # This cannot clash with a labeler's name, which has no space.
 USEFUL, NEAR_CHANCE, UNKNOWN, EMPTY = "useful", "little better than chance", "unknown", "empty"
-_FEWEST_A_CLASS = 40  # With fewer, the judge's own mistakes pass for slips.
-_LEAD_OVER_CHANCE, _WIDEST_INTERVAL = 0.2, 0.4
+# With fewer gold labels per class, the head's own mistakes are counted as wrong labels.
+_FEWEST_PER_CLASS = 40
+_LEAD_OVER_CHANCE = 0.2  # A useful list's precision exceeds that of a random list by this much.
+_WIDEST_INTERVAL = 0.4  # Up to this width, the verdict follows the point estimate.
 
 
 @dataclass(frozen=True)
 class Suspects:
-    source: str
+    """Labels from one source, with a head's out-of-sample probabilities for the same images."""
+
+    source: str  # `GOLD`, or the name of a labeler.
     question: Question
-    images: np.ndarray
-    given: np.ndarray  # (images, answers)
-    probabilities: np.ndarray  # Likewise, and out of sample.
+    images: np.ndarray  # (images,) indices into the data set
+    given: np.ndarray  # (images, answers) bool
+    probabilities: np.ndarray  # (images, answers)
 
     @cached_property
     def flagged(self) -> np.ndarray:
-        """(images, 1), or in a multi-label task, (images, findings)."""
+        """Confident learning's flags: (images, 1), or in a multi-label task (images, answers)."""
         labels = self.question.as_labels(self.given)
         return find_label_errors(labels, self.probabilities).reshape(len(labels), -1)
 
     def tasks(self) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
-        """The answers, labels and probabilities behind each column of `flagged`."""
+        """For each column of `flagged`: the names of its answers, its labels, and probabilities."""
         names = self.question.answers
         if self.question.exclusive:
             yield names, self.given.argmax(axis=1), self.probabilities
             return
-        for name, flags, chances in zip(names, self.given.T, self.probabilities.T, strict=True):
-            yield [f"no {name}", name], flags.astype(int), both_sides(chances)
+        for name, flags, positive in zip(names, self.given.T, self.probabilities.T, strict=True):
+            yield [f"no {name}", name], flags.astype(int), both_sides(positive)
 
 
 @dataclass(frozen=True)
-class Estimate:
+class PrecisionEstimate:
+    """The share of the flagged labels that are wrong, with its 90% interval."""
+
     precision: float | None
     low: float
     high: float
-    chance: float  # The precision of a random list.
-    n_checked: int | None = None  # Flagged labels of gold images, where it rests on those.
+    chance: float  # The precision of a random list, which is the overall error rate.
+    n_checked: int | None = None  # For weak labels, how many flags could be checked against gold.
 
     @property
     def verdict(self) -> str:
         if self.precision is None:
             return UNKNOWN
-        bar = self.chance + _LEAD_OVER_CHANCE
+        required = self.chance + _LEAD_OVER_CHANCE
         if self.high - self.low <= _WIDEST_INTERVAL:
-            return USEFUL if self.precision >= bar else NEAR_CHANCE
-        # A wide interval says something only if all of it does.
-        return NEAR_CHANCE if self.high < bar else USEFUL if self.low > bar + 0.1 else UNKNOWN
+            return USEFUL if self.precision >= required else NEAR_CHANCE
+        # A wide interval gives a verdict only if it lies wholly on one side.
+        if self.high < required:
+            return NEAR_CHANCE
+        return USEFUL if self.low > required + 0.1 else UNKNOWN
 
 
 @dataclass(frozen=True)
-class Listing:
+class SuspectList:
     suspects: Suspects
-    estimate: Estimate
+    estimate: PrecisionEstimate
 
-    def summary(self) -> Settings:
+    def summary(self) -> Row:
         flagged = self.suspects.flagged
-        counts = {"n_labels": flagged.size, "n_flagged": int(flagged.sum())}
-        verdict = self.estimate.verdict if flagged.any() else EMPTY
-        return {"source": self.suspects.source, **counts, "verdict": verdict, **vars(self.estimate)}
+        return {
+            "source": self.suspects.source,
+            "n_labels": flagged.size,
+            "n_flagged": int(flagged.sum()),
+            "verdict": self.estimate.verdict if flagged.any() else EMPTY,
+            **asdict(self.estimate),
+        }
 
-    def rows(self, dataset: Dataset) -> Iterator[Settings]:
-        """Every label that is not the likeliest answer. Confident learning flags some."""
-        own = self.suspects
-        truth = own.question.truth(dataset.targets[own.images])
-        for column, (names, labels, probabilities) in enumerate(own.tasks()):
+    def rows(self, dataset: Dataset) -> Iterator[Row]:
+        """A row for each label that is not the head's most likely answer, flagged or not."""
+        suspects, question = self.suspects, self.suspects.question
+        truth = question.truth(dataset.targets[suspects.images])
+        for column, (names, labels, probabilities) in enumerate(suspects.tasks()):
             best = probabilities.argmax(axis=1)
-            leads = probabilities.max(axis=1) - probabilities[np.arange(len(labels)), labels]
-            gold = truth.argmax(axis=1) if own.question.exclusive else truth[:, column].astype(int)
-            for row in np.flatnonzero(leads > 1e-6):
-                image = int(own.images[row])
-                checked = own.source != GOLD and dataset.labelled[image]
+            margins = probabilities.max(axis=1) - probabilities[np.arange(len(labels)), labels]
+            gold = truth.argmax(axis=1) if question.exclusive else truth[:, column].astype(int)
+            for row in np.flatnonzero(margins > 1e-6):
+                image = int(suspects.images[row])
+                checked = suspects.source != GOLD and dataset.labelled[image]
                 yield {
                     "image": str(dataset.image[image]),
                     "given": names[labels[row]],
                     "suggested": names[best[row]],
-                    "source": own.source,
-                    "flagged": bool(own.flagged[row, column]),
-                    "suspicion": float(leads[row]),
+                    "source": suspects.source,
+                    "flagged": bool(suspects.flagged[row, column]),
+                    "suspicion": float(margins[row]),
                     "gold_label": names[gold[row]] if checked else "",
                     "in_test_split": bool(dataset.split[image] == "test"),
                     "position": image,
                 }
 
 
-def gold_list(case: Case) -> Listing:
-    """Test labels are judged too, and teach the judge nothing."""
-    dataset, question = case.dataset, Question.about(case.dataset, None)
+def gold_list(case: Case) -> SuspectList:
+    """The suspect gold labels. Test labels are checked too, but the head is not trained on them.
+
+    There are no better labels to check the list against, so a noise model estimates its precision.
+    """
+    dataset, question = case.dataset, question_about(case.dataset, None)
     images = np.flatnonzero(dataset.labelled)
     given, groups = dataset.targets[images], case.groups[images]
     probabilities = out_of_sample_probabilities(
@@ -116,26 +133,32 @@ def gold_list(case: Case) -> Listing:
     )
     suspects, rng = Suspects(GOLD, question, images, given, probabilities), np.random.default_rng(0)
     wrong = np.dstack([draw_wrong_labels(y, p, groups, rng) for _, y, p in suspects.tasks()])
-    sides = len(dataset.classes) if dataset.exclusive else 2
-    if len(case.gold) < _FEWEST_A_CLASS * sides or not suspects.flagged.any():
-        return Listing(suspects, Estimate(None, 0, 1, float(wrong.mean())))
+    chance = float(wrong.mean())
+    n_classes = len(dataset.classes) if dataset.exclusive else 2
+    if len(case.gold) < _FEWEST_PER_CLASS * n_classes or not suspects.flagged.any():
+        return SuspectList(suspects, PrecisionEstimate(None, 0, 1, chance))
     precisions = wrong[:, suspects.flagged].mean(axis=1)
     low, high = np.quantile(precisions, INTERVAL).tolist()
-    return Listing(suspects, Estimate(float(precisions.mean()), low, high, float(wrong.mean())))
+    return SuspectList(suspects, PrecisionEstimate(float(precisions.mean()), low, high, chance))
 
 
-def weak_list(case: Case, name: str, hard: np.ndarray) -> Listing:
-    """Its precision is counted on the gold images, whose weak labels are judged like any other."""
-    dataset, question, pool = case.dataset, case.labelers[name].question, case.dataset.pool
-    opinion = second_opinion(dataset, case.features, question, hard, case.gold)
-    suspects = Suspects(name, question, pool, hard[pool], opinion)
-    truth, said = (
-        question.as_labels(flags).reshape(len(case.gold), -1)
-        for flags in (question.truth(dataset.targets[case.gold]), hard[case.gold])
+def weak_list(case: Case, name: str, hard: np.ndarray) -> SuspectList:
+    """The suspects among the answers `hard`, (images, answers), of the labeler `name`.
+
+    The gold images' weak labels are flagged like any others, so they show the list's precision.
+    """
+    dataset, labeler, pool = case.dataset, case.labelers[name], case.dataset.pool
+    question = labeler.question
+    probabilities = answer_probabilities(dataset, case.features, question, hard, case.gold)
+    suspects = Suspects(name, question, pool, hard[pool], probabilities)
+    truth, given = (
+        question.as_labels(answers).reshape(len(case.gold), -1)
+        for answers in (labeler.true_answers(case.gold), hard[case.gold])
     )
-    wrong, flagged = truth != said, suspects.flagged[pool.searchsorted(case.gold)]
+    wrong, flagged = truth != given, suspects.flagged[pool.searchsorted(case.gold)]
     hits = wrong[flagged]
-    cost = cost_of_groups(hits, case.groups[case.gold][np.nonzero(flagged)[0]])
-    low, high = map(float, share_interval(hits.sum() / cost, len(hits) / cost))
+    effect = design_effect(hits, case.groups[case.gold][np.nonzero(flagged)[0]])
+    low, high = map(float, share_interval(hits.sum() / effect, len(hits) / effect))
     precision = float(hits.mean()) if len(hits) else None
-    return Listing(suspects, Estimate(precision, low, high, float(wrong.mean()), len(hits)))
+    estimate = PrecisionEstimate(precision, low, high, float(wrong.mean()), len(hits))
+    return SuspectList(suspects, estimate)

@@ -1,31 +1,17 @@
-"""What a labeler is asked, and how its answers are projected onto the task's classes."""
+"""What a labeler is asked, and how its answers map onto the task's classes."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from goldcross.base.errors import StudyError, listing, suggestion
-from goldcross.data.dataset import Dataset
-from goldcross.data.names import key, negative_first
-
 
 @dataclass(frozen=True)
 class Question:
-    answers: list[str]  # The positive answer of a binary question is the last.
-    exclusive: bool
-    answer_of: np.ndarray  # (classes,) the answer that each class falls under
+    """The task itself, or a coarser question in which one answer covers several classes."""
 
-    @classmethod
-    def about(cls, dataset: Dataset, covers: Iterable[tuple[str, list[str]]] | None) -> "Question":
-        """The task itself, or the coarser question whose answers each cover some classes."""
-        if not covers:
-            return cls(dataset.classes, dataset.exclusive, np.arange(len(dataset.classes)))
-        covered = dict(covers)
-        answers = negative_first(covered)
-        pairs = [(name, number) for number, a in enumerate(answers) for name in covered[a]]
-        order = positions([name for name, _ in pairs], dataset.classes, "`covers`")
-        return cls(answers, True, np.array([pairs[position][1] for position in order]))
+    answers: list[str]  # The positive answer of a binary question is the last.
+    exclusive: bool  # Whether each image has exactly one answer.
+    answer_of: np.ndarray  # (classes,) the number of the answer that covers each class
 
     @property
     def binary(self) -> bool:
@@ -36,7 +22,10 @@ class Question:
         return self.exclusive and not self.binary
 
     def truth(self, targets: np.ndarray) -> np.ndarray:
-        """The true answers, (images, answers). Of several that apply, the last one counts."""
+        """The true answers, (images, answers), for gold labels of shape (images, classes).
+
+        If the question is exclusive and several answers apply to an image, the last one counts.
+        """
         applies = targets @ np.eye(len(self.answers), dtype=bool)[self.answer_of]
         if not self.exclusive:
             return applies
@@ -44,30 +33,25 @@ class Question:
         return np.eye(len(self.answers), dtype=bool)[last]
 
     def as_labels(self, answers: np.ndarray) -> np.ndarray:
-        """In the form that `goldcross.noise` takes."""
+        """Answers of shape (images, answers), in the form that `goldcross.noise` takes.
+
+        That is an answer's number, (images,), if the question is exclusive, and else the flags.
+        """
         return answers.argmax(axis=1) if self.exclusive else answers
 
     def ranking(self, scores: np.ndarray) -> np.ndarray:
-        """Scores near 1 lose their order in the other column, 1 - score: read a pair as one."""
+        """Scores to compute an AUC from, in the same shape (images, answers).
+
+        The two columns of a binary question are replaced by their difference. Where one
+        probability is tiny, the other rounds to 1 and would no longer rank the images.
+        """
         return (scores[:, 1] - scores[:, 0])[:, None] * [-1, 1] if self.binary else scores
 
     def project(self, values: np.ndarray, projection: str) -> np.ndarray:
-        """From (images, answers) to (images, classes)."""
+        """Values of shape (images, answers), spread over the classes: (images, classes).
+
+        With `map`, a class takes the value of the answer that covers it. With `tile`, every class
+        takes the value of the positive answer.
+        """
         tiled = np.full_like(self.answer_of, -1)
         return values[:, tiled if projection == "tile" else self.answer_of]
-
-
-def positions(given: Iterable[str], wanted: list[str], what: str) -> list[int]:
-    """Where each wanted name stands among the given ones, which must name each just once."""
-    names = list(given)
-    keys, wanted_keys = [key(name) for name in names], [key(name) for name in wanted]
-    for name in names:
-        if key(name) not in wanted_keys:
-            raise StudyError(
-                f"{what} names '{name}', which is no class. {suggestion(name, wanted)}"
-            )
-        if keys.count(key(name)) > 1:
-            raise StudyError(f"{what} names '{name}' twice. Keep one.")
-    if absent := [name for name in wanted if key(name) not in keys]:
-        raise StudyError(f"{what} must name every class. Add {listing(absent)}.")
-    return [keys.index(name) for name in wanted_keys]

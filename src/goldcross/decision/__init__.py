@@ -1,1 +1,1 @@
-"""Whether to use weak labels, and how, from the gold labels at hand. Never imports torch."""
+"""Whether to use weak labels, and how, from the gold labels at hand. It never imports torch."""

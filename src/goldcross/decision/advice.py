@@ -1,165 +1,159 @@
-"""All that `decide` finds for one data set, as rows of its tables."""
+"""Everything that `decide` finds for one data set, as the rows of its tables."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from goldcross.base.errors import listing
-from goldcross.base.files import Location, Settings, write_json
-from goldcross.core.folds import fold_count
-from goldcross.core.gains import INTERVAL, NEGLIGIBLE_GAIN
-from goldcross.core.hard_labels import collapse_warning
+from goldcross.base.records import Row
+from goldcross.core.gains import INTERVAL
 from goldcross.core.verdicts import papers_rule, verdict
 from goldcross.data.draw import random_keys
 from goldcross.decision.case import Candidate, Case
+from goldcross.decision.caveats import dataset_notes, labeler_remarks
 from goldcross.decision.choice import choose
-from goldcross.decision.estimator import FOLDS, LABELER, CrossValidation, Evidence
+from goldcross.decision.estimator import LABELER, MERGE, CrossValidation, Evidence
 from goldcross.decision.posterior import CurvePosterior, Forecast
-from goldcross.decision.replay import FORECAST_REACH
-from goldcross.decision.shift import told_apart
 
-_FEWEST_FOR_A_CLASS = 5  # On each side.
-_NEAR_CHANCE = 0.6
+_FEWEST_FOR_A_CLASS = 5  # A class needs this many positives, and negatives, for its own verdict.
 _FORECAST_STEPS = 4
 
 
-def write_advice(spec: Settings, inputs: Settings, output: Location) -> None:
-    whole = Case.load(spec, inputs)
-    whole.require_two_classes(spec["dataset"])
-    validation = CrossValidation(whole.given(whole.gold, whole.weak), spec["methods"])
+@dataclass(frozen=True)
+class Advice:
+    decision: list[Row]  # The verdict, in a row for each labeler.
+    forecast: list[Row]  # A row for each labeler and number of further gold labels.
+    classes: list[Row]  # A verdict for each labeler and class. A binary task has none.
+    methods: list[Row]  # The cross-validated AUC of each candidate's head.
+    notes: list[str]
+    batch: list[str]  # The names of a random batch of images to label next.
+
+
+def advise(case: Case, name: str, methods: list[str], budget: int | None) -> Advice:
+    """Whether weak labels would help, which of `methods` to use, and what more labels would bring.
+
+    `name` is the data set's, for error messages. `budget` is the number of further gold labels to
+    forecast for. By default, it is the number at hand.
+    """
+    case.require_two_classes(name)
+    validation = CrossValidation(case.subsample(case.gold, case.weak), methods)
     evidence, picked = validation.evidence(), choose(validation)
-    beliefs = {name: CurvePosterior(evidence, name) for name in whole.labelers}
-    budget = spec["budget"] or evidence.n_gold
-    decisions = [_decision(validation, name, belief) for name, belief in beliefs.items()]
-    settling = max(row["labels_to_settle"] or 0 for row in decisions)
-    order = random_keys(whole.dataset.digest, "next batch")[whole.weak].argsort()
+    horizon = budget or evidence.n_gold
+    decision, forecast, most_to_settle = list[Row](), list[Row](), 0
+    for labeler in case.labelers:
+        posterior = CurvePosterior(evidence, labeler)
+        to_settle = posterior.labels_to_settle()
+        most_to_settle = max(most_to_settle, to_settle or 0)
+        decision.append(_decision_row(validation, labeler, posterior.after(0), to_settle, picked))
+        forecast += _forecast_rows(posterior, labeler, evidence.n_gold, horizon)
+    shuffled = case.weak[random_keys(case.dataset.digest, "next batch")[case.weak].argsort()]
+    return Advice(
+        decision=decision,
+        forecast=forecast,
+        classes=list(_class_rows(validation)),
+        methods=list(_method_rows(validation.candidates, evidence, picked)),
+        notes=[*dataset_notes(validation, horizon), *(note.text for note in case.dataset.notes)],
+        batch=case.dataset.image[shuffled[: budget or most_to_settle or horizon]].tolist(),
+    )
+
+
+def _decision_row(
+    validation: CrossValidation,
+    labeler: str,
+    today: Forecast,
+    labels_to_settle: int | None,
+    picked: Candidate,
+) -> Row:
+    evidence, accuracy = validation.evidence(), validation.accuracy(labeler)
     measured = evidence.measured
-    content = {
-        "decision": [row | {"best_method": str(picked)} for row in decisions],
-        "forecast": [
-            {"labeler": name, **row}
-            for name, belief in beliefs.items()
-            for row in _forecast(belief, evidence.n_gold, budget)
-        ],
-        "classes": list(_class_verdicts(validation)),
-        "methods": [
-            candidate._asdict()
-            | dict(zip(("low", "high"), measured.interval(candidate), strict=True))
-            | {"cv_auc": measured.auc[candidate], "picked": candidate == picked}
-            for candidate in validation.candidates
-            if candidate in measured.auc
-        ],
-        "notes": [*_notes(validation, budget), *whole.dataset.notes],
-        "batch": whole.dataset.image[whole.weak[order]][
-            : spec["budget"] or settling or budget
-        ].tolist(),
-    }
-    write_json(output, content)
-
-
-def _decision(validation: CrossValidation, labeler: str, belief: CurvePosterior) -> Settings:
-    evidence, today = validation.evidence(), belief.after(0)
-    measured, accuracy = evidence.measured, validation.accuracy(labeler)
-    own = Candidate(LABELER, labeler)
-    low, high = measured.interval(own)
+    low, high = measured.interval(Candidate(LABELER, labeler))
     return {
         "labeler": labeler,
         "n_gold": evidence.n_gold,
         **_verdict(today),
-        "labeler_auc": measured.auc[own],
+        "labeler_auc": measured.auc[Candidate(LABELER, labeler)],
         "labeler_auc_low": low,
         "labeler_auc_high": high,
-        **_aucs(today),
+        **_forecast_aucs(today),
         "n_weak": evidence.n_weak,
-        "labels_to_settle": belief.labels_to_settle(),
+        "labels_to_settle": labels_to_settle,
         "paper_rule": papers_rule(measured.auc.get(Candidate()), accuracy),
         "labeler_accuracy": accuracy,
-        **_cross_validated(evidence, labeler),
-        "remark": " ".join(_remarks(validation.case, labeler, today)),
+        **_cross_validated_aucs(evidence, labeler),
+        "remark": " ".join(labeler_remarks(validation.case, labeler, today)),
+        "best_method": str(picked),
     }
 
 
-def _cross_validated(evidence: Evidence, labeler: str) -> Settings:
-    heads = {"cv_student_auc": Candidate(), "cv_merged_auc": Candidate("merge", labeler)}
-    return {name: evidence.measured.auc.get(head) for name, head in heads.items()}
-
-
-def _verdict(outlook: Forecast) -> Settings:
-    return {"verdict": verdict(outlook.p_helps), "p_helps": outlook.p_helps}
-
-
-def _aucs(outlook: Forecast) -> Settings:
-    drawn = {"student_auc": outlook.gold_only, "merged_auc": outlook.merged, "gain": outlook.gain}
-    return {key: value for name, draws in drawn.items() for key, value in _spread(name, draws)}
-
-
-def _spread(name: str, draws: np.ndarray) -> Iterator[tuple[str, float]]:
-    values = [float(draws.mean()), *np.quantile(draws, INTERVAL).tolist()]
-    return zip([name, f"{name}_low", f"{name}_high"], values, strict=True)
-
-
-def _forecast(belief: CurvePosterior, n_gold: int, budget: int) -> Iterator[Settings]:
+def _forecast_rows(
+    posterior: CurvePosterior, labeler: str, n_gold: int, budget: int
+) -> Iterator[Row]:
+    today = posterior.after(0)
     for more in np.unique(np.linspace(0, budget, _FORECAST_STEPS + 1).round()).astype(int).tolist():
-        outlook = belief.after(more)
-        bought = outlook.gold_only - belief.after(0).gold_only
-        row = {"more": more, "n_gold": n_gold + more, **_verdict(outlook), **_aucs(outlook)}
-        yield row | dict(_spread("bought", bought))
+        forecast = posterior.after(more)
+        yield {
+            "labeler": labeler,
+            "more": more,
+            "n_gold": n_gold + more,
+            **_verdict(forecast),
+            **_forecast_aucs(forecast),
+            # This is the AUC that the further labels add to a gold-only student.
+            **_mean_and_interval("bought", forecast.gold_only - today.gold_only),
+        }
 
 
-def _class_verdicts(validation: CrossValidation) -> Iterator[Settings]:
+def _class_rows(validation: CrossValidation) -> Iterator[Row]:
     case = validation.case
     positives = case.dataset.targets[case.gold].sum(axis=0)
     fewest = np.minimum(positives, len(case.gold) - positives)
-    for column in validation.classes if case.dataset.task != "binary" else ():
-        for labeler in case.labelers if fewest[column] >= _FEWEST_FOR_A_CLASS else ():
-            evidence = validation.evidence([column])
-            row = {"labeler": labeler, "class": case.dataset.classes[column]}
-            row |= _verdict(CurvePosterior(evidence, labeler).after(0)) | _cross_validated(
-                evidence, labeler
-            )
-            own = evidence.measured.auc[Candidate(LABELER, labeler)]
-            yield row | {"labeler_auc": own, "n_gold": int(positives[column])}
+    for column in validation.classes:
+        if case.dataset.task == "binary" or fewest[column] < _FEWEST_FOR_A_CLASS:
+            continue
+        evidence = validation.evidence([column])
+        for labeler in case.labelers:
+            yield {
+                "labeler": labeler,
+                "class": case.dataset.classes[column],
+                **_verdict(CurvePosterior(evidence, labeler).after(0)),
+                **_cross_validated_aucs(evidence, labeler),
+                "labeler_auc": evidence.measured.auc[Candidate(LABELER, labeler)],
+                "n_gold": int(positives[column]),
+            }
 
 
-def _remarks(case: Case, name: str, today: Forecast) -> Iterator[str]:
-    labeler = case.labelers[name]
-    if not case.n_weak:
-        yield "Every image has a gold label, so weak labels have nothing to add."
-        return
-    if max(today.gold_only.mean(), today.merged.mean()) < _NEAR_CHANCE:
-        yield "Both students are near chance."
-    if abs(today.gain.mean()) < NEGLIGIBLE_GAIN:
-        yield f"The two are expected within {NEGLIGIBLE_GAIN} AUC, so the choice matters little."
-    if warning := collapse_warning(*labeler.answers(case.gold), case.dataset, labeler.question):
-        yield warning
+def _method_rows(
+    candidates: list[Candidate], evidence: Evidence, picked: Candidate
+) -> Iterator[Row]:
+    for candidate in candidates:
+        if candidate in evidence.measured.auc:
+            low, high = evidence.measured.interval(candidate)
+            yield {
+                "method": candidate.method,
+                "labeler": candidate.labeler,
+                "low": low,
+                "high": high,
+                "cv_auc": evidence.measured.auc[candidate],
+                "picked": candidate == picked,
+            }
 
 
-def _notes(validation: CrossValidation, budget: int) -> Iterator[str]:
-    case, evidence = validation.case, validation.evidence()
-    classes = np.array(case.dataset.classes)
-    folds = fold_count(case.dataset.targets[case.gold], case.groups[case.gold], FOLDS)
-    if Candidate() not in evidence.measured.auc:
-        yield (
-            "No student can be cross-validated yet: that takes two gold images of a class, in "
-            "different groups, and two without it. The verdict rests on the labeler's AUC and on "
-            "usual learning curves."
-        )
-    elif folds < FOLDS:
-        yield f"The gold images, or their groups, are enough for {folds} folds, not {FOLDS}."
-    if case.dataset.task != "binary" and len(rare := np.delete(classes, validation.classes)):
-        yield f"The AUCs leave out classes with too few gold labels to score: {listing(rare)}."
-    if not all(labeler.question.exclusive for labeler in case.labelers.values()):
-        absent = 1 - case.dataset.targets[case.gold].mean()
-        yield (
-            f"The paper's rule means little here: accuracy is by finding, and always saying no "
-            f"would score {absent:.2f}."
-        )
-    if auc := told_apart(case):
-        yield (
-            f"The gold images look unlike the pool: their embeddings tell them apart with an AUC "
-            f"of {auc:.2f}. The verdict may not carry over. Label a random batch, and decide again."
-        )
-    if 0 < case.n_weak < budget:
-        yield f"The forecast goes past the {case.n_weak:,} unlabelled images, so it needs new ones."
-    if evidence.n_gold + budget > FORECAST_REACH * evidence.n_gold:
-        yield f"Forecasts past {FORECAST_REACH} times the gold labels at hand have not been tested."
+def _verdict(forecast: Forecast) -> Row:
+    return {"verdict": verdict(forecast.p_helps), "p_helps": forecast.p_helps}
+
+
+def _cross_validated_aucs(evidence: Evidence, labeler: str) -> Row:
+    heads = {"cv_student_auc": Candidate(), "cv_merged_auc": Candidate(MERGE, labeler)}
+    return {name: evidence.measured.auc.get(head) for name, head in heads.items()}
+
+
+def _forecast_aucs(forecast: Forecast) -> Row:
+    return {
+        **_mean_and_interval("student_auc", forecast.gold_only),
+        **_mean_and_interval("merged_auc", forecast.merged),
+        **_mean_and_interval("gain", forecast.gain),
+    }
+
+
+def _mean_and_interval(name: str, draws: np.ndarray) -> Row:
+    low, high = np.quantile(draws, INTERVAL).tolist()
+    return {name: float(draws.mean()), f"{name}_low": low, f"{name}_high": high}

@@ -1,4 +1,8 @@
-"""The quick estimator: linear heads on the student's frozen features, in cross-validation."""
+"""The quick estimator: cross-validate linear heads on the student's frozen features.
+
+A head takes milliseconds to fit, so every candidate method can be tried in repeated, grouped
+folds. `decision.posterior` turns the AUCs into a forecast for a student that is really trained.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -10,118 +14,129 @@ from goldcross.core import metrics
 from goldcross.core.fold_auc import FoldAUC, Measured
 from goldcross.core.folds import deal_folds
 from goldcross.core.strata import stratified_order
+from goldcross.core.training_sets import training_sets
 from goldcross.data.dataset import Dataset
 from goldcross.decision.case import Candidate, Case
 
 FOLDS = 5
-# Beside the candidates: points of the learning curve, and each labeler's starting points.
+MERGE = "merge"  # The method that the verdict is about, whichever method is picked.
+# Three more predictors are scored beside the candidates, to locate the learning curves: a head on
+# fewer gold labels, the labeler's own scores, and a head on its hard labels alone.
 FEWER_GOLD, LABELER, WEAK_ONLY = "a third of the gold", "labeler", "weak only"
+# Cross-validation is repeated to get about this many predictions, within these bounds on repeats.
 _HELD_OUT_PREDICTIONS, _REPEATS = 400, (2, 8)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What cross-validation shows of some classes."""
+    """What cross-validation measured, averaged over some classes."""
 
-    measured: Measured
-    support: float  # Of all the gold labels.
-    taught: dict[Hashable, float]  # The share of that support which a predictor's heads had.
-    weak_support: dict[str, np.ndarray]  # Of each labeler's hard labels, for each class.
+    measured: Measured  # Each predictor's AUC, and their sampling covariance.
+    effective_size: float  # The effective sample size of all the gold labels.
+    # For each predictor, the share of that size which its heads were trained on in the folds.
+    training_share: dict[Hashable, float]
+    # For each labeler, the effective sample size of its hard labels, (classes,).
+    weak_effective_size: dict[str, np.ndarray]
     n_gold: int
     n_weak: int
 
 
-def support(targets: np.ndarray) -> np.ndarray:
-    """For each class, the images a side of an even set that would teach as much."""
+def effective_size(targets: np.ndarray) -> np.ndarray:
+    """The effective sample size per class, (classes,), of labels of shape (images, classes).
+
+    It is the harmonic mean of the numbers of positives and negatives. A balanced set with that
+    many of each would estimate the difference between their means equally well.
+    """
     positives = targets.sum(axis=0)
     return 2 * positives * (len(targets) - positives) / max(len(targets), 1)
 
 
 def ranked_classes(dataset: Dataset) -> list[int]:
-    """Of two exclusive classes, one says it all."""
+    """The classes to compute AUCs for. A binary task's two classes have the same AUC."""
     return [1] if dataset.task == "binary" else list(range(len(dataset.classes)))
 
 
 class CrossValidation:
+    """Cross-validates gold only, and each method with each labeler, on the case's gold images."""
+
     def __init__(self, case: Case, methods: list[str]) -> None:
         self.case, rng = case, np.random.default_rng(0)
         self.candidates = [Candidate()]
-        self.candidates += [Candidate(m, name) for name in case.labelers for m in methods]
-        # The verdict is about `merge`, whatever may be picked.
-        merges = [Candidate("merge", name) for name in case.labelers]
+        self.candidates += [Candidate(method, name) for name in case.labelers for method in methods]
+        merges = [Candidate(MERGE, name) for name in case.labelers]
         self._predictors = list(dict.fromkeys([*self.candidates, *merges]))
         truth, groups = case.dataset.targets[case.gold], case.groups[case.gold]
-        self._tally = FoldAUC(truth, groups)
-        self._supports: dict[Hashable, list[np.ndarray]] = defaultdict(list)
-        self._weak_supports: dict[str, np.ndarray] = {}
-        self._right: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._aucs = FoldAUC(truth, groups)
+        self._training_sizes: dict[Hashable, list[np.ndarray]] = defaultdict(list)
+        self._weak_sizes: dict[str, np.ndarray] = {}
+        self._correct: dict[str, list[np.ndarray]] = defaultdict(list)
         self._classes = ranked_classes(case.dataset)
         for name, labeler in case.labelers.items():
-            scores, everyone = (
-                labeler.cross_fitted(case.gold, labeler.task_scores),
-                np.arange(len(truth)),
-            )
-            self._tally.add(Candidate(LABELER, name), everyone, scores, self._classes)
-            labels = labeler.label("hard", case.gold)
+            scores = labeler.cross_fitted(case.gold, labeler.task_scores)
+            self._aucs.add(Candidate(LABELER, name), np.arange(len(truth)), scores, self._classes)
+            labels = labeler.label(None, case.gold)
             kept = labels.targets[case.weak][labels.keep[case.weak].any(axis=1)]
-            self._weak_supports[name] = support(kept) * case.weak_weight
+            self._weak_sizes[name] = effective_size(kept) * case.weak_weight
         for _ in range(np.clip(_HELD_OUT_PREDICTIONS // len(truth), *_REPEATS)):
-            for held in deal_folds(truth, groups, FOLDS, rng):
-                self._add_fold(held, rng)
+            for fold in deal_folds(truth, groups, FOLDS, rng):
+                self._add_fold(fold, rng)
 
     @property
     def classes(self) -> list[int]:
-        """Those that held-out images can score, or failing any, those that the labelers are."""
+        """Classes with enough held-out images for a head's AUC, or if none, for a labeler's."""
         labeler = Candidate(LABELER, next(iter(self.case.labelers), None))
-        return self._tally.scored(Candidate()) or self._tally.scored(labeler)
+        return self._aucs.scored(Candidate()) or self._aucs.scored(labeler)
 
     def evidence(self, classes: list[int] | None = None) -> Evidence:
+        """The results for these classes, or by default for all that could be scored."""
         case, classes = self.case, classes or self.classes
-        whole = support(self._tally.targets)[classes].mean()
-        measured = self._tally.measure(classes)
-        taught = {
-            name: np.nanmean(np.array(self._supports[name])[:, classes], axis=0).mean() / whole
-            for name in measured.auc.keys() & self._supports.keys()
+        size = effective_size(self._aucs.targets)[classes].mean()
+        measured = self._aucs.measure(classes)
+        shares = {
+            name: np.nanmean(np.array(sizes)[:, classes], axis=0).mean() / size
+            for name, sizes in self._training_sizes.items()
+            if name in measured.auc
         }
-        weak = {name: supports[classes] for name, supports in self._weak_supports.items()}
-        return Evidence(measured, whole, taught, weak, len(case.gold), case.n_weak)
+        weak_sizes = {name: sizes[classes] for name, sizes in self._weak_sizes.items()}
+        return Evidence(measured, size, shares, weak_sizes, len(case.gold), case.n_weak)
 
     def accuracy(self, labeler: str) -> float:
-        """On its own question, with its threshold fitted inside each fold."""
-        return float(np.concatenate(self._right[labeler]).mean())
+        """The labeler's accuracy on its own question, with its threshold fitted in each fold."""
+        return float(np.concatenate(self._correct[labeler]).mean())
 
-    def _add_fold(self, held: np.ndarray, rng: np.random.Generator) -> None:
-        case, images = self.case, self.case.gold[held]
-        gold, _ = case.apart_from(images)
+    def _add_fold(self, fold: np.ndarray, rng: np.random.Generator) -> None:
+        """Score all predictors on one fold, which holds positions among the gold images."""
+        case, targets, held_out = self.case, self.case.dataset.targets, self.case.gold[fold]
+        gold, _ = case.apart_from(held_out)
         for name, labeler in case.labelers.items():
-            question = labeler.question
-            truth, said = question.truth(case.dataset.targets[images]), labeler.answers(gold)[0]
-            right = metrics.right(truth, said[images], exclusive=question.exclusive)
-            self._right[name].append(right)
-        # A class is scored where both sides of the fold hold it, and lack it.
-        both = support(case.dataset.targets[gold]) * support(case.dataset.targets[images]) > 0
-        if classes := [column for column in self._classes if both[column]]:
-            for predictor, taught, scores in predict_held_out(case, self._predictors, images, rng):
-                self._tally.add(predictor, held, scores, classes)
-                self._supports[predictor].append(
-                    np.where(both, support(case.dataset.targets[taught]), np.nan)
-                )
+            truth, answers = labeler.true_answers(held_out), labeler.answers(gold)[0][held_out]
+            correct = metrics.right(truth, answers, exclusive=labeler.question.exclusive)
+            self._correct[name].append(correct)
+        # A class needs positives and negatives, both among the training and the held-out images.
+        usable = effective_size(targets[gold]) * effective_size(targets[held_out]) > 0
+        if classes := [column for column in self._classes if usable[column]]:
+            for predictor, used, scores in predict_held_out(case, self._predictors, held_out, rng):
+                self._aucs.add(predictor, fold, scores, classes)
+                size = np.where(usable, effective_size(targets[used]), np.nan)
+                self._training_sizes[predictor].append(size)
 
 
 def predict_held_out(
     case: Case, candidates: list[Candidate], held_out: np.ndarray, rng: np.random.Generator
 ) -> Iterator[tuple[Candidate, np.ndarray, np.ndarray]]:
-    """Each predictor, the gold images that it learnt from, and its scores of the held-out ones."""
-    gold, weak = case.apart_from(held_out)
+    """Fit a head for each candidate, and for `FEWER_GOLD` and `WEAK_ONLY`, without these images.
+
+    Yields the predictor, the gold images that it used, and its scores, (held-out images, classes).
+    """
+    targets, (gold, weak) = case.dataset.targets, case.apart_from(held_out)
     shuffled = rng.permutation(gold)
-    fewer = np.sort(shuffled[stratified_order(case.dataset.targets[shuffled])][: len(gold) // 3])
-    taught = {candidate: (gold, case.lessons(candidate, gold, weak)) for candidate in candidates}
-    if (
-        (support(case.dataset.targets[fewer]) > 0) == (support(case.dataset.targets[gold]) > 0)
-    ).all():
-        taught[Candidate(FEWER_GOLD)] = fewer, case.lessons(Candidate(), fewer, weak)
-    for name in case.labelers if len(weak) else ():
-        first_stage = case.lessons(Candidate("finetune", name), gold, weak)[:1]
-        taught[Candidate(WEAK_ONLY, name)] = gold, first_stage
-    for predictor, (used, lessons) in taught.items():
-        yield predictor, used, case.features[held_out] @ case.head(lessons)
+    fewer = np.sort(shuffled[stratified_order(targets[shuffled])][: len(gold) // 3])
+    fits = {each: (gold, case.training_sets(each, gold, weak)) for each in candidates}
+    # The smaller head is comparable only if it can learn all the classes that the full one can.
+    if np.array_equal(effective_size(targets[fewer]) > 0, effective_size(targets[gold]) > 0):
+        fits[Candidate(FEWER_GOLD)] = fewer, case.training_sets(Candidate(), fewer, weak)
+    for name, labeler in case.labelers.items() if len(weak) else ():
+        sets = training_sets(targets, gold[:0], weak, labeler.label(None, gold))
+        fits[Candidate(WEAK_ONLY, name)] = gold, sets
+    for predictor, (used, sets) in fits.items():
+        yield predictor, used, case.features[held_out] @ case.head(sets)

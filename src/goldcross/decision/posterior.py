@@ -1,5 +1,16 @@
-"""The learning curves that fit the evidence, and what they say of today and of more gold labels."""
+"""The posterior over learning curves, and its forecasts for today and for more gold labels.
 
+The prior is `core.learning_curves`. The data are the cross-validated AUCs, which are close to
+normal on the arcsine scale. For a fixed shape of curve the model is linear and Gaussian:
+
+    observed = mean + latents @ loadings + noise
+
+So each shape has an exact marginal likelihood, and an exact normal posterior for the latent
+variables. A draw from the posterior picks a shape by its likelihood. It then turns a draw from the
+prior into one from that shape's posterior by a linear update, which is known as Matheron's rule.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,19 +18,21 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal, norm
 
 from goldcross.core.fold_auc import to_auc
-from goldcross.core.learning_curves import CAUSES, SHAPES, Curves
+from goldcross.core.learning_curves import N_LATENTS, SHAPES, Curves
 from goldcross.core.verdicts import SURE, UNDECIDED, verdict
 from goldcross.decision.case import Candidate
-from goldcross.decision.estimator import FEWER_GOLD, LABELER, WEAK_ONLY, Evidence
+from goldcross.decision.estimator import FEWER_GOLD, LABELER, MERGE, WEAK_ONLY, Evidence
 
+FORECAST_REACH = 10  # The back-test checks forecasts up to this many times the gold labels at hand.
 _DRAWS = 4000
-_MISFIT = 0.015  # Of skill, which no number of labels removes.
-_LADDER = (1.25, 1.5, 2, 3, 5, 10)
+# The standard deviation of the model's own error on the arcsine scale. More labels don't shrink it.
+_MODEL_ERROR = 0.015
+_GROWTH_FACTORS = (1.25, 1.5, 2, 3, 5, 10)  # The multiples of the gold count that are tried.
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """Draws of the AUC at one gold count."""
+    """Posterior draws of the AUC at one gold count, each of shape (draws,)."""
 
     gold_only: np.ndarray
     merged: np.ndarray
@@ -30,87 +43,113 @@ class Forecast:
 
     @property
     def p_helps(self) -> float:
-        """Never 0 or 1, which no number of draws can show."""
+        """The probability that weak labels help, smoothed so that it is never exactly 0 or 1."""
         return float(((self.gain > 0).sum() + 0.5) / (len(self.gain) + 1))
 
 
 class CurvePosterior:
+    """Draws of the learning curves for one labeler, given the evidence of cross-validation."""
+
     def __init__(self, evidence: Evidence, labeler: str) -> None:
         self._evidence, self._labeler = evidence, labeler
-        sizes = evidence.support / evidence.n_gold, evidence.weak_support[labeler]
-        unit = np.vstack([np.zeros(CAUSES), np.eye(CAUSES)])
-        names = list(self._expected(Curves(unit, *SHAPES[0], *sizes)))
-        seen = np.array(list(map(evidence.measured.skill, names)))
-        # Folds share their training images, which the tally cannot see.
-        scale = np.array([1 if name.labeler else 1.1 + 2 / evidence.support for name in names])
-        noise = evidence.measured.among(names) * np.outer(scale, scale)
-        noise += _MISFIT**2 * np.eye(len(names))
-
-        rng = np.random.default_rng(0)
-        causes = rng.standard_normal((_DRAWS, CAUSES))
-        errors = rng.multivariate_normal(np.zeros(len(names)), noise, _DRAWS, method="cholesky")
-        fits, updates = [], []
-        for shape in SHAPES:
-            expected = self._expected(Curves(unit, *shape, *sizes))
-            mean, *moved = np.column_stack(list(expected.values()))
-            loadings = np.array(moved) - mean
-            spread = loadings.T @ loadings + noise
-            fits.append(multivariate_normal.logpdf(seen, mean, spread))
-            surprise = seen - mean - causes @ loadings - errors
-            updates.append(surprise @ np.linalg.solve(spread, loadings.T))
-        drawn = rng.choice(len(SHAPES), _DRAWS, p=softmax(fits))
-        causes += np.array(updates)[drawn, np.arange(_DRAWS)]
-        half_way, gold_weight = np.array(SHAPES)[drawn].T
-        self._curves = Curves(causes, half_way, gold_weight, *sizes)
+        self._curves = self._sample_posterior()
 
     def at(self, n_gold: int, n_weak: int, *, linear: bool = False) -> Forecast:
-        """For a trained student, or for the linear head itself."""
+        """The forecast for a trained student, or with `linear`, for a head on frozen features."""
         curves = self._curves
         if linear:
-            skills = curves.gold_head(n_gold), curves.merged_head(n_gold, n_weak)
+            values = curves.gold_head(n_gold), curves.merged_head(n_gold, n_weak)
         else:
-            skills = curves.gold_student(n_gold), curves.merged_student(n_gold, n_weak)
-        return Forecast(*map(to_auc, skills))
+            values = curves.gold_student(n_gold), curves.merged_student(n_gold, n_weak)
+        return Forecast(*map(to_auc, values))
 
     def after(self, more: int) -> Forecast:
-        """Once so many of the weak images have gold labels."""
+        """The forecast once `more` of the weak images have got gold labels."""
         return self.at(self._evidence.n_gold + more, max(0, self._evidence.n_weak - more))
 
     def labels_to_settle(self) -> int | None:
-        """The fewest more labels after which the verdict is likely to be decisive, if any."""
+        """About how many more gold labels would probably make the verdict decisive.
+
+        It is 0 if the verdict is decisive already, and None if no count that was tried would do.
+        """
         evidence = self._evidence
         if verdict(self.after(0).p_helps) != UNDECIDED:
             return 0
-        for factor in _LADDER:
+        for factor in _GROWTH_FACTORS:
             more = 10 * int(np.ceil(evidence.n_gold * (factor - 1) / 10))
-            if more < evidence.n_weak and self._chance_of_a_verdict(more) >= SURE:
+            if more < evidence.n_weak and self._probability_of_a_verdict(more) >= SURE:
                 return more
         return None
 
-    def _chance_of_a_verdict(self, more: int) -> float:
-        """Cross-validate in each world, and see how sure that would make us."""
-        evidence, curves = self._evidence, self._curves
-        n_gold, n_weak = evidence.n_gold + more, evidence.n_weak - more
-        gain = curves.merged_student(n_gold, n_weak) - curves.gold_student(n_gold)
-        measured = curves.merged_head(n_gold, n_weak) - curves.gold_head(n_gold)
-        # A difference of two AUCs is about as noisy as one, and only the new labels are news.
-        variance = evidence.measured.covariance[0, 0] * evidence.n_gold / more
-        measured += np.random.default_rng(1).normal(0, np.sqrt(variance + _MISFIT**2), _DRAWS)
-        expected = np.polyval(np.polyfit(measured, gain, 1), measured)
-        return float((np.abs(expected) >= norm.ppf(SURE) * (gain - expected).std()).mean())
+    def _sample_posterior(self) -> Curves:
+        evidence = self._evidence
+        sizes = (
+            evidence.effective_size / evidence.n_gold,
+            evidence.weak_effective_size[self._labeler],
+        )
+        # The curves are linear in the latent variables. So their values at zero and at each unit
+        # vector give the prior mean and the loadings.
+        basis = np.vstack([np.zeros(N_LATENTS), np.eye(N_LATENTS)])
+        by_shape = [self._predictions(Curves(basis, *shape, *sizes)) for shape in SHAPES]
+        predictors = list(by_shape[0])
+        observed = np.array([evidence.measured.skill(predictor) for predictor in predictors])
+        noise = self._noise_covariance(predictors)
 
-    def _expected(self, curves: Curves) -> dict[Candidate, np.ndarray]:
-        """What the curves predict of each predictor that was measured."""
+        rng = np.random.default_rng(0)
+        latents = rng.standard_normal((_DRAWS, N_LATENTS))
+        errors = rng.multivariate_normal(np.zeros(len(noise)), noise, _DRAWS, method="cholesky")
+        log_likelihoods, updates = [], []
+        for predictions in by_shape:
+            mean, *at_unit_vectors = np.column_stack(list(predictions.values()))
+            loadings = np.array(at_unit_vectors) - mean  # (latents, predictors)
+            covariance = loadings.T @ loadings + noise
+            log_likelihoods.append(multivariate_normal.logpdf(observed, mean, covariance))
+            residuals = observed - mean - latents @ loadings - errors
+            updates.append(residuals @ np.linalg.solve(covariance, loadings.T))
+        shapes = rng.choice(len(SHAPES), _DRAWS, p=softmax(log_likelihoods))
+        latents += np.array(updates)[shapes, np.arange(_DRAWS)]
+        half_saturation, gold_exponent = np.array(SHAPES)[shapes].T
+        return Curves(latents, half_saturation, gold_exponent, *sizes)
+
+    def _noise_covariance(self, predictors: list[Candidate]) -> np.ndarray:
+        """The covariance of the measurement errors, (predictors, predictors)."""
+        # `FoldAUC` counts only the sampling of the held-out images. Gold-only heads also share
+        # training images between folds, so their standard errors are inflated.
+        inflation = 1.1 + 2 / self._evidence.effective_size
+        scale = np.array([1 if predictor.labeler else inflation for predictor in predictors])
+        sampling = self._evidence.measured.among(predictors) * np.outer(scale, scale)
+        return sampling + _MODEL_ERROR**2 * np.eye(len(predictors))
+
+    def _predictions(self, curves: Curves) -> dict[Candidate, np.ndarray]:
+        """The curves' value for each measured predictor, at the gold count of its folds."""
         evidence, name = self._evidence, self._labeler
-        predictions = {
+        curve_of: dict[Candidate, Callable[[float], np.ndarray]] = {
             Candidate(LABELER, name): lambda _: curves.labeler(),
             Candidate(WEAK_ONLY, name): lambda _: curves.weak_only(),
             Candidate(FEWER_GOLD): curves.gold_head,
             Candidate(): curves.gold_head,
-            Candidate("merge", name): lambda n_gold: curves.merged_head(n_gold, evidence.n_weak),
+            Candidate(MERGE, name): lambda n_gold: curves.merged_head(n_gold, evidence.n_weak),
         }
         return {
-            predictor: predict(evidence.n_gold * evidence.taught.get(predictor, 1))
-            for predictor, predict in predictions.items()
+            predictor: curve(evidence.n_gold * evidence.training_share.get(predictor, 1))
+            for predictor, curve in curve_of.items()
             if predictor in evidence.measured.auc
         }
+
+    def _probability_of_a_verdict(self, more: int) -> float:
+        """The probability that the verdict is decisive after `more` gold labels.
+
+        This is a preposterior analysis. For each draw, it simulates the gain that cross-validation
+        would then measure. A regression of the true gain on that measurement approximates the
+        future posterior: the fitted value is its mean, and the residuals give its spread.
+        """
+        evidence, curves = self._evidence, self._curves
+        n_gold, n_weak = evidence.n_gold + more, evidence.n_weak - more
+        gain = curves.merged_student(n_gold, n_weak) - curves.gold_student(n_gold)
+        measured = curves.merged_head(n_gold, n_weak) - curves.gold_head(n_gold)
+        # A difference of two correlated AUCs is about as noisy as one AUC. Only the new labels
+        # count, because the posterior already holds the information in the old ones.
+        variance = evidence.measured.covariance[0, 0] * evidence.n_gold / more
+        measured += np.random.default_rng(1).normal(0, np.sqrt(variance + _MODEL_ERROR**2), _DRAWS)
+        expected = np.polyval(np.polyfit(measured, gain, 1), measured)
+        return float((np.abs(expected) >= norm.ppf(SURE) * (gain - expected).std()).mean())

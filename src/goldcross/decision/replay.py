@@ -1,49 +1,50 @@
-"""Replay the decision on a grid's draws, and score linear heads on the test split."""
+"""The back-test: repeat the decision on each draw of a grid, and score heads on the test split."""
 
 from collections.abc import Iterator
 
-import pandas as pd
+import numpy as np
 
-from goldcross.analysis.frames import write_frame
-from goldcross.base.files import Location, Settings
 from goldcross.base.logs import progress
+from goldcross.base.records import Row
 from goldcross.core import metrics
 from goldcross.core.gains import INTERVAL
 from goldcross.data.draw import Count, draw_cell
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.choice import choose
-from goldcross.decision.estimator import CrossValidation
-from goldcross.decision.posterior import CurvePosterior
+from goldcross.decision.estimator import MERGE, CrossValidation
+from goldcross.decision.posterior import FORECAST_REACH, CurvePosterior, Forecast
 from goldcross.labeling.methods import USUAL_CANDIDATES
 
-FORECAST_REACH = 10  # Times the gold labels at hand.
 
+def replay_draws(case: Case, draws: list[tuple[Count, Count, int]], draw: str) -> list[Row]:
+    """A row for each draw, each gold count that it forecasts, and each kind of student.
 
-def write_replay(spec: Settings, inputs: Settings, output: Location) -> None:
-    """A row for each draw, kind of student, and gold count that is forecast, its own included."""
-    case, rows = Case.load(spec, inputs), list[Settings]()
-    for n_gold, n_weak, seed in progress(spec["draws"], len(spec["draws"]), "Back-test, draw"):
-        counts = [g for g, *rest in spec["draws"] if rest == [n_weak, seed]]
-        rows += _replay(case, n_gold, counts, n_weak, seed, spec["arm"]["draw"])
-    write_frame(pd.DataFrame([spec["arm"] | row for row in rows] or {"students": []}), output)
+    The case must have one labeler. Each of `draws` is a gold count, a weak count and a seed, and
+    `draw` says how gold images are picked. A draw forecasts its own gold count and larger ones.
+    """
+    rows: list[Row] = []
+    for n_gold, n_weak, seed in progress(draws, len(draws), "Back-test, draw"):
+        gold_counts = [count for count, *rest in draws if rest == [n_weak, seed]]
+        rows += _replay(case, n_gold, gold_counts, n_weak, seed, draw)
+    return rows
 
 
 def _replay(
-    case: Case, n_gold: Count, gold_counts: list[Count], n_weak: Count, seed: int, how: str
-) -> Iterator[Settings]:
+    case: Case, n_gold: Count, gold_counts: list[Count], n_weak: Count, seed: int, draw: str
+) -> Iterator[Row]:
     dataset, (labeler,) = case.dataset, case.labelers
-    gold, weak = draw_cell(dataset, n_gold, n_weak, seed, how)
-    validation = CrossValidation(case.given(gold, weak), USUAL_CANDIDATES)
+    gold, weak = draw_cell(dataset, n_gold, n_weak, seed, draw)
+    validation = CrossValidation(case.subsample(gold, weak), USUAL_CANDIDATES)
     if not (validation.classes and len(weak)):
         return
     evidence, picked = validation.evidence(), choose(validation)
-    belief, test = CurvePosterior(evidence, labeler), dataset.labelled_in("test")
+    posterior, test = CurvePosterior(evidence, labeler), dataset.labelled_in("test")
 
-    def tested(candidate: Candidate) -> float:
-        head = case.head(case.lessons(candidate, gold, weak))
+    def test_auc(candidate: Candidate) -> float:
+        head = case.head(case.training_sets(candidate, gold, weak))
         return metrics.macro_auc(dataset.targets[test], case.features[test] @ head)
 
-    drawn = {
+    decision: Row = {
         "n_gold": len(gold),
         "n_weak": len(dataset.pool) if n_weak == "all" else n_weak,
         "seed": seed,
@@ -51,13 +52,25 @@ def _replay(
         "cv_accuracy": validation.accuracy(labeler),
         "picked": picked.method,
     }
-    heads = {"gold_only": Candidate(), "merged": Candidate("merge", labeler), "picked": picked}
-    linear = {f"{name}_auc": tested(candidate) for name, candidate in heads.items()}
+    heads = {"gold_only": Candidate(), "merged": Candidate(MERGE, labeler), "picked": picked}
+    head_aucs: Row = {f"{name}_auc": test_auc(candidate) for name, candidate in heads.items()}
     for count in gold_counts:
-        sizes = tuple(map(len, draw_cell(dataset, count, n_weak, seed, how)))
-        for kind in ("trained", "linear") if 1 <= sizes[0] / len(gold) <= FORECAST_REACH else ():
-            outlook = belief.at(*sizes, linear=kind == "linear")
-            ends = pd.DataFrame(vars(outlook)).quantile(list(INTERVAL)).set_axis(["low", "high"])
-            forecast = {f"{name}_{end}": value for (name, end), value in ends.unstack().items()}
-            row = drawn | {"students": kind, "at": sizes[0], "p_helps": outlook.p_helps} | forecast
-            yield row | (linear if kind == "linear" else {})
+        later_gold, later_weak = map(len, draw_cell(dataset, count, n_weak, seed, draw))
+        if 1 <= later_gold / len(gold) <= FORECAST_REACH:
+            # A trained student's test AUCs come from the grid's cells, so only heads get them here.
+            for students, aucs in (("trained", {}), ("linear", head_aucs)):
+                forecast = posterior.at(later_gold, later_weak, linear=students == "linear")
+                yield {
+                    **decision,
+                    "students": students,
+                    "at": later_gold,
+                    **_summary(forecast),
+                    **aucs,
+                }
+
+
+def _summary(forecast: Forecast) -> Row:
+    row: Row = {"p_helps": forecast.p_helps}
+    for name, draws in (("gold_only", forecast.gold_only), ("merged", forecast.merged)):
+        row[f"{name}_low"], row[f"{name}_high"] = np.quantile(draws, INTERVAL).tolist()
+    return row

@@ -1,29 +1,32 @@
-"""Where the quick estimator of `decide` expects the crossover of one curve."""
+"""Where a search for the crossover starts: at the gold count that the quick estimator expects."""
 
 import numpy as np
 
-from goldcross.base.files import Location, Settings, write_arrays
 from goldcross.core.crossover import crossings
-from goldcross.data.draw import draw_cell
+from goldcross.data.draw import Count, draw_cell
 from goldcross.decision.case import Case
-from goldcross.decision.estimator import CrossValidation
+from goldcross.decision.estimator import MERGE, CrossValidation
 from goldcross.decision.posterior import CurvePosterior
 
-_GOLD_CONSULTED = 200
+_GOLD_CONSULTED = 200  # The estimator runs on the gold count that is nearest to this.
 
 
-def write_scouting(spec: Settings, inputs: Settings, output: Location) -> None:
-    """Write the start, with what the search needs of the data set. It reads no test label."""
-    case, draw = Case.load(spec, inputs), spec["arm"]["draw"]
-    dataset, (labeler,) = case.dataset, case.labelers
-    draws = [draw_cell(dataset, count, spec["n_weak"], 0, draw) for count in spec["counts"]]
+def search_start(
+    case: Case, gold_counts: list[Count], n_weak: Count, draw: str
+) -> tuple[float, np.ndarray]:
+    """The posterior median of the crossover, and the gold counts as numbers, (counts,).
+
+    The case must have one labeler, and its test labels are not read. A start of 0 or infinity lies
+    outside the counts. If nothing can be cross-validated, it is the middle of their log range.
+    """
+    (labeler,) = case.labelers
+    draws = [draw_cell(case.dataset, count, n_weak, 0, draw) for count in gold_counts]
     counts = np.array([len(gold) for gold, _ in draws])
-    start = np.sqrt(counts.min() * counts.max())
     gold, weak = draws[np.abs(np.log(counts / _GOLD_CONSULTED)).argmin()]
-    validation = CrossValidation(case.given(gold, weak), ["merge"])
-    if validation.classes and len(weak):
-        belief, order = CurvePosterior(validation.evidence(), labeler), counts.argsort()
-        gains = np.array([belief.at(*map(len, draws[n])).gain for n in order])
-        start = np.quantile(crossings(counts[order], gains.T)[1], 0.5, method="nearest")
-    test_groups = dataset.group[dataset.labelled_in("test")]
-    write_arrays(output, start=start, counts=counts, test_groups=test_groups)
+    validation = CrossValidation(case.subsample(gold, weak), [MERGE])
+    if not (validation.classes and len(weak)):
+        return float(np.sqrt(counts.min() * counts.max())), counts
+    posterior, order = CurvePosterior(validation.evidence(), labeler), counts.argsort()
+    gains = np.array([posterior.at(*map(len, draws[position])).gain for position in order])
+    _, crossovers = crossings(counts[order], gains.T)
+    return float(np.quantile(crossovers, 0.5, method="nearest")), counts

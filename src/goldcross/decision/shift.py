@@ -1,4 +1,4 @@
-"""Whether the gold images look unlike the rest of the pool."""
+"""Test for covariate shift: whether the gold images look unlike the rest of the pool."""
 
 import numpy as np
 
@@ -8,19 +8,22 @@ from goldcross.core.linear import ridge
 from goldcross.decision.case import Case
 from goldcross.decision.estimator import FOLDS
 
-_TELLING_AUC = 0.6  # For the low end of its interval.
+_CLEAR_SHIFT = 0.6  # The low end of the AUC's interval must be above this.
 
 
-def told_apart(case: Case) -> float | None:
-    """The AUC with which a head on the embeddings finds the gold images, if it is clearly high."""
+def shift_auc(case: Case) -> float | None:
+    """The cross-validated AUC of a head that tells gold images from unlabelled ones.
+
+    It is None unless the AUC is clearly above chance. The head reads the first labeler's features.
+    """
     features = next(iter(case.labelers.values())).features
-    sides = np.column_stack([~case.dataset.labelled, case.dataset.labelled])
-    tally = FoldAUC(sides, case.groups)
-    for held in deal_folds(sides, case.groups, FOLDS, np.random.default_rng(0)):
-        rest = np.setdiff1d(np.arange(len(sides)), held)
-        if sides[rest].any(axis=0).all():
-            tally.add("gold", held, features[held] @ ridge(features[rest], sides[rest]), [1])
-    if not tally.scored("gold"):
+    targets = np.column_stack([~case.dataset.labelled, case.dataset.labelled])
+    aucs = FoldAUC(targets, case.groups)
+    for fold in deal_folds(targets, case.groups, FOLDS, np.random.default_rng(0)):
+        rest = np.setdiff1d(np.arange(len(targets)), fold)
+        if targets[rest].any(axis=0).all():
+            aucs.add("gold", fold, features[fold] @ ridge(features[rest], targets[rest]), [1])
+    if not aucs.scored("gold"):
         return None
-    measured = tally.measure([1])
-    return measured.auc["gold"] if measured.interval("gold")[0] > _TELLING_AUC else None
+    measured = aucs.measure([1])
+    return measured.auc["gold"] if measured.interval("gold")[0] > _CLEAR_SHIFT else None

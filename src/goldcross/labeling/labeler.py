@@ -1,4 +1,4 @@
-"""A labeler's weak labels for a data set, of each kind that a method asks for."""
+"""A labeler: its scores for a data set, and the rule that turns them into weak labels."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,138 +6,108 @@ from functools import cached_property
 
 import numpy as np
 
-from goldcross.base.files import Location, Settings, read_arrays, write_arrays
-from goldcross.base.logs import log
+from goldcross.base.errors import StudyError
 from goldcross.core.ensemble import combine, member_answers
 from goldcross.core.folds import deal_folds
-from goldcross.core.hard_labels import AGREE, collapse_warning, weak_labels
+from goldcross.core.hard_labels import hard_labels
 from goldcross.core.linear import condense
-from goldcross.core.probe import normal_ranks, probe_scores
 from goldcross.core.question import Question
-from goldcross.core.thresholds import probabilities
+from goldcross.core.thresholds import are_probabilities
 from goldcross.core.training_sets import WeakLabels, empty_array
 from goldcross.data.dataset import Dataset
-from goldcross.data.draw import draw_cell
-from goldcross.labeling.suspects import second_opinion
-from goldcross.noise.confident import find_label_errors
+from goldcross.labeling.collapse import describe_collapse
+from goldcross.labeling.methods import LabelKind
+from goldcross.labeling.questions import question_about
+from goldcross.labeling.rule import AGREE, NEEDS_PROBABILITIES, LabelRule
 from goldcross.noise.crossval import FOLDS
-from goldcross.noise.forward import mixing_matrix
 
 
-def write_weak_labels(
-    spec: Settings,
-    labels: Location,
-    scores: Location,
-    output: Location,
-    features: Location | None = None,
-) -> None:
-    """Write `targets` and `keep`, each (images, classes), and the hard answers behind them.
+def condensed_features(vectors: np.ndarray, dataset: Dataset) -> np.ndarray:
+    """Features for a linear head, with a row for each image of the data set.
 
-    Of the true labels, only those of `spec["gold"]` are used.
+    `vectors` are embeddings or a student's features as their file holds them: (rows, dimensions),
+    where identical image files share a row.
     """
-    dataset, kind = Dataset.load(labels), spec.get("kind", "hard")
-    gold = draw_cell(dataset, n_weak=0, **spec["gold"])[0] if spec["gold"] else np.empty(0, int)
-    condensed = read_features(features, dataset) if features else empty_array()
-    labeler = Labeler(dataset, spec, read_arrays(scores)["scores"], condensed, condensed)
-    arrays = vars(labeler.label(kind, gold))
-    if kind != "probe":
-        hard, kept = labeler.answers(gold)
-        arrays = arrays | {"answers": hard, "kept": kept}
-        if warning := collapse_warning(hard, kept, dataset, labeler.question):
-            name, rule = spec["labeler"], spec["filter"]
-            log.warning("Warning: labeler '%s', filter %s: %s", name, rule, warning)
-    write_arrays(output, **arrays)
-
-
-def read_features(path: Location, dataset: Dataset) -> np.ndarray:
-    """A file of embeddings or of a student's features, condensed, with a row for each image."""
-    return condense(read_arrays(path)["vectors"], dataset.row[dataset.pool])[dataset.row]
+    return condense(vectors, dataset.row[dataset.pool])[dataset.row]
 
 
 @dataclass(frozen=True)
 class Labeler:
-    """Its methods read the true labels of the images `gold` alone."""
+    """Makes weak labels for every image of a data set.
+
+    Its methods take `gold`, the indices of the images whose true labels they may use, such as to
+    fit a threshold. No other true label affects a weak label.
+    """
 
     dataset: Dataset
-    settings: Settings  # covers, threshold, filter and projection, and an ensemble's `ensemble`
-    scores: np.ndarray  # (images, answers), and for an ensemble, a third axis of members
-    features: np.ndarray = field(default_factory=empty_array)  # What its probe reads.
-    student_features: np.ndarray = field(
-        default_factory=empty_array
-    )  # What its labels are judged by.
+    rule: LabelRule
+    scores: np.ndarray  # (images, answers), or for an ensemble (images, answers, members)
+    # Both are (images, features), and may be empty unless `LabelKind.reads_features` names them.
+    features: np.ndarray = field(default_factory=empty_array)  # For the labeler's probe.
+    student_features: np.ndarray = field(default_factory=empty_array)
 
     @cached_property
     def question(self) -> Question:
-        return Question.about(self.dataset, self.settings["covers"])
+        return question_about(self.dataset, self.rule.covers)
+
+    def label(self, kind: LabelKind | None, gold: np.ndarray) -> WeakLabels:
+        """Weak labels for the task's classes. Without a `kind`, they are the hard labels."""
+        if kind:
+            return kind.make(self, gold)
+        hard, keep = self.answers(gold)
+        return WeakLabels(self.project(hard), self.project(keep))
 
     def own_scores(self, gold: np.ndarray) -> np.ndarray:
-        if rule := self.settings.get("ensemble"):
-            pool = self.dataset.pool
-            return combine(self.scores, self.question, rule, pool, gold, self._truth(gold))
-        return self.scores
+        """Scores for the labeler's own question, (images, answers), with any members combined."""
+        if not (ensemble := self.rule.ensemble):
+            return self.scores
+        pool, truth = self.dataset.pool, self.true_answers(gold)
+        return combine(
+            self.scores, self.question, ensemble.thresholds, pool, truth, by=ensemble.by, gold=gold
+        )
 
     def task_scores(self, gold: np.ndarray) -> np.ndarray:
-        return self._project(self.question.ranking(self.own_scores(gold)))
+        """Scores that rank the images for each of the task's classes, (images, classes)."""
+        return self.project(self.question.ranking(self.own_scores(gold)))
 
     def answers(self, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The hard answers to its own question, and which of them the filter keeps."""
-        asked, agree = self.settings["filter"], self.settings["filter"] == AGREE
-        rule = self.settings["threshold"], "none" if agree else asked
-        hard, keep = weak_labels(self.own_scores(gold), self.dataset, self.question, gold, *rule)
-        if agree:
-            known = self.settings["ensemble"], self.dataset.pool, self._truth(gold)
-            keep = (member_answers(self.scores, self.question, *known) == hard[..., None]).all(2)
-            keep &= keep.all(axis=1, keepdims=True) | (not self.question.exclusive)
+        """The hard answers, and which of them the filter keeps. Both are (images, answers)."""
+        rule, question, scores = self.rule, self.question, self.own_scores(gold)
+        pool, truth = self.dataset.pool, self.true_answers(gold)
+        if rule.filter == "confident" and not are_probabilities(scores):
+            raise StudyError(NEEDS_PROBABILITIES)
+        if rule.filter != AGREE:
+            return hard_labels(scores, question, rule.threshold, pool, truth, rule.filter)
+        if not rule.ensemble:
+            raise StudyError(f"the filter `{AGREE}` needs a labeler that combines others.")
+        hard, _ = hard_labels(scores, question, rule.threshold, pool, truth)
+        members = member_answers(self.scores, question, rule.ensemble.thresholds, pool, truth)
+        keep = (members == hard[..., None]).all(axis=2)
+        if question.exclusive:
+            keep &= keep.all(axis=1, keepdims=True)
         return hard, keep
 
-    def cross_fitted(
-        self, gold: np.ndarray, fitted: Callable[[np.ndarray], np.ndarray]
-    ) -> np.ndarray:
-        """What `fitted` gives for each gold image, from the gold images of the other folds."""
-        values, rng = fitted(gold)[gold], np.random.default_rng(0)
+    def collapse_warning(self, gold: np.ndarray) -> str | None:
+        """A warning if almost all weak labels give one answer, unlike the pool's gold labels."""
+        (hard, keep), pool = self.answers(gold), self.dataset.pool
+        truth = self.true_answers(self.dataset.labelled_in("train"))
+        return describe_collapse(hard[pool], keep[pool], truth, self.question)
+
+    def cross_fitted(self, gold: np.ndarray, fit: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Out-of-fold values for the gold images, so that no image's label affects its own value.
+
+        `fit` takes the indices of some gold images, and returns a row for every image.
+        """
+        values, rng = fit(gold)[gold], np.random.default_rng(0)
         targets, groups = self.dataset.targets[gold], self.dataset.group[gold]
-        for held in deal_folds(targets, groups, FOLDS, rng) if len(gold) else ():
-            values[held] = fitted(np.delete(gold, held))[gold[held]]
+        for fold in deal_folds(targets, groups, FOLDS, rng) if len(gold) else ():
+            values[fold] = fit(np.delete(gold, fold))[gold[fold]]
         return values
 
-    def label(self, kind: str, gold: np.ndarray) -> WeakLabels:
-        if kind == "probe":
-            return self._probe(gold)
-        (answers, keep), pool = self.answers(gold), self.dataset.pool
-        if kind == "soft":
-            rule = self.settings["threshold"], pool, self._truth(gold)
-            answers = probabilities(self.own_scores(gold), self.question, *rule)
-        if kind == "clean":
-            opinion = second_opinion(
-                self.dataset, self.student_features, self.question, answers, gold
-            )
-            keep, given = keep.copy(), self.question.as_labels(answers[pool])
-            keep[pool] &= ~find_label_errors(given, opinion).reshape(len(pool), -1)
-        mixing = self._mixing(gold) if kind == "forward" else empty_array()
-        return WeakLabels(self._project(answers), self._project(keep), mixing)
-
-    def _mixing(self, gold: np.ndarray) -> np.ndarray:
-        said = self.cross_fitted(gold, lambda rest: np.dstack(self.answers(rest)))
-        known = self.dataset.targets[gold], said[..., 0], said[..., 1]
-        projection, exclusive = self.settings["projection"], self.dataset.exclusive
-        return mixing_matrix(self.question, projection, *known, exclusive=exclusive)
-
-    def _probe(self, gold: np.ndarray) -> WeakLabels:
-        task, truth = Question.about(self.dataset, None), self.dataset.targets[gold]
-        ranks = normal_ranks(self.task_scores(gold), self.dataset.pool)
-        scores = probe_scores(self.features, ranks, gold, truth)
-        # The probe has learnt the classes' shares. One more image a side keeps a cut in range.
-        sides = np.eye(truth.shape[1], dtype=bool)
-        counted = np.vstack([truth, sides if task.exclusive else [sides[0], ~sides[0]]])
-        threshold = "top" if task.multi_class else "prevalence"
-        soft = probabilities(scores, task, threshold, self.dataset.pool, counted, rescale=True)
-        if self.settings["filter"] == AGREE:
-            return WeakLabels(soft, self._project(self.answers(gold)[1]))
-        _, keep = weak_labels(soft, self.dataset, task, gold, "top", self.settings["filter"])
-        return WeakLabels(soft, keep)
-
-    def _truth(self, gold: np.ndarray) -> np.ndarray:
+    def true_answers(self, gold: np.ndarray) -> np.ndarray:
+        """The right answers to the labeler's question, (gold images, answers)."""
         return self.question.truth(self.dataset.targets[gold])
 
-    def _project(self, values: np.ndarray) -> np.ndarray:
-        return self.question.project(values, self.settings["projection"])
+    def project(self, values: np.ndarray) -> np.ndarray:
+        """Values of shape (images, answers), spread over the task's classes: (images, classes)."""
+        return self.question.project(values, self.rule.projection)

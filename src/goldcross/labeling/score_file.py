@@ -1,4 +1,4 @@
-"""Read a file of scores, whatever produced it."""
+"""Read a labeler's scores from a table that another tool produced."""
 
 import math
 from pathlib import Path
@@ -6,25 +6,34 @@ from pathlib import Path
 import numpy as np
 
 from goldcross.base.errors import StudyError, listing, refuse
-from goldcross.base.files import Settings
-from goldcross.core.question import Question, positions
+from goldcross.core.question import Question
+from goldcross.core.thresholds import are_probabilities
 from goldcross.data.dataset import Dataset
 from goldcross.data.finder import ImageFinder
 from goldcross.data.names import column_key
 from goldcross.data.tables import Table, read_table
+from goldcross.labeling.questions import positions
+from goldcross.labeling.rule import Threshold
 
 
 def read_score_file(
-    path: Path, dataset: Dataset, question: Question, spec: Settings, root: Path | None = None
+    path: Path,
+    dataset: Dataset,
+    question: Question,
+    *,
+    columns: dict[str, str],
+    threshold: Threshold,
+    root: Path | None,
 ) -> np.ndarray:
-    """Scores of shape (images, answers); NaN where a held-out image has none, and needs none.
+    """Scores of shape (images, answers). Pool and test images need a row, and others may be NaN.
 
-    `root` is the folder of the images, which a row's own folders must not contradict.
+    `columns` maps an answer, or `image`, to its column where the two names differ. `root` is the
+    folder of the images: if a row names folders, they must agree with the image's path.
     """
     finder = ImageFinder(dataset.image.tolist(), root)
-    table = read_table(path, spec["columns"].get("image"), finder)
-    found = _score_columns(table, question, spec["columns"])
-    if question.binary and not isinstance(spec["threshold"], str):
+    table = read_table(path, columns.get("image"), finder)
+    found = _score_columns(table, question, columns)
+    if question.binary and not isinstance(threshold, str):
         if 1 not in found:
             raise StudyError(
                 f"{path}: a number as `threshold` cuts the score of the positive class, "
@@ -47,7 +56,7 @@ def read_score_file(
         for answer, column in found.items():
             score = _number(cells[column])
             if not math.isfinite(score):
-                problems.append(f"line {line}: '{cells[column]}' is no score. Write a number.")
+                problems.append(f"line {line}: '{cells[column]}' is not a score. Write a number.")
             elif first != line and scores[number_of[image], answer] != score:
                 problems.append(f"lines {first} and {line} disagree about '{image}'. Keep one.")
             scores[number_of[image], answer] = score
@@ -58,8 +67,10 @@ def read_score_file(
 
 
 def _score_columns(table: Table, question: Question, renamed: dict[str, str]) -> dict[int, int]:
+    """The table's column for each answer. A binary question needs only one of its two."""
     names = {name: column for name, column in renamed.items() if name != "image"}
     others = [a for a in question.answers if column_key(a) not in map(column_key, names)]
+    # This refuses a name in `columns` that is not an answer.
     positions([*names, *others], question.answers, f"{table.path}: `columns`")
     named = {column_key(name): column for name, column in names.items()}
     found = {}
@@ -84,11 +95,11 @@ def _number(cell: str) -> float:
 
 
 def _as_pair(scores: np.ndarray, given: list[int]) -> np.ndarray:
-    """Two columns that rank alike: probabilities that sum to 1, or a margin and its negative."""
+    """Both columns of a binary question: two probabilities, or a margin and its negative."""
     known = scores[~np.isnan(scores[:, given[0]])][:, given]
-    shares = bool(((known >= 0) & (known <= 1)).all())
+    probabilities = are_probabilities(known)
     if len(given) == 1:
-        scores[:, 1 - given[0]] = shares - scores[:, given[0]]
-    elif not (shares and np.allclose(known.sum(axis=1), 1, atol=0.02)):
+        scores[:, 1 - given[0]] = (1 if probabilities else 0) - scores[:, given[0]]
+    elif not (probabilities and np.allclose(known.sum(axis=1), 1, atol=0.02)):
         scores = scores - scores[:, ::-1]
     return scores

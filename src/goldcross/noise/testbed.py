@@ -1,89 +1,52 @@
-"""A testbed whose posterior is known: x is standard normal, and eta = sigmoid(slope * x)."""
+"""A binary task whose true posterior is known, on which the noise formulas can be checked.
 
-from collections.abc import Iterator
+The feature x is standard normal, and the posterior is eta = sigmoid(slope * x). A steeper slope
+means that the classes overlap less.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.isotonic import IsotonicRegression
 
-from goldcross.base.files import Settings
 from goldcross.noise.confident import find_label_errors
 from goldcross.noise.crossval import out_of_sample_probabilities
-from goldcross.noise.posterior import flip_matrix, noisy_posterior, shifted_threshold
-
-_BINS = 20
 
 
 @dataclass(frozen=True)
 class Sample:
-    score: np.ndarray  # The true log-odds.
-    truth: np.ndarray
-    given: np.ndarray
+    score: np.ndarray  # (n,) the true log-odds
+    truth: np.ndarray  # (n,) bool: the clean labels
+    given: np.ndarray  # (n,) bool: the noisy labels
 
     @classmethod
-    def draw(cls, count: int, slope: float, flips: list[float], seed: int) -> "Sample":
+    def draw(cls, count: int, slope: float, flips: Sequence[float], seed: int) -> "Sample":
+        """`flips` holds the rate at which a true 0 becomes a 1, and then that of the reverse."""
         rng = np.random.default_rng(seed)
         score = slope * rng.standard_normal(count)
         truth = rng.random(count) < expit(score)
         return cls(score, truth, truth ^ (rng.random(count) < np.where(truth, flips[1], flips[0])))
 
     def risk(self, cut: float) -> float:
-        """On clean labels, of saying 1 above this score."""
+        """The expected error rate on clean labels, of predicting 1 for scores above `cut`."""
         return float(expit(np.where(self.score > cut, -self.score, self.score)).mean())
 
+    def fitted_posterior(self, scores: np.ndarray) -> np.ndarray:
+        """An isotonic regression of the noisy labels on the score, evaluated at `scores`, (m,)."""
+        return self._isotonic.predict(scores)
 
-def run_testbed(spec: Settings) -> dict[str, pd.DataFrame]:
-    pairs = spec["flips"]
-    samples = [Sample.draw(spec["draws"], spec["slope"], pair, spec["seed"]) for pair in pairs]
-    return {
-        "posterior": pd.concat(map(_binned, samples, pairs)),
-        "boundary": pd.DataFrame(map(_boundary, samples, pairs)),
-        "isotonic": pd.concat(map(_isotonic_curve, samples, pairs)),
-        "detection": pd.DataFrame(_detection(spec)),
-    }
+    def fitted_boundary(self) -> float:
+        """The score at which that regression crosses 0.5."""
+        return float(self.score[self.fitted_posterior(self.score) <= 0.5].max(initial=-np.inf))
 
+    def flagged(self) -> np.ndarray:
+        """Which noisy labels confident learning flags as wrong, (n,) of bool."""
+        probabilities = out_of_sample_probabilities(self.score[:, None], self.given)
+        return find_label_errors(self.given, probabilities)
 
-def _binned(sample: Sample, flips: list[float]) -> pd.DataFrame:
-    eta = expit(sample.score)
-    bins = pd.DataFrame({"eta": eta, "frequency": sample.given}).groupby(np.floor(eta * _BINS))
-    table = bins.mean().assign(draws=bins.size())
-    formula = noisy_posterior(table.eta, flip_matrix(*flips))
-    error = np.sqrt(formula * (1 - formula) / table.draws)
-    return table.assign(formula=formula, standard_error=error, rho0=flips[0], rho1=flips[1])
-
-
-def _isotonic(sample: Sample) -> IsotonicRegression:
-    return IsotonicRegression(out_of_bounds="clip").fit(sample.score, sample.given)
-
-
-def _isotonic_curve(sample: Sample, flips: list[float]) -> pd.DataFrame:
-    score = np.linspace(-3, 3, 241)
-    fit = _isotonic(sample).predict(score)
-    return pd.DataFrame({"score": score, "fit": fit, "rho0": flips[0], "rho1": flips[1]})
-
-
-def _boundary(sample: Sample, flips: list[float]) -> Settings:
-    eta, fit = float(shifted_threshold(flip_matrix(*flips))), _isotonic(sample)
-    crossing = sample.score[fit.predict(sample.score) <= 0.5].max(initial=-np.inf)
-    return {
-        "rho0": flips[0],
-        "rho1": flips[1],
-        "predicted_eta": eta,
-        "predicted_score": logit(eta),
-        "crossing_score": crossing,
-        "bayes_risk": sample.risk(0),
-        "predicted_risk": sample.risk(logit(eta)),
-        "clean_risk": sample.risk(crossing),
-    }
-
-
-def _detection(spec: Settings) -> Iterator[Settings]:
-    for slope in sorted(spec["slopes"], reverse=True):
-        sample = Sample.draw(spec["draws"], slope, [spec["planted"]] * 2, spec["seed"])
-        probabilities = out_of_sample_probabilities(sample.score[:, None], sample.given)
-        flagged = find_label_errors(sample.given, probabilities)
-        wrong = pd.Series(sample.given != sample.truth)
-        row = {"slope": slope, "bayes_risk": sample.risk(0), "chance": wrong.mean()}
-        yield row | {"precision": wrong[flagged].mean(), "recall": flagged[wrong].mean()}
+    @cached_property
+    def _isotonic(self) -> IsotonicRegression:
+        return IsotonicRegression(out_of_bounds="clip").fit(self.score, self.given)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
+from goldcross.core.design_effect import design_effect
 from goldcross.noise.confident import confident_joint, count_pairs
 from goldcross.noise.inputs import as_labels
 
@@ -41,8 +42,8 @@ def estimate_transition(
     else:
         counts = np.stack([count_pairs(*pair, 2) for pair in zip(true.T, noisy.T, strict=True)])
     totals = counts.sum(axis=-1, keepdims=True)
-    cost = 1 if groups is None else cost_of_groups(true != noisy, np.asarray(groups))
-    low, high = share_interval(counts / cost, totals / cost, level)
+    effect = 1 if groups is None else design_effect(true != noisy, np.asarray(groups))
+    low, high = share_interval(counts / effect, totals / effect, level)
     return Transition(counts / np.where(totals, totals, np.nan), low, high, counts)
 
 
@@ -65,15 +66,3 @@ def share_interval(
     tails = (1 - level) / 2, (1 + level) / 2
     low, high = (betaincinv(hits + 0.5, trials - hits + 0.5, tail) for tail in tails)
     return np.where(hits == 0, 0, low), np.where(hits == trials, 1, high)
-
-
-def cost_of_groups(events: np.ndarray, groups: np.ndarray) -> float:
-    """How many examples, the rows of `events`, are worth one independent example."""
-    if len(groups) != len(events):
-        raise ValueError(f"`groups` has {len(groups)} entries, for {len(events)} examples.")
-    if not events.any():
-        return 1
-    shares = events.reshape(len(events), -1).mean(axis=1)
-    departures = shares - shares.mean()
-    by_group = np.bincount(np.unique(groups, return_inverse=True)[1], departures)
-    return max(1, (by_group**2).sum() / ((departures**2).sum() or 1))

@@ -1,0 +1,8 @@
+"""Train on gold and hard weak labels together, with gold images in half of each batch.
+
+A few gold labels then keep their influence, however many weak labels there are.
+"""
+
+from goldcross.labeling.methods import Method
+
+METHOD = Method(schedule="balanced", preference=30)
