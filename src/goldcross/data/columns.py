@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from goldcross.base.errors import StudyError, listing
-from goldcross.base.files import Settings
 from goldcross.data.finder import parse
 from goldcross.data.header import is_row_number
 from goldcross.data.label_cells import UNCERTAIN_FLAGS
 from goldcross.data.names import FLAGS, column_key, split_in_cell, split_named, words
+from goldcross.data.settings import ColumnNames
 from goldcross.data.tables import Table
 
 LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
@@ -37,7 +37,7 @@ class Columns:
     unread_splits: list[int]  # Named like a split, but with other values.
 
 
-def find_columns(table: Table, stated: Settings, groups: list[int]) -> Columns:
+def find_columns(table: Table, stated: ColumnNames, groups: list[int]) -> Columns:
     """`groups` are the columns that are stated or named as groups."""
     free = [
         column
@@ -45,19 +45,19 @@ def find_columns(table: Table, stated: Settings, groups: list[int]) -> Columns:
         if column != table.image_column and not is_row_number(name)
     ]
     values = {column: table.values(column) for column in range(len(table.header))}
-    labels = [table.column(name) for name in stated["label"] or ()]
+    labels = [table.column(name) for name in stated.label or ()]
     free = [column for column in free if column not in labels]
 
-    def choose(role: str, found: list[int]) -> int | None:
-        column = table.column(stated[role]) if stated.get(role) else _one(table, role, found)
+    def choose(role: str, name: str | None, found: list[int]) -> int | None:
+        column = table.column(name) if name else _one(table, role, found)
         free[:] = [other for other in free if other != column]
         return column
 
     splits = table.columns_named({"split"})
     splits = splits or [c for c in free if _holds_a_split(table.header[c], values[c])]
-    split = choose("split", splits)
+    split = choose("split", stated.split, splits)
     readers = [column for column in free if _names_readers(table, column, values)]
-    reader = choose("reader", readers[:1])
+    reader = choose("reader", stated.reader, readers[:1])
     if not labels:
         named = [c for c in free if column_key(table.header[c]) in LABEL_NAMES]
         labels = [] if (one := _one(table, "label", named)) is None else [one]

@@ -6,69 +6,83 @@ from functools import cached_property
 
 import numpy as np
 
-from goldcross.base.files import Location, read_arrays, write_arrays
+from goldcross.base.files import Location, intact, read_arrays, write_arrays
 from goldcross.base.fingerprints import fingerprint
 from goldcross.data.depth import Scales
+from goldcross.data.notes import Note
 
 UNUSED = "unused"  # The split of an image that would leak a test image into training.
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Images are in order of their content, so renaming one moves nothing."""
+    """The images are sorted by their digest, so renaming a file changes no index and no draw."""
 
     image: np.ndarray  # (images,) names
     digest: np.ndarray  # (images,) uint64 hashes of the files
     split: np.ndarray  # (images,) train, validation, test or unused
-    group: np.ndarray  # (images,) names
-    labelled: np.ndarray  # (images,) bool
-    targets: np.ndarray  # (images, classes) bool
+    group: np.ndarray  # (images,) names. An image with no patient is a group by itself.
+    labelled: np.ndarray  # (images,) bool, whether the image has a gold label
+    targets: np.ndarray  # (images, classes) bool, all False for an image with no label
     classes: list[str]  # The positive class of a binary task is the last.
     task: str  # binary, multi-class or multi-label
-    split_given: bool
-    notes: list[str]  # For the report, so they name no image.
-    scales: Scales = field(default_factory=dict)  # Of its deep images.
+    split_given: bool  # Whether the test split came with the data.
+    notes: list[Note]
+    scales: Scales = field(default_factory=dict)  # Empty unless images have more than 8 bits.
 
     @property
     def exclusive(self) -> bool:
+        """Whether each image has exactly one class."""
         return self.task != "multi-label"
 
     @cached_property
     def row(self) -> np.ndarray:
-        """Each image's row in the pixels and embeddings, which identical files share."""
+        """(images,) each image's row in the pixels and embeddings. Identical files share a row."""
         return np.unique(self.digest, return_inverse=True)[1]
 
     @cached_property
     def pool(self) -> np.ndarray:
+        """The indices of the training images, with or without a label."""
         return np.flatnonzero(self.split == "train")
 
     def labelled_in(self, split: str) -> np.ndarray:
+        """The indices of the images in this split that have a gold label."""
         return np.flatnonzero((self.split == split) & self.labelled)
 
     def pooled(self, *, keep_test: bool) -> "Dataset":
-        """For cross-validation: all images join the pool, but for a user's test split."""
+        """The data set for cross-validation, with its held-out images moved into the pool.
+
+        The test split stays if it came with the data, or if `keep_test` asks for it.
+        """
         held_out = (self.split == "test") & (keep_test or self.split_given)
         kept = held_out | (self.split == UNUSED)
         return replace(self, split=np.where(kept, self.split, "train"))
 
     def subset(self, images: np.ndarray, labelled: np.ndarray) -> "Dataset":
-        """These images, of which only the `labelled` keep their labels."""
+        """The images at these indices. Only those that the mask `labelled` marks keep a label."""
         kept = {name: getattr(self, name)[images] for name in ("image", "digest", "split", "group")}
         targets = self.targets[images] & labelled[:, None]
         return replace(self, **kept, labelled=labelled, targets=targets)
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(*(getattr(self, own.name) for own in fields(self)))
+        """A hash of everything but the notes, whose wording changes no result."""
+        return fingerprint(*(getattr(self, f.name) for f in fields(self) if f.name != "notes"))
 
     def save(self, path: Location) -> None:
-        arrays = {own.name: getattr(self, own.name) for own in fields(self)}
-        write_arrays(path, **arrays | {"scales": json.dumps(self.scales)})
+        arrays = {f.name: getattr(self, f.name) for f in fields(self)}
+        arrays["notes"] = [note.text for note in self.notes]
+        arrays["note_kinds"] = [note.kind for note in self.notes]
+        arrays["scales"] = json.dumps(self.scales)
+        write_arrays(path, **arrays)
 
     @classmethod
     def load(cls, path: Location) -> "Dataset":
         arrays = read_arrays(path)
-        plain = {key: arrays[key].tolist() for key in ("classes", "task", "split_given", "notes")}
-        # With `keep_results`, a study may still hold a file from before scales were stored.
-        scales = json.loads(str(arrays.get("scales", "{}")))
-        return cls(**arrays | plain | {"scales": scales})
+        with intact(path):
+            for name in ("classes", "task", "split_given"):
+                arrays[name] = arrays[name].tolist()
+            texts, kinds = arrays["notes"].tolist(), arrays.pop("note_kinds").tolist()
+            arrays["notes"] = list(map(Note, texts, kinds))
+            arrays["scales"] = json.loads(str(arrays["scales"]))
+            return cls(**arrays)

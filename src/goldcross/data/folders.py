@@ -34,20 +34,24 @@ def _side(path: str) -> str | None:
     return None
 
 
-def read_layout(source: Source, images: list[str], stated: list[str], said: Annotations) -> None:
+def read_folder_and_array_labels(
+    source: Source, images: list[str], stated: list[str], annotations: Annotations
+) -> None:
     """Add the labels of class folders, and of arrays. `stated` are the study's class names."""
-    _read_class_folders(source, images, set(map(key, stated)), said)
+    _read_class_folders(source, images, set(map(key, stated)), annotations)
     for name, path in source.files.items():
         if path.name.lower().endswith(ARRAY_SUFFIXES):
             with readable(path):
                 stored = read_array_labels(path, source.resources)
             for row, classes in stored.items():
-                if (image := source.image_name(f"{name}/{row}".lstrip("/"))) not in said.stand_ins:
-                    said.labels[image] = classes
+                if (
+                    image := source.image_name(f"{name}/{row}".lstrip("/"))
+                ) not in annotations.left_out:
+                    annotations.labels[image] = classes
 
 
 def _read_class_folders(
-    source: Source, images: list[str], stated: set[str], said: Annotations
+    source: Source, images: list[str], stated: set[str], annotations: Annotations
 ) -> None:
     def may_be_class(folder: str) -> bool:
         plain = is_container(folder) or split_named(folder) or key(folder) in _IMAGE_FOLDERS
@@ -63,7 +67,7 @@ def _read_class_folders(
     }
     if count := sum(folders[own] for own, name in marks.items() if "label" not in key(name)):
         names = listing(map(repr, sorted(set(marks.values()))))
-        said.notes.append(
+        annotations.add_note(
             f"{count:,} images in the folders {names} count as unlabelled. If one is a class, "
             "list all the classes in `classes`."
         )
@@ -76,7 +80,7 @@ def _read_class_folders(
     level = _class_level(source, set(paths.values()), stated)
     for image in images:
         if len(path := paths.get(image.rpartition("/")[0], ())) > level:
-            said.labels[image] = [path[level]]
+            annotations.labels[image] = [path[level]]
 
 
 def _class_level(source: Source, paths: set[Folders], stated: set[str]) -> int:

@@ -17,12 +17,12 @@ from goldcross.data.survey import Survey
 
 
 def find_groups(
-    images: list[str], said: Annotations, survey: Survey, clues: list[Clue], *, search: bool
+    images: list[str], annotations: Annotations, survey: Survey, clues: list[Clue], *, search: bool
 ) -> None:
-    """Fill in the groups and the copies of `said`. Without `search`, only certain clues count."""
+    """Fill in the groups and the copies of `annotations`. Without `search`, only certain clues count."""
     images = [image for image in images if image in survey.row] if survey.row else images
     numbers: dict[frozenset[str], int] = {}
-    sets = (said.labels.get(image) for image in images)
+    sets = (annotations.labels.get(image) for image in images)
     labels = np.array(
         [
             -1 if own is None else numbers.setdefault(frozenset(map(key, own)), len(numbers))
@@ -33,9 +33,9 @@ def find_groups(
     records = survey.of(images)
     _, firsts, same = np.unique(records["pixel_hash"], return_index=True, return_inverse=True)
     identical = np.column_stack([np.arange(len(same)), firsts[same]])
-    grouping = Grouping(images, labels, said.splits, identical)
+    grouping = Grouping(images, labels, annotations.splits, identical)
 
-    certain, coarse = _usable(grouping, [clue for clue in clues if clue.certain], said)
+    certain, coarse = _usable(grouping, [clue for clue in clues if clue.certain], annotations)
     found = list(certain)
     if search and survey.row:
         looks = np.hstack([records[own].reshape(len(images), -1) for own in ("grey", "colour")])
@@ -47,37 +47,40 @@ def find_groups(
         not found or (any(map(_is_patient, coarse)) and not any(map(_is_patient, found)))
     ):
         found = coarse
-    said.notes += [
-        f"There are too few values in {clue.origin} to give groups, so it is not used."
-        for clue in coarse
-        if found is not coarse
-    ]
+    else:
+        for clue in coarse:
+            annotations.add_note(
+                f"There are too few values in {clue.origin} to give groups, so it is not used."
+            )
     found = _without_repeats(grouping, found)
     for clue in found:
-        _add(said, clue, found)
-    said.group_origins = list(dict.fromkeys(clue.origin for clue in found))
-    said.columns["group"] = [clue.column for clue in found if clue.column]
+        _add(annotations, clue, found)
+    annotations.group_origins = list(dict.fromkeys(clue.origin for clue in found))
+    annotations.columns["group"] = [clue.column for clue in found if clue.column]
     if found:
-        said.notes.append(f"Groups are read from {' and '.join(said.group_origins)}.")
-        _require_enough(grouping, found, said)
+        origins = " and ".join(annotations.group_origins)
+        annotations.add_note(f"Groups are read from {origins}.", "source")
+        _require_enough(grouping, found, annotations)
 
     similar = np.empty((0, 2), int)
     if search and survey.row:
         distinct = np.sort(firsts)
         similar = distinct[near_copies(survey, [images[number] for number in distinct])]
     pairs = np.vstack([identical, without_whole_classes(similar, labels)])
-    _add_copies(said, images, pairs, grouping.groups(*found) if found else None, records["digest"])
+    _add_copies(
+        annotations, images, pairs, grouping.groups(*found) if found else None, records["digest"]
+    )
 
 
 def _usable(
-    grouping: Grouping, clues: list[Clue], said: Annotations
+    grouping: Grouping, clues: list[Clue], annotations: Annotations
 ) -> tuple[list[Clue], list[Clue]]:
     """The certain clues that can be used, and those that leave only a handful of groups."""
     clues = [clue for clue in clues if clue.values]
     for first, second in combinations(clues, 2):
         if first in clues and second in clues and (inner := _counter(grouping, first, second)):
             outer = second if inner is first else first
-            said.notes.append(f"The values in {inner.origin} count within {outer.origin}.")
+            annotations.add_note(f"The values in {inner.origin} count within {outer.origin}.")
             clues.remove(inner)
     coarse = [clue for clue in clues if grouping.collapses(clue)]
     return [clue for clue in clues if clue not in coarse], coarse
@@ -107,22 +110,22 @@ def _counter(grouping: Grouping, first: Clue, second: Clue) -> Clue | None:
     return (second, first)[outer]
 
 
-def _add(said: Annotations, clue: Clue, found: list[Clue]) -> None:
+def _add(annotations: Annotations, clue: Clue, found: list[Clue]) -> None:
     # Two tables may have their own headers for the patient. Such columns share no image.
     columns = [other for other in found if other.column and other is not clue]
     renamed = clue.column and any(other.values.keys().isdisjoint(clue.values) for other in columns)
     for image, values in clue.values.items():
-        tags = said.groups.setdefault(image, set())
+        tags = annotations.groups.setdefault(image, set())
         for value in values:
             tags |= {f"{clue.tag} {value}", f"{clue.tag} {unpadded(value)}"}
             tags |= {f"~ {unpadded(value)}"} if renamed else set()
 
 
-def _require_enough(grouping: Grouping, found: list[Clue], said: Annotations) -> None:
+def _require_enough(grouping: Grouping, found: list[Clue], annotations: Annotations) -> None:
     if grouping.collapses(*found):
         sizes = Counter(grouping.groups(*found)[grouping.labels >= 0].tolist())
         raise StudyError(
-            f"{said.origin}: by {listing(said.group_origins)}, the {sizes.total():,} labelled "
+            f"{annotations.origin}: by {listing(annotations.group_origins)}, the {sizes.total():,} labelled "
             f"images fall into {counted(len(sizes), 'group')}, the largest with "
             f"{max(sizes.values()):,}. That is too few to score a model on patients that it has "
             "not seen. Label images of more patients, or name their column in "
@@ -132,14 +135,14 @@ def _require_enough(grouping: Grouping, found: list[Clue], said: Annotations) ->
 
 
 def _add_copies(
-    said: Annotations,
+    annotations: Annotations,
     images: list[str],
     pairs: np.ndarray,
     groups: np.ndarray | None,
     digests: np.ndarray,
 ) -> None:
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-    said.copies = [(images[first], images[second]) for first, second in pairs.tolist()]
+    annotations.copies = [(images[first], images[second]) for first, second in pairs.tolist()]
     if groups is not None:  # Copies within one patient are nothing to report.
         pairs = pairs[
             (groups[pairs[:, 0]] != groups[pairs[:, 1]])
@@ -147,7 +150,7 @@ def _add_copies(
         ]
     if len(members := np.unique(pairs)):
         pictures = len(np.unique(components(len(images), pairs)[members]))
-        said.notes.append(
+        annotations.add_note(
             f"{len(members):,} images are copies or near-copies, in {counted(pictures, 'set')}. "
             "Each set stays on one side of every split and fold."
         )

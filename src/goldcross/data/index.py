@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from goldcross.base.errors import StudyError, listing
-from goldcross.base.files import Location, Settings, checksum, read_json, write_json
+from goldcross.base.files import Location, checksum, read_json, write_json
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.logs import log, progress
+from goldcross.base.records import plain
 from goldcross.data.arrays import ARRAY_SUFFIXES
 from goldcross.data.dicom import identity_of, is_dicom
 from goldcross.data.sources import PICTURE_SUFFIXES, Content, Refusal, Source, readable
@@ -41,7 +42,9 @@ def index_images(source: Source) -> Index:
     def hash_images(name: str, _path: Path) -> list[tuple[str, int]]:
         return [(image, digest(content)) for image, content in source.read(name)]
 
-    hashed = _hash_files(source.path, source.files, hash_images, source.resources, source.layout)
+    hashed = _hash_files(
+        source.path, source.files, hash_images, source.resources, plain(source.layout)
+    )
     index: Index = {}
     # An archive may lie beside its own unpacked files.
     twice = [
@@ -91,9 +94,9 @@ def _hash_files(
     files: dict[str, Path],
     hash_file: Callable[[str, Path], Any],
     resources: Location,
-    layout: Settings | None = None,
+    cache_key: object = None,
 ) -> dict[str, Any]:
-    key = fingerprint(str(source.resolve()), layout, _CACHE_VERSION)
+    key = fingerprint(str(source.resolve()), cache_key, _CACHE_VERSION)
     cache_file = Path(resources, "hashes", f"{key}.json")
     try:
         known = read_json(cache_file)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 
 from goldcross.base.errors import StudyError, line_numbers, listing
-from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.columns import LABEL_NAMES, READER_WORDS, Columns, are_numbered, holds_flags
 from goldcross.data.label_cells import UNCERTAIN_FLAGS, name_reader
 from goldcross.data.names import FLAGS, column_key, is_missing, key, words
+from goldcross.data.settings import LabelSettings
 from goldcross.data.spellings import ASK_ABOUT_UNCERTAIN
 from goldcross.data.tables import Table
 
@@ -16,20 +16,20 @@ ReadLabel = Callable[[list[str]], list[str] | None]  # None where the row gives 
 
 
 def label_readers(
-    table: Table, found: Columns, said: Annotations, settings: Settings
+    table: Table, found: Columns, annotations: Annotations, settings: LabelSettings
 ) -> dict[str, ReadLabel]:
     """By the name of the reader whose column it is, or else under an empty name."""
     columns, headers = found.labels, [table.header[column] for column in found.labels]
     if not columns:
         return {}
     if len(columns) == 1:
-        read = _name_reader(table, columns[0], said, settings)
+        read = _name_reader(table, columns[0], annotations, settings)
         return {"": _where_present(table, found, read)}
     numbered = are_numbered(table, columns)
     if numbered and words(headers[0])[0] in READER_WORDS:
-        return {table.header[c]: _name_reader(table, c, said, settings) for c in columns}
+        return {table.header[c]: _name_reader(table, c, annotations, settings) for c in columns}
     if not numbered or all(holds_flags(table.values(column)) for column in columns):
-        return {"": _flag_reader(table, columns, said, settings.get("uncertain"))}
+        return {"": _flag_reader(table, columns, annotations, settings.uncertain)}
     each = [_name_reader(table, column, Annotations(), settings) for column in columns]
     return {"": lambda row: [name for read in each for name in read(row) or ()] or None}
 
@@ -44,15 +44,19 @@ def _where_present(table: Table, found: Columns, read: ReadLabel) -> ReadLabel:
     return lambda row: read(row) if FLAGS.get(key(row[flags[0]])) else []
 
 
-def _name_reader(table: Table, column: int, said: Annotations, settings: Settings) -> ReadLabel:
+def _name_reader(
+    table: Table, column: int, annotations: Annotations, settings: LabelSettings
+) -> ReadLabel:
     cells = table.cells(column)
-    stated = {key(label) for label, _ in settings["classes"]}
+    stated = {key(label) for label, _ in settings.classes}
     names_in = name_reader(cells, {own for own in stated if not re.search(r"[][{}|;]", own)})
     unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
     if marks := sorted(unknown - {""}):
-        said.notes.append(f"Images whose label is {listing(map(repr, marks))} count as unlabelled.")
+        annotations.add_note(
+            f"Images whose label is {listing(map(repr, marks))} count as unlabelled."
+        )
     if "" in cells and any(len(names_in(cell)) > 1 for cell in cells):
-        said.notes.append(
+        annotations.add_note(
             "Rows with an empty label count as unlabelled. For an image with no finding, write a "
             "class such as 'No Finding', or use one 0/1 column per class."
         )
@@ -62,7 +66,7 @@ def _name_reader(table: Table, column: int, said: Annotations, settings: Setting
         values == {"-1", "1"} and "" in cells and column_key(header) not in LABEL_NAMES
     )
     uncertain = (
-        _uncertain(table, [column], said, settings.get("uncertain"))
+        _uncertain(table, [column], annotations, settings.uncertain)
         if is_flag and "-1" not in stated
         else ""
     )
@@ -78,9 +82,9 @@ def _name_reader(table: Table, column: int, said: Annotations, settings: Setting
 
 
 def _flag_reader(
-    table: Table, columns: list[int], said: Annotations, stated: str | None
+    table: Table, columns: list[int], annotations: Annotations, stated: str | None
 ) -> ReadLabel:
-    uncertain = _uncertain(table, columns, said, stated)
+    uncertain = _uncertain(table, columns, annotations, stated)
     # Roboflow has a column for the images with no label.
     marks = [c for c in columns if key(table.header[c]) in ("unlabeled", "unlabelled")]
     columns = [column for column in columns if column not in marks]
@@ -93,7 +97,7 @@ def _flag_reader(
             "where the finding is absent, and 1 where it is present."
         )
     if count := sum(map(sum, blanks)):
-        said.notes.append(
+        annotations.add_note(
             f"{count:,} empty flags count as absent findings. A row with no flag is unlabelled."
         )
 
@@ -113,7 +117,9 @@ def _flag_reader(
     return read
 
 
-def _uncertain(table: Table, columns: list[int], said: Annotations, stated: str | None) -> str:
+def _uncertain(
+    table: Table, columns: list[int], annotations: Annotations, stated: str | None
+) -> str:
     """How uncertain flags are read, or nothing if there are none."""
     lines = [
         line
@@ -128,5 +134,5 @@ def _uncertain(table: Table, columns: list[int], said: Annotations, stated: str 
             f"{ASK_ABOUT_UNCERTAIN}{as_class}"
         )
     if lines:
-        said.notes.append(f"{len(lines):,} uncertain flags count as {stated}.")
+        annotations.add_note(f"{len(lines):,} uncertain flags count as {stated}.")
     return str(stated) if lines else ""

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goldcross.base.errors import StudyError, counted, line_numbers, listing, refuse
-from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.columns import Columns, find_columns, holds_flags
 from goldcross.data.finder import ImageFinder
@@ -23,6 +22,7 @@ from goldcross.data.names import (
     words,
 )
 from goldcross.data.readings import Reading, combine_readings
+from goldcross.data.settings import ColumnNames, LabelSettings
 from goldcross.data.tables import Table, read_table
 
 _MOST_ERRORS, _MOST_SPLITS_LISTED = 0.05, 8
@@ -32,36 +32,36 @@ _BOX_COLUMNS = {"xmin", "x", "x1", "bbox", "box", "w"}
 def read_label_tables(
     paths: list[Path],
     finder: ImageFinder,
-    said: Annotations,
-    settings: Settings,
+    annotations: Annotations,
+    settings: LabelSettings,
     *,
-    first: bool,
+    has_main: bool,
     within: str = "",
 ) -> None:
-    """Add the tables to `said`. If the `first` is the study's `labels`, `columns` describes it."""
+    """Add the tables to `annotations`. If the `first` is the study's `labels`, `columns` describes it."""
     sides = {path: _split_in_name(path) for path in paths}
     for number, path in enumerate(paths):
-        is_main = first and not number
-        table = _read(path, finder, settings["columns"], is_main=is_main)
-        stated = settings["columns"] if is_main else _as_before(table, said, settings)
+        is_main = has_main and not number
+        table = _read(path, finder, settings.columns, is_main=is_main)
+        stated = settings.columns if is_main else _as_before(table, annotations, settings)
         groups = _group_columns(table, stated)
         found = find_columns(table, stated, groups)
         if is_main:
-            _record_columns(table, found, said)
+            _record_columns(table, found, annotations)
         # Tables such as train.csv and test.csv give the split between them.
         side = sides[path] if len(set(sides.values())) > 1 else None
-        rows = _matched_rows(table, finder, said, within, skip_missing=settings["skip_missing"])
-        _read_rows(table, found, rows, said, settings, side)
+        rows = _matched_rows(table, finder, annotations, within, skip_missing=settings.skip_missing)
+        _read_rows(table, found, rows, annotations, settings, side)
 
 
-def _read(path: Path, finder: ImageFinder, stated: Settings, *, is_main: bool) -> Table:
+def _read(path: Path, finder: ImageFinder, stated: ColumnNames, *, is_main: bool) -> Table:
     """A later table may have the first one's image column, or be a sheet from `decide`."""
     try:
-        return read_table(path, stated["image"] if is_main else None, finder)
+        return read_table(path, stated.image if is_main else None, finder)
     except StudyError:
-        if is_main or not stated["image"]:
+        if is_main or not stated.image:
             raise
-        return read_table(path, stated["image"], finder)
+        return read_table(path, stated.image, finder)
 
 
 def _split_in_name(path: Path) -> str | None:
@@ -69,15 +69,15 @@ def _split_in_name(path: Path) -> str | None:
     return sides.pop() if len(sides) == 1 else None
 
 
-def _as_before(table: Table, said: Annotations, settings: Settings) -> Settings:
+def _as_before(table: Table, annotations: Annotations, settings: LabelSettings) -> ColumnNames:
     """A later table has the first one's columns where it can, or a column for each class."""
 
     def present(names: Iterable[str]) -> list[str]:
         return [name for name in names if table.columns_named({column_key(name)})]
 
-    first = said.columns.get("label", [])
-    seen = {key(name): name for names in said.labels.values() for name in names}.values()
-    classes = dict(settings["classes"]).values()
+    first = annotations.columns.get("label", [])
+    seen = {key(name): name for names in annotations.labels.values() for name in names}.values()
+    classes = dict(settings.classes).values()
     known = [list(dict.fromkeys(names)) for names in (classes, first if len(first) > 1 else seen)]
     # Flags must be there for every class, or a missing column would pass for absent findings.
     flags = max(known, key=lambda names: len(present(names)))
@@ -86,26 +86,29 @@ def _as_before(table: Table, said: Annotations, settings: Settings) -> Settings:
         raise StudyError(
             f"{table.path}: lacks the first table's columns {listing(absent)}. Add them."
         )
-    stated: Settings = {"label": flags if len(present(flags)) > 1 else present(first[:1]) or None}
-    for role in ("split", "reader"):
-        stated[role] = next(iter(present(said.columns.get(role, ()))), None)
-    return stated | {"group": present(settings["columns"]["group"] or ()) or None}
+    return ColumnNames(
+        label=flags if len(present(flags)) > 1 else present(first[:1]) or None,
+        group=present(settings.columns.group or ()) or None,
+        split=next(iter(present(annotations.columns.get("split", ()))), None),
+        reader=next(iter(present(annotations.columns.get("reader", ()))), None),
+    )
 
 
-def _group_columns(table: Table, stated: Settings) -> list[int]:
-    if stated["group"] is not None:
-        return [table.column(name) for name in stated["group"]]
+def _group_columns(table: Table, stated: ColumnNames) -> list[int]:
+    if stated.group is not None:
+        return [table.column(name) for name in stated.group]
     named = (column for column, name in enumerate(table.header) if is_group_name(name))
     return [column for column in named if not holds_flags(table.values(column))]
 
 
-def _record_columns(table: Table, found: Columns, said: Annotations) -> None:
+def _record_columns(table: Table, found: Columns, annotations: Annotations) -> None:
     roles = {"image": [table.image_column], "label": found.labels}
     roles |= {role: [c] for role in ("split", "reader") if (c := getattr(found, role)) is not None}
-    said.columns |= {role: [table.header[c] for c in used] for role, used in roles.items()}
-    said.headers = table.header
-    names = listing(f"'{key(name)}'" for name in said.columns["label"])
-    said.notes += [f"Labels are read from {names}."] if names else []
+    annotations.columns |= {role: [table.header[c] for c in used] for role, used in roles.items()}
+    annotations.headers = table.header
+    names = listing(f"'{key(name)}'" for name in annotations.columns["label"])
+    if names:
+        annotations.add_note(f"Labels are read from {names}.", "source")
 
 
 class Matched(NamedTuple):
@@ -114,14 +117,14 @@ class Matched(NamedTuple):
 
 
 def _matched_rows(
-    table: Table, finder: ImageFinder, said: Annotations, within: str, *, skip_missing: bool
+    table: Table, finder: ImageFinder, annotations: Annotations, within: str, *, skip_missing: bool
 ) -> Matched:
     """A row for a mask is passed over, and one for a spare copy goes to the original."""
-    matched, left_out, skipped = Matched({}, []), ImageFinder(said.stand_ins), 0
+    matched, left_out, skipped = Matched({}, []), ImageFinder(annotations.left_out), 0
     for line, image, cells in table.match(finder, matched.problems, within):
         wanted = cells[table.image_column]
         if image is None and (spare := left_out.match(wanted).images):
-            image = said.stand_ins[spare[0]] if len(spare) == 1 else ""
+            image = annotations.left_out[spare[0]] if len(spare) == 1 else ""
         if image:
             matched.images[line] = image
         elif image is None and skip_missing:
@@ -129,7 +132,7 @@ def _matched_rows(
         elif image is None:
             matched.problems.append(_no_image(line, wanted, finder))
     if skipped:
-        said.notes.append(
+        annotations.add_note(
             f"Left out, as they have no image: {counted(skipped, 'row')} of the table."
         )
     return matched
@@ -139,16 +142,16 @@ def _read_rows(
     table: Table,
     found: Columns,
     rows: Matched,
-    said: Annotations,
-    settings: Settings,
+    annotations: Annotations,
+    settings: LabelSettings,
     side: str | None,
 ) -> None:
-    split = [found.split] if found.split is not None and settings.get("keep_split", True) else []
-    unlabelled = _few_error_cells(table, found.labels, said)
+    split = [found.split] if found.split is not None and settings.keep_split else []
+    unlabelled = _few_error_cells(table, found.labels, annotations)
     if split:
         _require_splits(table, split[0])
     _require_values(table, [*([] if unlabelled else found.labels), *split])
-    readers = label_readers(table, found, said, settings)
+    readers = label_readers(table, found, annotations, settings)
     kept = _kept_columns(table, found, settings)
     readings: dict[str, list[Reading]] = defaultdict(list)
     problems = list(rows.problems)
@@ -163,30 +166,28 @@ def _read_rows(
         except StudyError as error:
             problems.append(f"line {line}: {error}")
             continue
-        if own and said.splits.setdefault(image, own) != own:
+        if own and annotations.splits.setdefault(image, own) != own:
             problems.append(f"line {line}: '{image}' is in two splits. Keep it in one.")
         for name, column in kept.items():
             if not is_missing(cells[column]):
-                said.other_columns[name][image].add(cells[column])
+                annotations.other_columns[name][image].add(cells[column])
     has_boxes = bool(table.columns_named(_BOX_COLUMNS))
-    joined = has_boxes or settings["task"] == "multi-label"
-    problems += combine_readings(readings, said, table.path, rows_are_findings=joined)
+    joined = has_boxes or settings.task == "multi-label"
+    problems += combine_readings(readings, annotations, table.path, rows_are_findings=joined)
     refuse(table.path, problems)
-    said.notes += [
-        f"The column '{table.header[column]}' is not used as a split, as its values are not "
-        "train, validation or test."
-        for column in found.unread_splits
-    ]
+    for column in found.unread_splits:
+        annotations.add_note(
+            f"The column '{table.header[column]}' is not used as a split, as its values are not "
+            "train, validation or test."
+        )
 
 
-def _kept_columns(table: Table, found: Columns, settings: Settings) -> dict[str, int]:
+def _kept_columns(table: Table, found: Columns, settings: LabelSettings) -> dict[str, int]:
     """The columns that may hold groups, by the name that they have in the first table."""
-    stated = settings["columns"]["group"]
+    stated = settings.columns.group
     if stated is None:
         kept = {table.header[column]: column for column in found.others}
-        kept = {
-            n: c for n, c in kept.items() if settings.get("find_groups", True) or is_group_name(n)
-        }
+        kept = {n: c for n, c in kept.items() if settings.find_groups or is_group_name(n)}
     else:
         kept = {n: c for n in stated for c in table.columns_named({column_key(n)})}
         # A later table may have another name for the patient.
@@ -211,13 +212,13 @@ def _no_image(line: int, wanted: str, finder: ImageFinder) -> str:
     return f"line {line}: {problem}, or set `skip_missing: true` to leave such rows out."
 
 
-def _few_error_cells(table: Table, columns: list[int], said: Annotations) -> set[int]:
+def _few_error_cells(table: Table, columns: list[int], annotations: Annotations) -> set[int]:
     """The lines whose label is an error cell, if they are few enough to count as unlabelled."""
     causes = {cell: is_broken(cell) for column in columns for cell in table.cells(column)}
     lines = {n for n, row in table.rows.items() if any(causes[row[column]] for column in columns)}
     if set(causes.values()) != {None, ERROR_CELLS} or len(lines) > _MOST_ERRORS * len(table.rows):
         return set()
-    said.notes.append(
+    annotations.add_note(
         f"The label table has error cells, such as #REF!, on {line_numbers(lines)}. "
         "Those images count as unlabelled."
     )

@@ -13,10 +13,9 @@ from goldcross.data.sources import Source
 
 
 def write_pixels(
-    source: Source, labels: Location, output: Location, *, size: int, workers: int
+    source: Source, dataset: Dataset, output: Location, *, size: int, workers: int
 ) -> None:
     """Write uint8 of shape (rows, size, size, 3)."""
-    dataset = Dataset.load(labels)
     count, row_bytes = int(dataset.row.max()) + 1, size * size * 3
 
     require_room(Path(output), count * row_bytes)

@@ -17,9 +17,13 @@ class Reading(NamedTuple):
 
 
 def combine_readings(
-    readings: dict[str, list[Reading]], said: Annotations, table: Path, *, rows_are_findings: bool
+    readings: dict[str, list[Reading]],
+    annotations: Annotations,
+    table: Path,
+    *,
+    rows_are_findings: bool,
 ) -> list[str]:
-    """Add the labels to `said`, and return the problems. Readers vote, and findings are joined."""
+    """Add the labels to `annotations`, and return the problems. Readers vote, and findings are joined."""
     by_reader: dict[tuple[str, str], list[Reading]] = defaultdict(list)
     for image, own in readings.items():
         for reading in own:
@@ -33,7 +37,7 @@ def combine_readings(
             for (image, _), own in differing.items()
         ]
     if differing:
-        said.notes.append("The rows of an image are its findings, and are joined.")
+        annotations.add_note("The rows of an image are its findings, and are joined.")
 
     votes = defaultdict(list)
     for (image, _), own in by_reader.items():
@@ -45,11 +49,11 @@ def combine_readings(
         disputed += any(ballot.keys() != ballots[0].keys() for ballot in ballots)
         if classes is None:
             tied += 1
-        elif set(map(key, said.labels.setdefault(image, classes))) != set(map(key, classes)):
+        elif set(map(key, annotations.labels.setdefault(image, classes))) != set(map(key, classes)):
             problems.append(f"line {line} and earlier labels disagree about '{image}'. Keep one.")
-        said.lines[image] = table, line
+        annotations.lines[image] = table, line
     if disputed:
-        said.notes.append(
+        annotations.add_note(
             f"Readers disagree about {disputed:,} images. The majority's label is used, and "
             f"{tied:,} images with a tie count as unlabelled."
         )

@@ -15,9 +15,10 @@ from typing import IO
 import numpy as np
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import MAKE_ROOM, Location, Settings, is_disk_full
+from goldcross.base.files import MAKE_ROOM, Location, is_disk_full
 from goldcross.data.arrays import ARRAY_SUFFIXES, read_array_images
 from goldcross.data.dicom import HEADER_BYTES, is_dicom
+from goldcross.data.settings import Layout
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Source:
     """
 
     def __init__(
-        self, paths: Location | list[Location], resources: Location, layout: Settings | None = None
+        self, paths: Location | list[Location], resources: Location, layout: Layout | None = None
     ) -> None:
         self.downloaded = isinstance(paths, list)
         self._paths = [Path(p).parent for p in paths] if isinstance(paths, list) else [Path(paths)]
@@ -83,7 +84,7 @@ class Source:
     def files(self) -> dict[str, Path]:
         """The images and containers, by the name or name prefix that they give."""
         if self.layout:
-            return self.matching(self.layout["files"])
+            return self.matching(self.layout.files)
         if self.path.is_dir():
             return {name: path for name, path in self._listing.items() if not is_side_file(name)}
         if not (is_container(self.path.name) or is_side_file(self.path.name)):
@@ -120,7 +121,7 @@ class Source:
         """Empty for a file that the layout has no place for."""
         if not self.layout:
             return place
-        found = re.search(self.layout["names"], place, re.IGNORECASE)
+        found = re.search(self.layout.names, place, re.IGNORECASE)
         return "".join(found.groups()) if found else ""
 
     @cached_property

@@ -28,11 +28,11 @@ def means_no_label(name: str) -> bool:
     return bool(_NO_LABEL.fullmatch(name if set(name) == {"?"} else "".join(words(name))))
 
 
-def tidy_labels(said: Annotations, stated: Iterable[str], uncertain: str | None) -> None:
-    """Rewrite `said.labels` in one spelling for each class. A `stated` class is always one."""
+def tidy_labels(annotations: Annotations, stated: Iterable[str], uncertain: str | None) -> None:
+    """Rewrite `annotations.labels` in one spelling for each class. A `stated` class is always one."""
     known = {key(name): name for name in stated}
-    _resolve_doubts(said, known, uncertain)
-    counts = Counter(name for names in said.labels.values() for name in names)
+    _resolve_doubts(annotations, known, uncertain)
+    counts = Counter(name for names in annotations.labels.values() for name in names)
     all_flags = all(key(name) in FLAGS for name in counts)
 
     def plain(name: str) -> str:
@@ -42,37 +42,39 @@ def tidy_labels(said: Annotations, stated: Iterable[str], uncertain: str | None)
     usual |= {plain(name): name for name in known.values()}
     spelling = {name: name if key(name) in known else usual[plain(name)] for name in counts}
     if strays := sorted(name for name in counts if key(name) != key(spelling[name])):
-        said.notes.append(
+        annotations.add_note(
             f"Other spellings are joined, in {sum(counts[name] for name in strays):,} of the "
             f"labels: {listing(f'{name!r} is read as {spelling[name]!r}' for name in strays)}."
         )
-        said.labels = {
+        annotations.labels = {
             image: list(dict.fromkeys(map(spelling.__getitem__, names)))
-            for image, names in said.labels.items()
+            for image, names in annotations.labels.items()
         }
     if not known:
-        _require_classes(said)
+        _require_classes(annotations)
 
 
-def _resolve_doubts(said: Annotations, known: dict[str, str], uncertain: str | None) -> None:
+def _resolve_doubts(annotations: Annotations, known: dict[str, str], uncertain: str | None) -> None:
     """`unknown` is no label, and `benign?` is an uncertain one."""
-    names = {name for own in said.labels.values() for name in own if key(name) not in known}
+    names = {name for own in annotations.labels.values() for name in own if key(name) not in known}
     none = set(filter(means_no_label, names))
     doubts = {name for name in names - none if "?" in (name[0], name[-1])}
     if doubts and not uncertain:
         raise StudyError(
-            f"{_place(said, doubts)}: {listing(map(repr, sorted(doubts)))} mark uncertain labels. "
+            f"{_place(annotations, doubts)}: {listing(map(repr, sorted(doubts)))} mark uncertain labels. "
             f"{ASK_ABOUT_UNCERTAIN}"
         )
-    affected = {image: own for image, own in said.labels.items() if (none | doubts) & set(own)}
+    affected = {
+        image: own for image, own in annotations.labels.items() if (none | doubts) & set(own)
+    }
     for image, own in affected.items():
         sure = [name.strip("? ") for name in own if name not in doubts or uncertain == "present"]
-        said.labels[image] = sure
+        annotations.labels[image] = sure
         if none & set(own) or uncertain == "unlabelled" or not sure:
-            del said.labels[image]
+            del annotations.labels[image]
     for found, meaning in ((none, "unlabelled"), (doubts, uncertain)):
         if count := sum(not found.isdisjoint(own) for own in affected.values()):
-            said.notes.append(
+            annotations.add_note(
                 f"{count:,} labels {listing(map(repr, sorted(found)))} count as {meaning}. "
                 + _LIST_THE_CLASSES * (found is none)
             )
@@ -86,13 +88,17 @@ def _plain(name: str) -> str:
     return re.sub(r"(?<=[^\W\d])[ -]+(?=\w)", "", text) or name
 
 
-def _require_classes(said: Annotations) -> None:
+def _require_classes(annotations: Annotations) -> None:
     """Refuse what is more likely a slip, free text or a second coding than a class."""
-    counts = Counter(key(name) for names in said.labels.values() for name in names)
+    counts = Counter(key(name) for names in annotations.labels.values() for name in names)
     rare = [name for name, count in counts.items() if count <= 2]
-    if len(rare) >= 12 and 2 * len(rare) > len(counts) and 3 * len(counts) > len(said.labels):
+    if (
+        len(rare) >= 12
+        and 2 * len(rare) > len(counts)
+        and 3 * len(counts) > len(annotations.labels)
+    ):
         raise StudyError(
-            f"{said.origin}: {len(said.labels):,} images have {len(counts):,} different labels, "
+            f"{annotations.origin}: {len(annotations.labels):,} images have {len(counts):,} different labels, "
             f"such as {listing(map(repr, rare[:3]))}, which look like ids, measurements or free "
             "text. Name the column of classes in `columns: {label: NAME}`, or list them "
             "in `classes`."
@@ -101,13 +107,13 @@ def _require_classes(said: Annotations) -> None:
     texts = [name for name in counts if re.fullmatch(r"\D{3,}", name)]
     if min(len(numbers), len(texts)) > 1:
         raise StudyError(
-            f"{said.origin}: some labels are numbers ({listing(sorted(numbers), 4)}) and some are "
+            f"{annotations.origin}: some labels are numbers ({listing(sorted(numbers), 4)}) and some are "
             f"words ({listing(sorted(texts), 4)}). Use one coding, or map each to its class in "
             "`classes`."
         )
     common = counts.most_common(_MOST_CLASSES_COMPARED)
     problems = [
-        f"{_place(said, {name})}: '{name}' is rare, and may mean '{other}'. Mend it. "
+        f"{_place(annotations, {name})}: '{name}' is rare, and may mean '{other}'. Mend it. "
         f"{_LIST_THE_CLASSES}"
         for name, count in common
         for other, others in common
@@ -135,10 +141,13 @@ def _may_mean(name: str, other: str, count: int) -> bool:
     return SequenceMatcher(None, own, theirs).ratio() >= 0.8
 
 
-def _place(said: Annotations, names: set[str]) -> str:
+def _place(annotations: Annotations, names: set[str]) -> str:
     """The tables and lines that give these labels, or else the folder."""
     keys, lines = set(map(key, names)), defaultdict(list)
-    for image, (table, line) in said.lines.items():
-        if not keys.isdisjoint(map(key, said.labels.get(image, ()))):
+    for image, (table, line) in annotations.lines.items():
+        if not keys.isdisjoint(map(key, annotations.labels.get(image, ()))):
             lines[table].append(line)
-    return "; ".join(f"{table}, {line_numbers(own)}" for table, own in lines.items()) or said.origin
+    return (
+        "; ".join(f"{table}, {line_numbers(own)}" for table, own in lines.items())
+        or annotations.origin
+    )

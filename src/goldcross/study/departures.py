@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from goldcross.base.catalog import LABELERS
+from goldcross.base.catalog import labeler_repo
 from goldcross.base.errors import listing
 from goldcross.data.builtin import load_builtin
 from goldcross.study.file import StudyFile
@@ -82,8 +82,7 @@ def _labelers(data: Data, experiment: Experiment) -> list[Labeler]:
 
 
 def _model(labeler: Labeler) -> str:
-    model = str(labeler.model).removeprefix("hf-hub:")
-    return LABELERS.get(model.lower(), model)
+    return labeler_repo(str(labeler.model))
 
 
 def _differing(ours: object, theirs: object, settings: tuple[str, ...]) -> list[str]:

@@ -4,20 +4,22 @@ import os
 import re
 import sys
 from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import jinja2
 import numpy as np
 import yaml
 
-from goldcross.base.catalog import LABELERS, LICENCES, SMALLEST_SIDE
+from goldcross.base.catalog import LABELERS, SMALLEST_SIDE
 from goldcross.base.errors import StudyError
-from goldcross.base.files import Settings, is_disk_full, write_text
+from goldcross.base.files import is_disk_full, write_text
 from goldcross.data.columns import LABEL_NAMES
 from goldcross.data.intake import Intake, require_text_names, take_in
 from goldcross.data.names import FLAGS, column_key, key
+from goldcross.data.settings import ColumnNames
 from goldcross.data.sources import Source
-from goldcross.runs.planner import DEFAULTS
 from goldcross.study.schema import DEFAULT_STUDENT, Data
 from goldcross.study.variants import as_name
 
@@ -39,15 +41,31 @@ _AS_OPTIONS = {
 }
 
 
-def write_draft(images: Path, tables: list[Path], output: Path, stated: Settings) -> str:
-    """`stated` holds keys of the data set. Return what was found."""
+@dataclass(frozen=True)
+class InitOptions:
+    """The options of `goldcross init`. Each sets a key of the data set in the study file."""
+
+    columns: ColumnNames
+    classes: list[str] | None
+    multi_label: bool
+    uncertain: str | None
+    skip_missing: bool
+    keep_companions: bool
+    keep_split: bool
+    find_groups: bool
+
+
+def write_draft(
+    images: Path, tables: list[Path], output: Path, options: InitOptions, resources: Path
+) -> str:
+    """Write a study file to `output`, and return a summary of the data for the terminal.
+
+    `resources` is the folder in which the images' hashes and thumbnails are cached.
+    """
     _check_paths(images, tables, output)
-    if stated.get("columns") and not tables:
-        raise StudyError("A column is part of a table, so give --labels too.")
-    first, *more = list(map(str, tables)) or [""]
-    data = Data(images=str(images), labels=first or None, **stated)
+    data = _data_section(images, tables, options)
     try:
-        read = take_in(data.label_settings, Source(images, str(DEFAULTS["resources"])), first, more)
+        read = take_in(data.label_settings, Source(images, resources), data.labels, tables[1:])
     except StudyError as error:
         raise StudyError(_with_options(str(error))) from error
 
@@ -58,10 +76,8 @@ def write_draft(images: Path, tables: list[Path], output: Path, stated: Settings
         "tables": [os.path.relpath(table, output.parent) for table in tables],
         "options": data.model_dump(include=_OPTIONAL_KEYS, exclude_defaults=True),
         "data": read.dataset,
-        "notes": [
-            _with_options(note) for note in read.dataset.notes if " are read from " not in note
-        ],
-        "licences": {name: LICENCES[repo] for name, repo in LABELERS.items()},
+        "notes": [_with_options(note.text) for note in read.dataset.notes if note.kind != "source"],
+        "licences": {name: model.licence for name, model in LABELERS.items()},
         "student": DEFAULT_STUDENT,
         "grid_from": _GRID_FROM_LABELS,
         "output": output,
@@ -81,7 +97,26 @@ def write_draft(images: Path, tables: list[Path], output: Path, stated: Settings
     return templates.get_template("found.txt").render(facts).rstrip()
 
 
-def _about_images(read: Intake) -> Settings:
+def _data_section(images: Path, tables: list[Path], options: InitOptions) -> Data:
+    """The data set as the options describe it, checked as that of a study file would be."""
+    columns = options.columns
+    if any(asdict(columns).values()) and not tables:
+        raise StudyError("A column is part of a table, so give --labels too.")
+    if not options.find_groups and columns.group is None:
+        columns = replace(columns, group=[])  # Otherwise a column named `patient` would be used.
+    return Data.model_validate(
+        {
+            "images": str(images),
+            "labels": str(tables[0]) if tables else None,
+            "columns": asdict(columns) if tables else None,
+            "classes": options.classes or None,
+            "task": "multi-label" if options.multi_label else None,
+            **{name: getattr(options, name) for name in _OPTIONAL_KEYS},
+        }
+    )
+
+
+def _about_images(read: Intake) -> dict[str, object]:
     records = read.survey.of(read.dataset.image.tolist())
     areas = records["size"].prod(axis=1)
     side = SMALLEST_SIDE * round(np.median(np.sqrt(areas)) / SMALLEST_SIDE)
@@ -90,28 +125,34 @@ def _about_images(read: Intake) -> Settings:
         "largest": records["size"][areas.argmax()],
         "size": int(np.clip(side, SMALLEST_SIDE, _LARGEST_SIDE)),
         "colour": records["has_colour"].mean() > 0.5,
-        "left_out": sorted(read.said.stand_ins),
+        "left_out": sorted(read.annotations.left_out),
     }
 
 
-def _about_labels(read: Intake, data: Data) -> Settings:
-    dataset, said = read.dataset, read.said
+def _about_labels(read: Intake, data: Data) -> dict[str, object]:
+    dataset, annotations = read.dataset, read.annotations
     names = {name: name for name in dataset.classes}
     # YES and NO under `Nodule` say nothing by themselves, to a reader or to a labeler.
-    header, *others = said.columns.get("label") or [""]
+    header, *others = annotations.columns.get("label") or [""]
     flags = [FLAGS.get(key(name)) for name in names]
     if header and not others and column_key(header) not in LABEL_NAMES and flags == [False, True]:
         names = dict(zip(names, [f"no {header}", header], strict=True))
     unused = {"group"} if data.keep_split else {"group", "split"}
-    columns = {role: own for role, own in said.columns.items() if own and role not in unused}
+    columns = {role: own for role, own in annotations.columns.items() if own and role not in unused}
     # Naming the group columns makes them the only ones, so all must be in the first table.
-    groups = said.columns["group"]
+    groups = annotations.columns["group"]
     if data.columns.group is not None:
         columns["group"] = data.columns.group
-    elif groups and len(groups) == len(said.group_origins) and set(groups) <= set(said.headers):
+    elif (
+        groups
+        and len(groups) == len(annotations.group_origins)
+        and set(groups) <= set(annotations.headers)
+    ):
         columns["group"] = groups
     pooled = dataset.pooled(keep_test=False)
-    given = Counter(side for image in dataset.image.tolist() if (side := said.splits.get(image)))
+    given = Counter(
+        side for image in dataset.image.tolist() if (side := annotations.splits.get(image))
+    )
     return {
         "columns": {role: own[0] if len(own) == 1 else own for role, own in columns.items()},
         "classes": dataset.classes if list(names.values()) == dataset.classes else names,
@@ -126,15 +167,15 @@ def _about_labels(read: Intake, data: Data) -> Settings:
     }
 
 
-def _about_groups(read: Intake) -> Settings:
+def _about_groups(read: Intake) -> dict[str, object]:
     members = defaultdict(list)
     for image, group in zip(read.dataset.image.tolist(), read.dataset.group.tolist(), strict=True):
-        if read.said.groups.get(image):
+        if read.annotations.groups.get(image):
             members[group].append(image)
     largest = max(members.values(), key=len, default=[])
     return {
         "groups": len(members),
-        "group_origins": read.said.group_origins,
+        "group_origins": read.annotations.group_origins,
         "largest_group": sorted(largest),
     }
 
@@ -166,8 +207,8 @@ def _check_paths(images: Path, tables: list[Path], output: Path) -> None:
 
 def _as_yaml(value: object) -> str:
     """On one line, quoted where YAML needs it."""
-    style: Settings = {"default_flow_style": True, "width": sys.maxsize, "sort_keys": False}
-    listed = yaml.safe_dump([value], allow_unicode=True, **style)
+    dump = partial(yaml.safe_dump, default_flow_style=True, width=sys.maxsize, sort_keys=False)
+    listed: str = dump([value], allow_unicode=True)
     if "\n" in listed.strip():
-        listed = yaml.safe_dump([value], default_style='"', **style)
+        listed = dump([value], default_style='"')
     return listed.strip()[1:-1]

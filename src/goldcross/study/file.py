@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ class StudyFile:
     def error(self, place: Place, problem: object) -> StudyError:
         return StudyError(f"{self.path}: {_describe(self.lines, place)}{problem}")
 
-    def require_known(self, place: Place, name: str, known: dict) -> None:
+    def require_known(self, place: Place, name: str, known: Collection[str]) -> None:
         if name not in known:
             hint = suggestion(name, known) if known else "Add it to the data set."
             raise self.error(place, f"no {place[-1]} '{name}'. {hint}")

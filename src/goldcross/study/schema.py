@@ -16,9 +16,11 @@ from pydantic import (
 
 from goldcross.base.catalog import LABELERS
 from goldcross.base.errors import suggestion
-from goldcross.data.builtin import BUILTINS, load_builtin
+from goldcross.data.builtin import BUILTINS, LabelerDefaults, load_builtin
 from goldcross.data.names import key
-from goldcross.labeling.methods import METHODS, PROBE, USUAL_CANDIDATES
+from goldcross.data.settings import ColumnNames, LabelSettings, SampleSizes, Shares
+from goldcross.labeling.methods import PROBE, USUAL_CANDIDATES, method_names
+from goldcross.labeling.rule import Covers, LabelRule
 from goldcross.study.values import (
     Count,
     Filter,
@@ -47,8 +49,8 @@ CONTROLS = (
     "entrywise",
     "entrywise-projected",
 )
-
-
+_TRAINING_METHODS = [name for name in method_names() if name != PROBE]
+# The key that sets a labeler's kind, with the other keys that this kind may have.
 _LABELER_KEYS = {
     "model": ("revision", "templates", "prompts", "negative_prompts", "covers"),
     "scores": ("columns", "covers"),
@@ -70,7 +72,7 @@ class Labeler(Section):
     threshold: Threshold | None = None
 
     @field_serializer("covers")
-    def _as_pairs(self, covers: dict[str, list[str]] | None) -> list | None:
+    def _as_pairs(self, covers: dict[str, list[str]] | None) -> Covers:
         """Canonical JSON would sort a mapping, and the order says which answer is positive."""
         return list(covers.items()) if covers else None
 
@@ -91,9 +93,10 @@ class Labeler(Section):
         return self
 
     @property
-    def asked(self) -> dict[str, Any]:
-        """What must fit the data set's classes."""
-        return self.model_dump(include={"covers", "prompts", "negative_prompts", "threshold"})
+    def rule(self) -> LabelRule:
+        """How the labeler's scores become weak labels, before any filter or projection."""
+        assert self.threshold is not None  # Validation has filled in the default.
+        return LabelRule(covers=self._as_pairs(self.covers), threshold=self.threshold)
 
 
 class Columns(Section):
@@ -122,11 +125,11 @@ class Data(Section):
     labels: str | None = None
     more_labels: Annotated[list[str], BeforeValidator(listed)] = []
     columns: Columns = Columns()
-    skip_missing: bool = False
+    skip_missing: bool = LabelSettings.skip_missing
     uncertain: Annotated[str, choice("absent", "present", "unlabelled")] | None = None
-    keep_companions: bool = False
-    keep_split: bool = True
-    find_groups: bool = True
+    keep_companions: bool = LabelSettings.keep_companions
+    keep_split: bool = LabelSettings.keep_split
+    find_groups: bool = LabelSettings.find_groups
     classes: Annotated[dict[str, str], BeforeValidator(class_names)] | None = None
     task: Annotated[str, choice("binary", "multi-class", "multi-label")] | None = None
     split: SplitShares = SplitShares()
@@ -184,16 +187,22 @@ class Data(Section):
         return self
 
     @property
-    def label_settings(self) -> dict[str, Any]:
-        settings = self.model_dump(include={"builtin", "columns", "skip_missing", "task"})
-        # These count only where they are set, so that a stored study keeps its fingerprints.
-        optional = {"uncertain", "keep_companions", "keep_split", "find_groups"}
-        settings |= self.model_dump(include=optional, exclude_defaults=True)
-        if not self.columns.reader:
-            del settings["columns"]["reader"]
-        # Pairs, because canonical JSON would sort a mapping, and the order of classes matters.
-        settings["classes"] = list((self.classes or {}).items())
-        return settings | self.model_dump(include={"split", "sample"}, exclude_none=True)
+    def label_settings(self) -> LabelSettings:
+        """The keys that decide the data set's labels, groups and splits."""
+        columns = self.columns.model_dump() | {"reader": self.columns.reader or None}
+        return LabelSettings(
+            builtin=self.builtin,
+            columns=ColumnNames(**columns),
+            classes=list((self.classes or {}).items()),
+            task=self.task,
+            split=Shares(**self.split.model_dump()),
+            sample=SampleSizes(**self.sample.model_dump()),
+            skip_missing=self.skip_missing,
+            uncertain=self.uncertain,
+            keep_companions=self.keep_companions,
+            keep_split=self.keep_split,
+            find_groups=self.find_groups,
+        )
 
     def with_members(self, names: Iterable[str]) -> list[str]:
         return [own for name in names for own in (*(self.labelers[name].combine or ()), name)]
@@ -204,7 +213,7 @@ class Data(Section):
         return list(self.labelers)[: None if "labelers" in self.model_fields_set else 1]
 
 
-def _asked(name: str, labeler: Any, question: dict[str, Any]) -> Any:
+def _asked(name: str, labeler: Any, question: LabelerDefaults) -> Any:
     """A model on a built-in data set is asked its question, unless it has prompts of its own."""
     if not isinstance(labeler, dict) or labeler.get("scores") or labeler.get("combine"):
         return labeler
@@ -212,14 +221,15 @@ def _asked(name: str, labeler: Any, question: dict[str, Any]) -> Any:
     if prompts:
         same_answers = isinstance(prompts, dict) and set(map(key, prompts)) == covers.keys()
         question = {"covers": covers} if same_answers else {}
-    return ({"model": name} if name in LABELERS else {}) | question | labeler
+    model = {"model": name} if name in LABELERS else {}
+    return {**model, **question, **labeler}
 
 
 class Experiment(Section):
     dataset: Many[str] | None = None
     labeler: Many[str] | None = None
     student: Many[StudentName] = [DEFAULT_STUDENT]
-    method: Many[Annotated[str, choice(*METHODS, PROBE)]] = ["merge"]
+    method: Many[Annotated[str, choice(*_TRAINING_METHODS, PROBE)]] = ["merge"]
     gold: Many[Count]
     weak: Many[Count] = [0, "all"]
     seeds: (
@@ -244,7 +254,7 @@ class Training(Section):
 class Decision(Section):
     student: StudentName | None = None
     labeler: Many[str] | None = None
-    method: Many[Annotated[str, choice(*METHODS)]] = USUAL_CANDIDATES
+    method: Many[Annotated[str, choice(*_TRAINING_METHODS)]] = USUAL_CANDIDATES
 
 
 class Backtest(Section):

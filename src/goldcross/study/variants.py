@@ -2,32 +2,43 @@
 
 import os
 import re
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from goldcross.base.files import Settings
 from goldcross.data.builtin import load_builtin
 from goldcross.data.sources import Source
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Decision, Experiment, Sample
 
-VARIANT_KEYS = ("labeler", "shrink", "source")
+
+@dataclass(frozen=True)
+class Variant:
+    """The values of these settings in `--config`. Each replaces the study file's."""
+
+    labeler: str | None = None  # A model that replaces the study's models.
+    shrink: str | None = None  # The most images to keep of each split.
+    source: str | None = None  # A folder that holds the files of the built-in data sets.
+
+    def given(self) -> dict[str, str]:
+        """The settings that are set. Paths become absolute, from the working folder."""
+        given = {key: str(value) for key, value in asdict(self).items() if value is not None}
+        for key, value in given.items():
+            if key == "source" or (key == "labeler" and os.path.isdir(os.path.expanduser(value))):
+                given[key] = os.path.realpath(os.path.expanduser(value))
+        return given
 
 
-def from_config(config: Settings) -> dict[str, str]:
-    """The variant that `--config` asks for. Its paths are relative to the working folder."""
-    given = {key: str(config[key]) for key in VARIANT_KEYS if config.get(key) is not None}
-    for key, value in given.items():
-        if key == "source" or (key == "labeler" and os.path.isdir(os.path.expanduser(value))):
-            given[key] = os.path.realpath(os.path.expanduser(value))
-    return given
+VARIANT_KEYS = tuple(field.name for field in fields(Variant))
 
 
-def results_folder(config: Settings) -> Path:
-    """A variant has results of its own, or its cells would replace the study's."""
-    given = from_config(config)
-    words = {"labeler": "{}", "shrink": "shrink-{}", "source": "source"}
-    marks = [words[key].format(as_name(value)) for key, value in given.items()]
-    return Path("results", "+".join([Path(str(config["study"])).stem, *marks]))
+def results_folder(study: str, variant: Variant) -> Path:
+    """The folder for a study's results, such as `results/paper+shrink-400`.
+
+    Each variant has a separate folder. Otherwise its cells would replace those of the study.
+    """
+    patterns = {"labeler": "{}", "shrink": "shrink-{}", "source": "source"}
+    suffixes = [patterns[key].format(as_name(value)) for key, value in variant.given().items()]
+    return Path("results", "+".join([Path(study).stem, *suffixes]))
 
 
 def as_name(model: str) -> str:

@@ -1,7 +1,6 @@
 credit: >-
   MedMNIST v2, by J. Yang and others (Sci. Data 2023, CC BY 4.0). Images and labels:
   breast ultrasound from W. Al-Dhabyani and others (2020).
-reader: arrays
 images: 780
 pool: 546
 test: 156

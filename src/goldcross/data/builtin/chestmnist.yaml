@@ -2,7 +2,6 @@ credit: >-
   MedMNIST v2, by J. Yang and others (Sci. Data 2023, CC BY 4.0). Images and labels:
   ChestX-ray14, from the NIH Clinical Center and X. Wang and others (2017).
 caveat: The split is MedMNIST's, not the NIH's, and names no patients.
-reader: arrays
 images: 112120
 pool: 78468
 test: 22433

@@ -1,8 +1,7 @@
 credit: >-
   MedMNIST v2, by J. Yang and others (Sci. Data 2023, CC BY-NC 4.0). Images and labels:
   HAM10000, from P. Tschandl and others (2018).
-caveat: Photos of one lesion lie on several sides of the official split, which flatters the scores.
-reader: arrays
+caution: Photos of one lesion lie on several sides of the official split, so the scores are too high.
 images: 10015
 pool: 7007
 test: 2005

@@ -1,7 +1,6 @@
 credit: >-
   E. Alpaydin and C. Kaynak, Optical Recognition of Handwritten Digits, UCI Machine Learning
   Repository (CC BY 4.0), as bundled with scikit-learn.
-reader: arrays
 images: 1797
 pool: 1797
 test: 360

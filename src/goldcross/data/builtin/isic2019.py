@@ -1,32 +1,32 @@
 """ISIC 2019: a table of class flags, and one that names the lesions. The split is ours."""
 
 from goldcross.base.errors import StudyError, listing, refuse
-from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.builtin.official import require_file
 from goldcross.data.index import Index
 from goldcross.data.names import FLAGS, is_missing, key
+from goldcross.data.settings import LabelSettings
 from goldcross.data.sources import Source
-from goldcross.data.splits import stratified_cut
+from goldcross.data.splits import stratified_split
 from goldcross.data.tables import read_table
 
 _CLASSES = ("MEL", "NV", "BCC", "AK", "BKL", "DF", "VASC", "SCC")
 
 
-def read(source: Source, _index: Index, shares: Settings) -> Annotations:
+def read(source: Source, _index: Index, settings: LabelSettings) -> Annotations:
     """The split is cut from the whole tables, so a subset's images keep their sides."""
-    said = Annotations(labels=_labels(source))
+    annotations = Annotations(labels=_labels(source))
     path = require_file(source, "ISIC_2019_Training_Metadata.csv")
     table = read_table(path, "image")
     column = table.column("lesion_id")
     lesions = {row[table.image_column]: row[column] for row in table.rows.values()}
-    if absent := sorted(said.labels.keys() - lesions.keys()):
+    if absent := sorted(annotations.labels.keys() - lesions.keys()):
         raise StudyError(f"{path}: has no row for {listing(absent, 3)}. Use the whole file.")
-    said.groups = {
+    annotations.groups = {
         image: {f"lesion {lesion}"} for image, lesion in lesions.items() if not is_missing(lesion)
     }
-    said.cut = stratified_cut(said, shares)
-    return said
+    annotations.stratified_splits = stratified_split(annotations, settings.split)
+    return annotations
 
 
 def _labels(source: Source) -> dict[str, list[str]]:

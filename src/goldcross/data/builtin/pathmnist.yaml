@@ -1,7 +1,6 @@
 credit: >-
   MedMNIST v2, by J. Yang and others (Sci. Data 2023, CC BY 4.0). Images and labels:
   colon tissue from J. N. Kather and others (2019).
-reader: arrays
 images: 107180
 pool: 89996
 test: 7180

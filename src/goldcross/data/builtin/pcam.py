@@ -4,12 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import Settings
 from goldcross.data.annotations import Annotations
 from goldcross.data.arrays import open_arrays
 from goldcross.data.builtin.official import find_file, require_file
 from goldcross.data.index import Index
 from goldcross.data.names import FLAGS, SPLIT_NAMES, key
+from goldcross.data.settings import LabelSettings
 from goldcross.data.sources import Source, readable
 from goldcross.data.tables import read_table
 
@@ -20,8 +20,9 @@ _NO_SLIDES = (
 )
 
 
-def read(source: Source, index: Index, shares: Settings) -> Annotations:
-    said, counts = Annotations(), Counter(image.partition("/")[0] for image in index)
+def read(source: Source, index: Index, settings: LabelSettings) -> Annotations:
+    holds_out_more = settings.split.test or settings.split.validation
+    annotations, counts = Annotations(), Counter(image.partition("/")[0] for image in index)
     for split, count in counts.items():
         path = require_file(source, f"{_PREFIX}{split}_y.h5")
         with readable(path), open_arrays(path, source.resources) as arrays:
@@ -32,18 +33,20 @@ def read(source: Source, index: Index, shares: Settings) -> Annotations:
                 "patches. A subset needs the same rows of both."
             )
         images = [f"{split}/{row}" for row in range(count)]
-        said.labels |= {image: [str(label)] for image, label in zip(images, labels, strict=True)}
-        said.splits |= dict.fromkeys(images, SPLIT_NAMES[split.lower()])
+        annotations.labels |= {
+            image: [str(label)] for image, label in zip(images, labels, strict=True)
+        }
+        annotations.splits |= dict.fromkeys(images, SPLIT_NAMES[split.lower()])
         if meta := find_file(source, rf"{_PREFIX}{split}_meta\.csv"):
-            said.groups |= zip(images, _slides(meta, labels), strict=True)
-        elif split == "train" and ("test" not in counts or any(shares.values())):
+            annotations.groups |= zip(images, _slides(meta, labels), strict=True)
+        elif split == "train" and ("test" not in counts or holds_out_more):
             raise StudyError(
                 f"{source}: without {_PREFIX}train_meta.csv, a split of ours would put one slide "
                 "on both sides. Add it, or use the official test and valid files."
             )
         elif split == "test":
-            said.notes.append(_NO_SLIDES)
-    return said
+            annotations.add_note(_NO_SLIDES)
+    return annotations
 
 
 def _slides(path: Path, labels: list[int]) -> list[set[str]]:

@@ -2,7 +2,6 @@ credit: >-
   MedMNIST v2, by J. Yang and others (Sci. Data 2023, CC BY 4.0). Images and labels:
   children's chest X-rays from D. Kermany and others (2018).
 caveat: The test split is shifted from the pool, so scores on it are lower.
-reader: arrays
 images: 5856
 pool: 4708
 test: 624
