@@ -1,4 +1,5 @@
-# This file only selects a study. config/README.md describes these keys, and the study file.
+# The defaults of the keys that `--config` sets. config/README.md describes them under
+# "Keys of a run". The other files in this folder are the built-in studies.
 study: quickstart
 resources: resources
 keep_results: false

@@ -1,4 +1,5 @@
-# What the paper leaves open: `map` beside `tile`, `fair` beside `paper`, and crossovers by class.
+# Questions that the paper leaves open. This study compares the recipes `paper` and `fair`, and the
+# projections `tile` and `map`, and it gives a crossover for each class.
 datasets:
   pcam: {builtin: pcam}
   isic: {builtin: isic2019}

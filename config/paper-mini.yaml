@@ -1,4 +1,5 @@
-# The paper's experiments on MedMNIST at 64 pixels, for one workstation. It is no reproduction.
+# The paper's experiments on MedMNIST at 64 pixels, small enough for one workstation.
+# The data are not the paper's, so this study does not reproduce it.
 extends: paper
 
 datasets:

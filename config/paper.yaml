@@ -1,4 +1,5 @@
-# The whole study of Xu, James and Ryu (arXiv:2605.24771). docs/paper.md says what is ours.
+# The whole study of Xu, James and Ryu (arXiv:2605.24771).
+# docs/method/paper.md says which choices are the paper's, and which are goldcross's.
 compare: paper
 
 datasets:
@@ -6,7 +7,7 @@ datasets:
   isic: {builtin: isic2019}
   chest: {builtin: nih_cxr14}
 
-# The comparison finds each experiment by its name.
+# Keep these names: the comparison with the paper finds each experiment by its name.
 experiments:
   pcam: &usual
     dataset: pcam

@@ -1,4 +1,5 @@
-# Handwritten digits, labelled by SigLIP. Sized for a quarter of an hour on two CPU cores.
+# The demo, in which SigLIP labels handwritten digits. It is sized to finish within a quarter of an
+# hour on two CPU cores.
 datasets:
   digits:
     builtin: digits
@@ -13,5 +14,6 @@ experiments:
     weak: [0, 400]
     seeds: 3
 
-# On digits this rate converges in half the default steps. See docs/performance.md.
+# On digits, this learning rate converges in half the default number of steps.
+# See "Enough steps" in docs/reference/performance.md.
 training: {learning_rate: 0.01, min_steps: 100}

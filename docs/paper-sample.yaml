@@ -1,10 +1,11 @@
-# The paper's experiments on small samples, with a stand-in labeler. It is no reproduction.
+# The paper's experiments on small samples, with a stand-in labeler. It does not reproduce
+# the paper.
 extends: paper
 source: ../../shared/data # Point this at a folder that holds pcam, isic2019 and nih_cxr14.
 labeler: siglip
 shrink: 300
 
-# The rest keeps it to about an hour on two cores.
+# The settings below keep the study to about an hour on two cores.
 datasets:
   pcam: {size: 48}
   isic: {size: 32}

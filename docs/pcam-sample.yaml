@@ -1,4 +1,4 @@
-# A sample of PCam with a stand-in labeler. It is no reproduction of the paper.
+# A sample of PCam with a stand-in labeler. It does not reproduce the paper.
 datasets:
   pcam:
     # Point this at your patches: folders or archives that hold <split>/<label>/<patch>.jpg.
