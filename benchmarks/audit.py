@@ -1,4 +1,4 @@
-"""The audit's estimate of its own precision, against the known truth.
+"""Compare the audit's estimate of its own precision with the known truth.
 
 Run it in the folder of the back-test, after that study:  python benchmarks/audit.py
 """
@@ -11,10 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from goldcross.audit.findings import fair_answers
-from goldcross.audit.lists import USEFUL, Listing, gold_list, weak_list
+from goldcross.audit.findings import cross_fitted_answers
+from goldcross.audit.lists import USEFUL, SuspectList, gold_list, weak_list
+from goldcross.base.files import read_arrays
+from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell
-from goldcross.decision.case import Case
+from goldcross.decision.case import Case, LabelerInputs
+from goldcross.labeling.rule import LabelRule
 
 WORK = "results/backtest/work"
 PATHS = {
@@ -26,10 +29,18 @@ PATHS = {
 SEEDS, GOLD_COUNTS = 10, (50, 500)
 
 
-def path_of(source: dict | list) -> str | list:
-    if isinstance(source, list):
-        return list(map(path_of, source))
-    return PATHS[source["rule"]].format(source["key"])
+def load_case(spec: dict, inputs: dict) -> Case:
+    """The case that one of the back-test's `replay` jobs reads."""
+
+    def path_of(source: dict) -> str:
+        return PATHS[source["rule"]].format(source["key"])
+
+    ((name, rule),) = spec["labelers"]
+    scores = read_arrays(path_of(inputs["scores"][0]))["scores"]
+    probe = read_arrays(path_of(inputs["probe_features"][0]))["vectors"]
+    student = read_arrays(path_of(inputs["features"]))["vectors"]
+    labelers = {name: LabelerInputs(LabelRule(**rule), scores, probe)}
+    return Case.build(Dataset.load(path_of(inputs["labels"])), student, labelers)
 
 
 def flipped(truth: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
@@ -38,24 +49,24 @@ def flipped(truth: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndar
     return np.eye(classes, dtype=bool)[(truth.argmax(axis=1) + moves) % classes]
 
 
-def trials(whole: Case, n_gold: int, seed: int) -> Iterator[tuple[str, Listing, np.ndarray]]:
-    """What is audited, its list, and the true classes of that list's images."""
+def trials(whole: Case, n_gold: int, seed: int) -> Iterator[tuple[str, SuspectList, np.ndarray]]:
+    """For each kind of label error: its name, the list of suspects, and their true classes."""
     gold, weak = draw_cell(whole.dataset, n_gold, "all", seed, "random")
-    case, rng = whole.given(gold, weak), np.random.default_rng(seed)
+    case, rng = whole.subsample(gold, weak), np.random.default_rng(seed)
     truth, ((name, labeler),) = whole.dataset.targets[np.union1d(gold, weak)], case.labelers.items()
-    said = fair_answers(labeler, case.gold)
+    answers = cross_fitted_answers(labeler, case.gold)
     for errors, labels in {
         "none": truth,
         "10% flips": flipped(truth, 0.1, rng),
-        "VLM": said,
+        "VLM": answers,
     }.items():
         dataset = replace(case.dataset, targets=labels & case.dataset.labelled[:, None])
         yield f"gold, {errors}", gold_list(replace(case, dataset=dataset)), truth[case.gold]
-    for errors, labels in {"20% flips": flipped(truth, 0.2, rng), "VLM": said}.items():
+    for errors, labels in {"20% flips": flipped(truth, 0.2, rng), "VLM": answers}.items():
         yield f"weak, {errors}", weak_list(case, name, labels), truth
 
 
-def scored(listing: Listing, truth: np.ndarray) -> dict[str, float]:
+def scored(listing: SuspectList, truth: np.ndarray) -> dict[str, float]:
     estimate, flagged = listing.estimate, listing.suspects.flagged[:, 0]
     wrong = (listing.suspects.given != truth).any(axis=1)
     if not flagged.any():
@@ -77,7 +88,7 @@ if __name__ == "__main__":
     for job in json.loads(Path(WORK, "plan.json").read_text())["jobs"]["replay"].values():
         spec = json.loads(job["spec"])
         if spec["dataset"] in ("digits", "pcam"):
-            whole = Case.load(spec, {key: path_of(own) for key, own in job["inputs"].items()})
+            whole = load_case(spec, job["inputs"])
             rows += [
                 {"data": spec["dataset"], "labels": what, "gold": n_gold} | scored(*found)
                 for n_gold in GOLD_COUNTS

@@ -1,18 +1,21 @@
-"""Simulated cases for the decision: features that carry the class, and a labeler of some skill."""
+"""Simulated cases for the decision: features that carry the class, and a noisy labeler."""
 
 from dataclasses import replace
 
 import numpy as np
 from helpers import make_dataset
 
-from goldcross.base.files import write_arrays
-from goldcross.decision.case import Case
+from goldcross.decision.case import Case, LabelerInputs
+from goldcross.labeling.rule import LabelRule
 
-RULE = {"covers": None, "threshold": "prevalence", "filter": "none", "projection": "map"}
+RULE = LabelRule(covers=None, threshold="prevalence")
 
 
 def simulate(labels, n_gold, *, skill=2.0, signal=2.0, seed=0, groups=None, task=None):
-    """The first `n_gold` images are gold. Return the data set, features, scores and the truth."""
+    """A data set whose first `n_gold` images are gold, with features, scores and all true labels.
+
+    `skill` and `signal` separate the classes in the scores and the features, in units of noise.
+    """
     rng, whole = np.random.default_rng(seed), make_dataset(labels, task=task)
     truth, labelled = whole.targets, np.arange(len(labels)) < n_gold
     dataset = replace(whole, labelled=labelled, targets=truth & labelled[:, None])
@@ -26,15 +29,11 @@ def simulate(labels, n_gold, *, skill=2.0, signal=2.0, seed=0, groups=None, task
     return dataset, features, scores, truth
 
 
-def stored(folder, dataset, features, scores, **spec):
-    """The spec and the inputs of a job that reads a case."""
-    dataset.save(folder / "labels.npz")
-    write_arrays(vectors := folder / "features.npz", vectors=features)
-    write_arrays(folder / "scores.npz", scores=scores)
-    inputs = {"labels": folder / "labels.npz", "features": vectors, "probe_features": [vectors]}
-    usual = {"dataset": "d", "whole": True, "keep_test": False, "labelers": [("vlm", RULE)]}
-    return usual | spec, inputs | {"scores": [folder / "scores.npz"]}
+def build_case(dataset, features, scores):
+    """A case with one labeler, `vlm`, whose probe reads the student's features."""
+    labelers = {"vlm": LabelerInputs(RULE, scores, features)}
+    return Case.build(dataset.pooled(keep_test=False), features, labelers)
 
 
-def make_case(folder, labels, n_gold, **options):
-    return Case.load(*stored(folder, *simulate(labels, n_gold, **options)[:3]))
+def make_case(labels, n_gold, **options):
+    return build_case(*simulate(labels, n_gold, **options)[:3])

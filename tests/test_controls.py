@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 from helpers import make_dataset
 
-from goldcross.core.question import Question
 from goldcross.labeling.controls import control_labels
+from goldcross.labeling.questions import question_about
 
 COUNT = 40_000
 RNG = np.random.default_rng(0)
 
 
 def control(name, dataset, answers, covers=None, seed=0, kept=None):
-    spec = {"control": name, "covers": covers, "projection": "tile" if covers else "map"}
+    projection = "tile" if covers else "map"
     kept = np.ones_like(answers) if kept is None else kept
-    return control_labels(spec | {"seed": seed}, dataset, answers, kept)
+    return control_labels(
+        name, dataset, answers, kept, covers=covers, projection=projection, seed=seed
+    )
 
 
 def confusion(truth, labels):
@@ -65,7 +67,7 @@ def test_controls_act_on_the_coarse_question_and_entrywise_ones_on_the_task():
     dataset = make_dataset(truth, classes=["a", "b", "c", "clear"], task="multi-label")
     covers = [("normal", ["clear"]), ("abnormal", ["a", "b", "c"])]
     abnormal = findings.any(axis=1, keepdims=True)
-    answers = Question.about(dataset, covers).truth(truth) ^ (RNG.random((COUNT, 1)) < 0.28)
+    answers = question_about(dataset, covers).truth(truth) ^ (RNG.random((COUNT, 1)) < 0.28)
 
     def labels(name):
         return control(name, dataset, answers, covers)

@@ -1,11 +1,12 @@
 """The verdict on simulated cases, the edge cases, and the back-test's arithmetic."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 import pytest
-from cases import simulate, stored
+from cases import build_case, simulate
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
@@ -14,54 +15,53 @@ from goldcross.analysis.backtest import scored_draws, summary
 from goldcross.base.errors import StudyError
 from goldcross.core.fold_auc import FoldAUC
 from goldcross.core.folds import deal_folds
-from goldcross.decision.advice import write_advice
+from goldcross.decision.advice import advise
 from goldcross.labeling.methods import USUAL_CANDIDATES
 
 EVEN = np.arange(600) % 2
 
 
-def advise(folder, dataset, features, scores, _=None, budget=None):
-    case = stored(folder, dataset, features, scores, methods=USUAL_CANDIDATES, budget=budget)
-    write_advice(*case, folder / "advice.json")
-    text = (folder / "advice.json").read_text()
+def advice_for(dataset, features, scores, _=None, budget=None):
+    case = build_case(dataset, features, scores)
+    text = json.dumps(asdict(advise(case, "d", USUAL_CANDIDATES, budget)))
     assert "NaN" not in text
     advice = json.loads(text)
     return advice | {"decision": advice["decision"][0], "notes": " ".join(advice["notes"])}
 
 
-def test_a_good_labeler_and_few_labels_mean_weak_labels(tmp_path):
-    decision = advise(tmp_path, *simulate(EVEN, 30, skill=3, signal=1.5))["decision"]
+def test_a_good_labeler_and_few_labels_mean_weak_labels():
+    decision = advice_for(*simulate(EVEN, 30, skill=3, signal=1.5))["decision"]
     assert decision["verdict"] == decision["paper_rule"] == "use weak labels"
     assert decision["gain_low"] < decision["gain"] < decision["gain_high"]
 
 
-def test_a_useless_labeler_and_many_labels_mean_gold_only(tmp_path):
+def test_a_useless_labeler_and_many_labels_mean_gold_only():
     dataset, features, scores, truth = simulate(EVEN, 100, skill=0, signal=3)
     scores = features[:, [-1]] * [-1, 1]  # Its errors are learnable, so they are learnt.
-    decision = advise(tmp_path, dataset, features, scores)["decision"]
+    decision = advice_for(dataset, features, scores)["decision"]
     assert decision["verdict"] == "gold only"
     assert decision["labels_to_settle"] == 0
     assert decision["labeler_auc"] == pytest.approx(roc_auc_score(truth[:100, 1], scores[:100, 1]))
 
 
-def test_the_forecast_rises_and_its_batch_is_unlabelled(tmp_path):
-    advice = advise(tmp_path, *simulate(EVEN, 20), budget=100)
+def test_the_forecast_rises_and_its_batch_is_unlabelled():
+    advice = advice_for(*simulate(EVEN, 20), budget=100)
     forecast = pd.DataFrame(advice["forecast"])
     assert forecast.n_gold.tolist() == [20, 45, 70, 95, 120]
     assert forecast.student_auc.is_monotonic_increasing
     assert len(set(advice["batch"]) - {f"{n}.png" for n in range(20)}) == 100
 
 
-def test_gold_images_unlike_the_pool_are_named(tmp_path):
+def test_gold_images_unlike_the_pool_are_named():
     dataset, features, scores, _ = simulate(EVEN, 50)
-    assert "unlike the pool" not in advise(tmp_path, dataset, features, scores)["notes"]
+    assert "unlike the pool" not in advice_for(dataset, features, scores)["notes"]
     features[:50, -5:] += 1.5
-    assert "unlike the pool" in advise(tmp_path, dataset, features, scores)["notes"]
+    assert "unlike the pool" in advice_for(dataset, features, scores)["notes"]
 
 
-def test_one_class_only_is_an_error_that_says_so(tmp_path):
+def test_one_class_only_is_an_error_that_says_so():
     with pytest.raises(StudyError, match=r"the 20 gold labels .* all say c0, so nothing"):
-        advise(tmp_path, *simulate(np.sort(EVEN), 20))
+        advice_for(*simulate(np.sort(EVEN), 20))
 
 
 @pytest.mark.parametrize(
@@ -73,20 +73,20 @@ def test_one_class_only_is_an_error_that_says_so(tmp_path):
         ([0, 1] * 10 + [2], "too few gold labels to score: c2"),
     ],
 )
-def test_too_few_labels_get_an_answer_and_a_note(tmp_path, gold, note):
-    advice = advise(tmp_path, *simulate(np.r_[gold, np.arange(200) % (max(gold) + 1)], len(gold)))
+def test_too_few_labels_get_an_answer_and_a_note(gold, note):
+    advice = advice_for(*simulate(np.r_[gold, np.arange(200) % (max(gold) + 1)], len(gold)))
     assert 0 < advice["decision"]["p_helps"] < 1
     assert note in advice["notes"]
 
 
-def test_with_every_image_labelled_there_is_nothing_to_add(tmp_path):
-    decision = advise(tmp_path, *simulate(EVEN[:60], 60))["decision"]
+def test_with_every_image_labelled_there_is_nothing_to_add():
+    decision = advice_for(*simulate(EVEN[:60], 60))["decision"]
     assert (decision["verdict"], decision["best_method"]) == ("gold only", "gold only")
 
 
-def test_classes_with_enough_labels_get_a_verdict_of_their_own(tmp_path):
+def test_classes_with_enough_labels_get_a_verdict_of_their_own():
     labels = np.random.default_rng(0).random((400, 3)) < [0.4, 0.4, 0.03]
-    advice = advise(tmp_path, *simulate(labels, 60, task="multi-label"))
+    advice = advice_for(*simulate(labels, 60, task="multi-label"))
     assert [row["class"] for row in advice["classes"]] == ["c0", "c1"]
 
 
@@ -104,10 +104,10 @@ def test_an_aucs_interval_covers_at_about_its_rate_also_in_groups(copies, auc):
     rng, truth = np.random.default_rng(0), np.repeat(np.arange(40) % 2 == 1, copies)
     gap, covered = {0.76: 1, 0.92: 2}[auc], []
     for _ in range(300):
-        tally = FoldAUC(truth[:, None], np.repeat(np.arange(40), copies))
+        aucs = FoldAUC(truth[:, None], np.repeat(np.arange(40), copies))
         scores = gap * truth + np.repeat(rng.normal(size=40), copies)
-        tally.add("a", np.arange(len(truth)), scores[:, None], [0])
-        low, high = tally.measure([0]).interval("a")
+        aucs.add("a", np.arange(len(truth)), scores[:, None], [0])
+        low, high = aucs.measure([0]).interval("a")
         covered.append(low < auc < high)
     assert 0.86 < np.mean(covered) < 0.98
 
@@ -122,16 +122,16 @@ def test_a_macro_aucs_interval_covers_where_classes_err_together(exclusive):
         else:
             truth = rng.normal(size=(96, 1)) + 0.5 * rng.normal(size=(96, 10)) > 0.5
             scores = truth + 0.9 * rng.normal(size=(96, 1)) + 0.436 * rng.normal(size=(96, 10))
-        tally, classes = FoldAUC(truth, np.arange(96)), list(range(truth.shape[1]))
-        tally.add("a", np.arange(96), scores, classes)
-        low, high = tally.measure(classes).interval("a")
+        aucs, classes = FoldAUC(truth, np.arange(96)), list(range(truth.shape[1]))
+        aucs.add("a", np.arange(96), scores, classes)
+        low, high = aucs.measure(classes).interval("a")
         covered.append(low < (0.8068 if exclusive else 0.7602) < high)
     assert 0.85 < np.mean(covered) < 0.98
 
 
-def test_a_few_patients_of_one_label_each_are_cross_validated(tmp_path):
+def test_a_few_patients_of_one_label_each_are_cross_validated():
     patients = np.r_[np.arange(20) % 4, np.arange(4, 584)]
-    advice = advise(tmp_path, *simulate(EVEN, 20, groups=patients))
+    advice = advice_for(*simulate(EVEN, 20, groups=patients))
     assert advice["decision"]["cv_student_auc"] is not None
 
 

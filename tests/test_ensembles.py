@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from goldcross.base.errors import StudyError
 from goldcross.labeling.labeler import Labeler
+from goldcross.labeling.rule import Ensemble
 from goldcross.runs.planner import make_plan
 
 LABELS = np.arange(1200) % 2
@@ -20,8 +21,8 @@ def ensemble(by, skills, labels=LABELS, task=None, **rule):
     """Its members' scores are in very different units."""
     members = [simulate(labels, 200, skill=s, seed=n, task=task) for n, s in enumerate(skills)]
     scores = np.dstack([member[2] * 100**n for n, member in enumerate(members)])
-    combined = {"by": by, "thresholds": ["prevalence"] * len(skills)}
-    return Labeler(members[0][0], RULE | {"threshold": "top", "ensemble": combined} | rule, scores)
+    combined = Ensemble(by, ["prevalence"] * len(skills))
+    return Labeler(members[0][0], replace(RULE, threshold="top", ensemble=combined, **rule), scores)
 
 
 def auc(labeler, n_gold):
@@ -42,7 +43,7 @@ def test_the_vote_is_the_majoritys_and_agreement_keeps_the_unanimous(task):
     labels = {"binary": LABELS, "multi-class": np.arange(1200) % 3}.get(task)
     labels = np.random.default_rng(0).random((1200, 3)) < 0.3 if labels is None else labels
     whole, gold = ensemble("vote", [1, 1, 1], labels, task, filter="agree"), np.arange(40)
-    each = [Labeler(whole.dataset, RULE, own) for own in np.moveaxis(whole.scores, 2, 0)]
+    each = [Labeler(whole.dataset, RULE, scores) for scores in np.moveaxis(whole.scores, 2, 0)]
     votes = sum(member.answers(gold)[0].astype(int) for member in each)
     hard, keep = whole.answers(gold)
     assert hard[votes >= 2].all()
@@ -59,6 +60,12 @@ def test_weights_read_no_label_beyond_the_cells_gold():
     other = replace(labeler, dataset=replace(labeler.dataset, targets=targets))
     assert np.array_equal(other.own_scores(gold), labeler.own_scores(gold))
     assert not np.array_equal(other.own_scores(gold + 20), labeler.own_scores(gold + 20))
+
+
+def test_a_single_labeler_refuses_the_filter_agree():
+    dataset, _, scores, _ = simulate(LABELS, 20)
+    with pytest.raises(StudyError, match="`agree` needs a labeler"):
+        Labeler(dataset, replace(RULE, filter="agree"), scores).answers(np.arange(20))
 
 
 def planned(both, grid):

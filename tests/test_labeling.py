@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import read_arrays, write_arrays
-from goldcross.core.hard_labels import collapse_warning, weak_labels
-from goldcross.core.question import Question
 from goldcross.data.draw import draw_cell
-from goldcross.labeling.labeler import write_weak_labels
+from goldcross.labeling.labeler import Labeler
+from goldcross.labeling.questions import question_about
+from goldcross.labeling.rule import LabelRule
 from goldcross.labeling.score_file import read_score_file
 
 NO_GOLD = np.empty(0, int)
@@ -24,14 +23,18 @@ def pair(positive):
 
 def label(scores, dataset=None, gold=NO_GOLD, threshold="top", keep="none"):
     dataset = dataset or make_dataset(np.resize(range(scores.shape[1]), len(scores)))
-    return weak_labels(scores, dataset, Question.about(dataset, None), gold, threshold, keep)
+    return Labeler(dataset, LabelRule(None, threshold, keep), scores).answers(gold)
+
+
+def collapse_warning(scores, dataset, threshold="top"):
+    return Labeler(dataset, LabelRule(None, threshold), scores).collapse_warning(NO_GOLD)
 
 
 def read_scores(tmp_path, text, classes=("normal", "ill"), threshold="top", **columns):
     dataset = make_dataset([0, 1], classes=list(classes))
-    (tmp_path / "scores.csv").write_text(text)
-    spec = {"columns": columns, "threshold": threshold}
-    return read_score_file(tmp_path / "scores.csv", dataset, Question.about(dataset, None), spec)
+    path, question = tmp_path / "scores.csv", question_about(dataset, None)
+    path.write_text(text)
+    return read_score_file(path, dataset, question, columns=columns, threshold=threshold, root=None)
 
 
 def test_a_minus_sign_tells_classes_apart(tmp_path):
@@ -70,7 +73,7 @@ def test_two_columns_that_are_no_probabilities_rank_by_their_difference(tmp_path
     [
         ("image,score\n0,1\n1,0", "no column is named normal, ill"),
         ("image,ill\n0,0.5", r"no row for 1\.png"),
-        ("image,ill\n0,0.5\n1,", "line 3: '' is no score"),
+        ("image,ill\n0,0.5\n1,", "line 3: '' is not a score"),
         ("image,ill\n0,0.5\n1,0.2\n0,0.6", "lines 2 and 4 disagree"),
     ],
 )
@@ -99,21 +102,16 @@ def test_prevalence_matches_the_gold_shares(seed, classes):
     assert hard.mean(axis=0) == pytest.approx(dataset.targets[:20].mean(axis=0), abs=0.02)
 
 
-def test_prevalence_reads_only_the_cells_own_gold_labels(tmp_path):
-    dataset = make_dataset([0, 1] * 50)
-    write_arrays(tmp_path / "scores.npz", scores=pair(np.linspace(0, 0.1, 100)))
-    gold = {"n_gold": 10, "seed": 0, "draw": "random"}
-    spec = {"covers": None, "gold": gold, "threshold": "prevalence", "filter": "none"}
+def test_prevalence_reads_only_the_cells_own_gold_labels():
+    dataset, scores = make_dataset([0, 1] * 50), pair(np.linspace(0, 0.1, 100))
+    drawn, others = draw_cell(dataset, n_gold=10, n_weak="all", seed=0, draw="random")
 
     def positives(images):
         targets = dataset.targets.copy()
         targets[images] = [False, True]
-        replace(dataset, targets=targets).save(tmp_path / "labels.npz")
-        files = (tmp_path / name for name in ("labels.npz", "scores.npz", "weak.npz"))
-        write_weak_labels(spec | {"projection": "map", "labeler": "x"}, *files)
-        return read_arrays(tmp_path / "weak.npz")["targets"][:, 1].sum()
+        labeler = Labeler(replace(dataset, targets=targets), LabelRule(None, "prevalence"), scores)
+        return labeler.label(None, drawn).targets[:, 1].sum()
 
-    drawn, others = draw_cell(dataset, n_weak="all", **gold)
     assert positives(others) == positives(NO_GOLD) == 10 * dataset.targets[drawn, 1].sum()
     assert positives(drawn) == 100
 
@@ -132,27 +130,23 @@ def test_confidence_filters():
 
 def test_weak_labels_that_collapse_are_named():
     dataset, scores = make_dataset([0, 1] * 20), pair(np.linspace(0, 0.13, 40))
-    question = Question.about(dataset, None)
-    assert "100% of the weak labels are 'c0'" in collapse_warning(*label(scores), dataset, question)
-    assert collapse_warning(*label(scores, threshold="prevalence"), dataset, question) is None
+    assert "100% of the weak labels are 'c0'" in collapse_warning(scores, dataset)
+    assert collapse_warning(scores, dataset, "prevalence") is None
 
 
 @pytest.mark.parametrize("task", ["binary", "multi-label"])
 def test_a_labeler_that_never_finds_a_rare_class_is_named(task):
     dataset = make_dataset([0] * 38 + [1] * 2, task=task)
-    labels = label(pair(np.full(40, 0.1)), dataset)
-    assert "against 95% of the gold" in collapse_warning(
-        *labels, dataset, Question.about(dataset, None)
-    )
+    assert "against 95% of the gold" in collapse_warning(pair(np.full(40, 0.1)), dataset)
 
 
 def test_projections():
     dataset = make_dataset([0, 1, 2], classes=["MEL", "NV", "BCC"])
-    question = Question.about(dataset, [("malignant", ["mel", "bcc"]), ("benign", ["nv"])])
-    assert Question.about(dataset, [("fine", ["nv"]), ("bad", ["mel", "bcc"])]).answers[1] == "bad"
+    question = question_about(dataset, [("malignant", ["mel", "bcc"]), ("benign", ["nv"])])
+    assert question_about(dataset, [("fine", ["nv"]), ("bad", ["mel", "bcc"])]).answers[1] == "bad"
     perfect = question.truth(dataset.targets)
     assert question.answers == ["benign", "malignant"]
     assert question.project(perfect, "map").tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
     assert question.project(perfect, "tile").tolist() == [[1, 1, 1], [0, 0, 0], [1, 1, 1]]
     with pytest.raises(StudyError, match="Add BCC"):
-        Question.about(dataset, [("malignant", ["MEL"]), ("benign", ["NV"])])
+        question_about(dataset, [("malignant", ["MEL"]), ("benign", ["NV"])])

@@ -1,24 +1,28 @@
-"""What each method teaches, and that none of them can see a held-out label."""
+"""What each method trains on, and that none of them can see a held-out label."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from cases import make_case, simulate, stored
-from helpers import learnable, train_cell
+from cases import build_case, make_case, simulate
+from helpers import launch, learnable, train_cell
 from sklearn.metrics import roc_auc_score
 
 from goldcross.core.question import Question
-from goldcross.core.training_sets import WeakLabels, lessons
-from goldcross.decision.case import Candidate, Case
+from goldcross.core.training_sets import WeakLabels, training_sets
+from goldcross.decision.advice import advise
+from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import predict_held_out
-from goldcross.decision.fit_parts import plan_part
-from goldcross.labeling.methods import METHODS, PROBE
+from goldcross.decision.fit_parts import pick_and_label
+from goldcross.labeling import methods
+from goldcross.labeling.methods import PROBE, load_method, method_names
 from goldcross.noise.forward import mixing_matrix
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.losses import batch_loss
 
+METHODS = [name for name in method_names() if name != PROBE]
 TRUTH = np.eye(2, dtype=bool)[[0, 1, 0, 1, 0, 1]]
 WRONG = WeakLabels(~TRUTH, np.ones_like(TRUTH))
 GOLD, WEAK = np.array([0, 1]), np.array([1, 2, 3, 4])
@@ -29,15 +33,64 @@ TASKS = {
 }
 
 
+NEW_METHOD = '''\
+"""Label smoothing: move each hard weak label a tenth of the way to the other side."""
+
+from goldcross.core.training_sets import WeakLabels
+from goldcross.labeling.methods import LabelKind, Method
+
+
+def smoothed_labels(labeler, gold):
+    hard = labeler.label(None, gold)
+    return WeakLabels(0.1 + 0.8 * hard.targets, hard.keep)
+
+
+METHOD = Method(LabelKind("smooth", smoothed_labels))
+'''
+
+
+def sets_of(method, *arrays):
+    return training_sets(*arrays, load_method(method).schedule)
+
+
+def labels_of(method, labeler, gold):
+    return labeler.label(load_method(method).labels, gold)
+
+
+def test_a_new_method_needs_only_its_file(tmp_path, monkeypatch, request):
+    (tmp_path / "smooth.py").write_text(NEW_METHOD)
+    monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path)])
+    request.addfinalizer(load_method.cache_clear)
+    request.addfinalizer(lambda: sys.modules.pop(f"{methods.__name__}.smooth", None))
+    assert "smooth" in method_names()
+    case = make_case(TASKS["binary"], 20, skill=3)
+    (stage,) = case.training_sets(Candidate("smooth", "vlm"), case.gold, case.weak)
+    assert np.unique(stage.targets[~stage.gold]) == pytest.approx([0.1, 0.9])
+    assert advise(case, "d", ["smooth"], None).decision[0]["best_method"] == "smooth with vlm"
+
+
+def test_the_methods_order_of_preference():
+    order = ["relabel", "finetune", "balanced", "soft", "merge", "forward", "clean"]
+    assert sorted(sorted(order), key=lambda name: load_method(name).preference) == order
+
+
+def test_loading_a_method_imports_nothing_that_a_training_job_lacks():
+    code = (
+        "import sys; from goldcross.labeling.methods import load_method, method_names;"
+        "list(map(load_method, method_names())); print(*sys.modules)"
+    )
+    assert not {"scipy", "sklearn"} & set(launch(sys.executable, "-c", code).stdout.split())
+
+
 def test_merge_pools_the_labels_and_gold_wins():
-    (lesson,) = lessons("merge", TRUTH, GOLD, WEAK, WRONG)
-    assert lesson.images.tolist() == [0, 1, 2, 3, 4]
-    assert lesson.targets[:, 1].tolist() == [0, 1, 1, 0, 1]
+    (stage,) = sets_of("merge", TRUTH, GOLD, WEAK, WRONG)
+    assert stage.images.tolist() == [0, 1, 2, 3, 4]
+    assert stage.targets[:, 1].tolist() == [0, 1, 1, 0, 1]
 
 
 def test_finetunes_first_stage_is_the_same_at_any_gold_count():
-    first, second = lessons("finetune", TRUTH, GOLD, WEAK, WRONG)
-    other, _ = lessons("finetune", TRUTH, GOLD[:1], WEAK, WRONG)
+    first, second = sets_of("finetune", TRUTH, GOLD, WEAK, WRONG)
+    other, _ = sets_of("finetune", TRUTH, GOLD[:1], WEAK, WRONG)
     assert first.targets.tolist() == other.targets.tolist() == (~TRUTH[WEAK]).tolist()
     assert second.targets.tolist() == TRUTH[GOLD].tolist()
 
@@ -45,31 +98,31 @@ def test_finetunes_first_stage_is_the_same_at_any_gold_count():
 def test_balanced_fills_half_of_each_batch_with_gold():
     truth, gold = np.eye(2, dtype=bool)[np.arange(200) % 2], np.arange(5)
     labels = WeakLabels(truth, np.ones_like(truth))
-    (lesson,) = lessons("balanced", truth, gold, np.arange(5, 200), labels)
+    (stage,) = sets_of("balanced", truth, gold, np.arange(5, 200), labels)
     cpu = torch.device("cpu")
-    images = Images(np.zeros((200, 8, 8, 3), np.uint8), lesson.images, cpu)
-    batches = shuffled_batches(images, 64, [], 0, cpu, 0, lesson.parts)
+    images = Images(np.zeros((200, 8, 8, 3), np.uint8), stage.images, cpu)
+    batches = shuffled_batches(images, 64, [], 0, cpu, 0, stage.parts)
     drawn = np.array([next(batches)[0].numpy() for _ in range(7)])
     assert ((drawn < 5).sum(axis=1) == 32).all()
     assert set(drawn.flat) == set(range(200))
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_soft_labels_are_probabilities_that_agree_with_the_hard_ones(tmp_path, task):
-    case = make_case(tmp_path, TASKS[task], 30, task=task)
-    soft, hard = (case.labelers["vlm"].label(kind, case.gold).targets for kind in ("soft", "hard"))
+def test_soft_labels_are_probabilities_that_agree_with_the_hard_ones(task):
+    case = make_case(TASKS[task], 30, task=task)
+    soft, hard = (labels_of(m, case.labelers["vlm"], case.gold).targets for m in ("soft", "merge"))
     assert ((soft > 0) & (soft < 1)).all()
     cut = soft == soft.max(axis=1, keepdims=True) if case.dataset.exclusive else soft > 0.5
     assert (cut == hard).all()
 
 
-def test_the_probe_starts_as_the_labeler_and_gold_overrules_it(tmp_path):
+def test_the_probe_starts_as_the_labeler_and_gold_overrules_it():
     labels = np.arange(1000) % 2
-    labeler = make_case(tmp_path, labels, 300, skill=-1, signal=3).labelers["vlm"]
+    labeler = make_case(labels, 300, skill=-1, signal=3).labelers["vlm"]
 
     def auc(n_gold):
         return roc_auc_score(
-            labels[300:], labeler.label("probe", np.arange(n_gold)).targets[300:, 1]
+            labels[300:], labels_of("relabel", labeler, np.arange(n_gold)).targets[300:, 1]
         )
 
     assert auc(0) == pytest.approx(roc_auc_score(labels[300:], labeler.scores[300:, 1]))
@@ -79,17 +132,17 @@ def test_the_probe_starts_as_the_labeler_and_gold_overrules_it(tmp_path):
 
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("method", METHODS)
-def test_scrambling_a_held_out_folds_labels_changes_none_of_its_predictions(tmp_path, task, method):
+def test_scrambling_a_held_out_folds_labels_changes_none_of_its_predictions(task, method):
     dataset, features, scores, _ = simulate(TASKS[task], 45, task=task, groups=np.arange(300) // 3)
     held_out = np.arange(9)
 
     def outcome(targets):
-        case = Case.load(*stored(tmp_path, replace(dataset, targets=targets), features, scores))
+        case = build_case(replace(dataset, targets=targets), features, scores)
         candidates = [Candidate(), Candidate(method, "vlm")]
         heads = predict_held_out(case, candidates, held_out, np.random.default_rng(0))
-        part = plan_part(case, [method], held_out, *case.apart_from(held_out))
-        taught = [array for lesson in part.lessons for array in (lesson.images, lesson.targets)]
-        return np.concatenate([*(own for _, _, own in heads), *taught], axis=None)
+        part = pick_and_label(case, [method], held_out, *case.apart_from(held_out))
+        arrays = [array for stage in part.training_sets for array in (stage.images, stage.targets)]
+        return np.concatenate([*(head[2] for head in heads), *arrays], axis=None)
 
     def scrambled(images):
         targets = dataset.targets.copy()
@@ -100,8 +153,8 @@ def test_scrambling_a_held_out_folds_labels_changes_none_of_its_predictions(tmp_
     assert not np.array_equal(outcome(scrambled(held_out + 9)), outcome(dataset.targets))
 
 
-def test_a_fold_learns_from_no_image_of_its_groups(tmp_path):
-    case = make_case(tmp_path, TASKS["binary"], 40, groups=np.arange(300) % 20)
+def test_a_fold_learns_from_no_image_of_its_groups():
+    case = make_case(TASKS["binary"], 40, groups=np.arange(300) % 20)
     assert not (np.concatenate(case.apart_from(np.array([0, 20]))) % 20 == 0).any()
 
 
@@ -121,10 +174,10 @@ def test_the_forward_loss_is_least_at_the_true_posterior(exclusive):
     matrix = np.array([[0.6, 0.3, 0.1], [0.1, 0.8, 0.1], [0.4, 0.1, 0.5]])
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=100_000)
-    said = (rng.random((len(truth), 1)) > matrix.cumsum(axis=1)[truth]).sum(axis=1)
-    truth, said = np.eye(3, dtype=bool)[[truth, said]]
+    given = (rng.random((len(truth), 1)) > matrix.cumsum(axis=1)[truth]).sum(axis=1)
+    truth, given = np.eye(3, dtype=bool)[[truth, given]]
     question = Question(list("abc"), exclusive, np.arange(3))
-    mixing = mixing_matrix(question, "map", truth, said, np.ones_like(said), exclusive=exclusive)
+    mixing = mixing_matrix(question, "map", truth, given, np.ones_like(given), exclusive=exclusive)
     false_alarms = (matrix.sum(axis=0) - matrix.diagonal()) / 2
     noisy = eta @ matrix if exclusive else eta * matrix.diagonal() + (1 - eta) * false_alarms
 
@@ -151,10 +204,10 @@ def test_forward_reaches_the_student(tmp_path):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_clean_drops_wrong_weak_labels(tmp_path, task):
+def test_clean_drops_wrong_weak_labels(task):
     dataset, features, scores, truth = simulate(TASKS[task], 60, task=task, signal=5, skill=1.5)
-    case = Case.load(*stored(tmp_path, dataset, features, scores))
-    labels = case.labelers["vlm"].label("clean", case.gold)
+    case = build_case(dataset, features, scores)
+    labels = labels_of("clean", case.labelers["vlm"], case.gold)
     wrong = labels.targets != truth
     assert wrong[labels.keep].mean() < 0.5 * wrong.mean()
     assert labels.keep.mean() > 0.6
@@ -162,8 +215,8 @@ def test_clean_drops_wrong_weak_labels(tmp_path, task):
 
 def test_the_probe_line_scores_the_probe_and_trains_nothing(tmp_path):
     dataset, pixels = learnable()
-    said = np.random.default_rng(0).random(dataset.targets.shape)
-    record, _ = train_cell(tmp_path, dataset, pixels, weak=said, n_weak=60, method=PROBE)
+    given = np.random.default_rng(0).random(dataset.targets.shape)
+    record, _ = train_cell(tmp_path, dataset, pixels, weak=given, n_weak=60, method=PROBE)
     test = dataset.labelled_in("test")
-    assert record["auc"] == pytest.approx(roc_auc_score(dataset.targets[test], said[test]))
+    assert record["auc"] == pytest.approx(roc_auc_score(dataset.targets[test], given[test]))
     assert record["steps"] == 0

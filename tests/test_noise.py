@@ -13,7 +13,7 @@ from scipy.special import expit
 import goldcross
 from goldcross import noise
 from goldcross.noise.dependence import image_dependence
-from goldcross.noise.slips import draw_wrong_labels
+from goldcross.noise.random_flips import draw_wrong_labels
 
 RATES = st.floats(0, 0.45)
 
@@ -95,10 +95,10 @@ def test_flags_agree_with_cleanlab_on_imbalanced_binary_and_multi_label_data(see
     chances = expit(2 * rng.normal(size=(400, 2)) + offset)
     labels = (rng.random((400, 2)) < chances) ^ (rng.random((400, 2)) < 0.05)
     flags = goldcross.find_label_errors(labels, chances)
-    for own, chance, found in zip(labels.T.astype(int), chances.T, flags.T, strict=True):
-        assert np.array_equal(found, cleanlab_flags(own, np.column_stack([1 - chance, chance])))
-        assert np.array_equal(found, goldcross.find_label_errors(own, chance))
-        assert not found[(chance > 0.5) == own].any()
+    for column, chance, found in zip(labels.T.astype(int), chances.T, flags.T, strict=True):
+        assert np.array_equal(found, cleanlab_flags(column, np.column_stack([1 - chance, chance])))
+        assert np.array_equal(found, goldcross.find_label_errors(column, chance))
+        assert not found[(chance > 0.5) == column].any()
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_the_test_of_dependence_keeps_its_level_and_finds_dependence():
 
 
 @pytest.mark.parametrize(("slope", "widest"), [(8, 0.08), (0.8, 0.6)])
-def test_slips_are_counted_where_classes_part_and_doubted_where_they_overlap(slope, widest):
+def test_the_rate_of_random_flips_is_uncertain_only_where_classes_overlap(slope, widest):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(1000, 1))
     wrong = rng.random(1000) < 0.2

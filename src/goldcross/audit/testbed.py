@@ -33,9 +33,9 @@ def run_testbed(
         for each in sorted(slopes, reverse=True)
     ]
     return {
-        "posterior": pd.concat(map(_binned_posterior, samples, flips)),
-        "boundary": pd.DataFrame(map(_boundary, samples, flips)),
-        "isotonic": pd.concat(map(_isotonic_curve, samples, flips)),
+        "posterior": pd.concat(map(_binned_posterior, samples, flips, strict=True)),
+        "boundary": pd.DataFrame(map(_boundary, samples, flips, strict=True)),
+        "isotonic": pd.concat(map(_isotonic_curve, samples, flips, strict=True)),
         "detection": pd.DataFrame(detection),
     }
 

@@ -1,4 +1,4 @@
-"""Where a curve of gains turns from helping to hurting."""
+"""The crossover: the gold count at which weak labels turn from helping to hurting."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,9 +14,9 @@ Status = Literal["found", "below grid", "above grid"]
 class Crossover:
     """A gold count, with its 90% interval.
 
-    `estimate` is None unless `status` is `found`. An open end of the interval is 0 or infinity;
-    with one seed at any point, both are None.
-    `after` and `before` are the grid points on either side.
+    `estimate` is None unless `status` is `found`. An open end of the interval is 0 or infinity.
+    If any point has only one seed, there is no interval, and both ends are None.
+    The crossover comes after the grid's gold count `after`, and before the count `before`.
     """
 
     estimate: float | None
@@ -28,7 +28,7 @@ class Crossover:
 
 
 def locate(curve: Gains, level: float = 0) -> Crossover:
-    """Where the curve falls below `level`."""
+    """The gold count at which the gain falls below `level`. `curve` comes from `Gains.curve`."""
     (peak,), (estimate,) = crossings(curve.n_gold, curve.mean[None] - level)
     low = high = None
     if np.isfinite(curve.draws).all():
@@ -41,7 +41,12 @@ def locate(curve: Gains, level: float = 0) -> Crossover:
 
 
 def crossings(n_gold: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the number of points up to the running sum's peak, and the gold count there."""
+    """For each curve, how many points lie before its crossover, and the crossover's gold count.
+
+    `n_gold` is (points,) and ascending, `gains` is (curves, points), and both results are
+    (curves,). A noisy curve may change sign several times, so the crossover is taken where the
+    cumulative gain peaks. It is interpolated in log gold count, and is 0 or infinity off the grid.
+    """
     sums = np.pad(gains.cumsum(axis=1), ((0, 0), (1, 0)))
     peak = sums.round(12).argmax(axis=1)  # Rounding error must not break a tie.
     estimates = np.where(peak == 0, 0, np.inf)

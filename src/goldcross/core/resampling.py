@@ -1,4 +1,8 @@
-"""What resampling the test groups would do to each cell's AUC."""
+"""A fast bootstrap of the test set, by influence functions.
+
+An image's influence is how far one more copy of it would move a statistic, to first order. The
+change under a resample is then a weighted sum of influences, so no scores are ranked again.
+"""
 
 from collections.abc import Iterable
 
@@ -11,14 +15,14 @@ _DRAWS_PER_PRODUCT = 250
 
 
 def class_influence(truth: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
-    """One class's AUC, and how far one more copy of each image would move it, to first order."""
+    """One class's AUC, and each image's influence on it. All arrays have shape (images,)."""
     placed = placements(truth, scores)
     auc = float(placed[truth].mean())
     return auc, (placed - auc) / np.where(truth, truth.sum(), (~truth).sum())
 
 
 def influence(targets: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """The same for the macro AUC."""
+    """Each image's influence on the macro AUC, (images,), from arrays (images, classes)."""
     classes = np.flatnonzero(scorable(targets))
     total = np.zeros(len(targets))
     for column in classes:
@@ -27,7 +31,10 @@ def influence(targets: np.ndarray, logits: np.ndarray) -> np.ndarray:
 
 
 def share_influence(hits: np.ndarray, counted: np.ndarray) -> tuple[float, np.ndarray]:
-    """The same for the share of hits among the counted entries. Both are (images, entries)."""
+    """The share of hits among the counted entries, and each image's influence on it, (images,).
+
+    Both arguments are (images, entries) of bool.
+    """
     hits_by_image, counts = (hits & counted).sum(axis=1), counted.sum(axis=1)
     if not counts.any():
         return np.nan, np.zeros(len(hits))
@@ -36,7 +43,11 @@ def share_influence(hits: np.ndarray, counted: np.ndarray) -> tuple[float, np.nd
 
 
 def resampling_noise(influences: Iterable[np.ndarray], groups: np.ndarray) -> np.ndarray:
-    """(DRAWS, cells). All cells share each resample, and their scores are ranked only once."""
+    """How far each statistic moves when whole groups are resampled, (DRAWS, statistics).
+
+    Each of `influences`, and `groups`, has shape (images,). All statistics share each resample, so
+    the differences between them are paired.
+    """
     names, group = np.unique(groups, return_inverse=True)
     by_group = np.stack([np.bincount(group, cell) for cell in influences], axis=1)
     rng, count = np.random.default_rng(1), len(names)

@@ -1,16 +1,18 @@
-"""From a probability to a verdict, and the paper's rule beside it."""
+"""The verdict on weak labels: from the probability that they help, or by the paper's rule."""
 
-SURE = 0.8
-USE_WEAK, UNDECIDED = "use weak labels", "undecided"
+SURE = 0.8  # The probability at which a verdict is decisive.
+USE_WEAK, GOLD_ONLY, UNDECIDED = "use weak labels", "gold only", "undecided"
 
 
 def verdict(p_helps: float) -> str:
-    return USE_WEAK if p_helps >= SURE else GOLD_ONLY if 1 - p_helps >= SURE else UNDECIDED
+    if p_helps >= SURE:
+        return USE_WEAK
+    return GOLD_ONLY if 1 - p_helps >= SURE else UNDECIDED
 
 
 def papers_rule(gold_only_auc: float | None, accuracy: float) -> str:
-    """A student that cannot be scored yet counts as being at chance."""
+    """Use weak labels if the gold-only student's AUC is below the labeler's accuracy.
+
+    An AUC of None, for a student that cannot be scored yet, counts as chance.
+    """
     return USE_WEAK if (0.5 if gold_only_auc is None else gold_only_auc) < accuracy else GOLD_ONLY
-
-
-GOLD_ONLY = "gold only"

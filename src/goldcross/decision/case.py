@@ -52,7 +52,7 @@ class Case:
     @classmethod
     def build(
         cls, dataset: Dataset, student_vectors: np.ndarray, labelers: Mapping[str, LabelerInputs]
-    ) -> "Case":
+    ) -> Case:
         """A case from raw arrays. `student_vectors` is (rows, dimensions), as for a labeler."""
         features = condensed_features(student_vectors, dataset)
         condensed, built = {id(student_vectors): features}, {}
@@ -97,7 +97,7 @@ class Case:
         outside = ~np.isin(self.groups, self.groups[held_out])
         return self.gold[outside[self.gold]], self.weak[outside[self.weak]]
 
-    def subsample(self, gold: np.ndarray, weak: np.ndarray) -> "Case":
+    def subsample(self, gold: np.ndarray, weak: np.ndarray) -> Case:
         """A smaller case of these gold images and a sample of these weak ones, indexed anew.
 
         It holds no true label but those of `gold`, so no other can leak into a decision.

@@ -3,18 +3,19 @@
 import numpy as np
 
 _PERMUTATIONS = 999
-_MOST_OF_A_CLASS = 500
+_MOST_PER_CLASS = 500
 
 
 def image_dependence(features: np.ndarray, truth: np.ndarray, given: np.ndarray) -> float | None:
-    """The p-value, from shuffling the given labels within each true class; both are (n,).
+    """The p-value of a permutation test that shuffles the given labels within each true class.
 
-    The statistic is how far the images' features differ by the label that they were given.
-    None where no class has two labels among three images, so that nothing could show.
+    `features` is (n, features), and `truth` and `given` are class numbers, (n,). The statistic is
+    how far the features of one true class differ by given label. The result is None if there is
+    nothing to test: no true class has at least three images and two different given labels.
     """
     rng, statistics = np.random.default_rng(0), np.zeros(1 + _PERMUTATIONS)
     for true_class in np.unique(truth):
-        members = rng.permutation(np.flatnonzero(truth == true_class))[:_MOST_OF_A_CLASS]
+        members = rng.permutation(np.flatnonzero(truth == true_class))[:_MOST_PER_CLASS]
         if len(members) > 2 and len(set(given[members])) > 1:
             centred = features[members] - features[members].mean(axis=0)
             shuffles = np.tile(given[members], (len(statistics), 1))

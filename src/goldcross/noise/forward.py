@@ -1,11 +1,12 @@
-"""For forward loss correction (Patrini et al., 2017): how true classes turn into weak labels."""
+"""The mixing matrix of forward loss correction (Patrini et al., 2017)."""
 
 import numpy as np
 
 from goldcross.core.question import Question
 from goldcross.noise.confident import count_pairs
 
-_PSEUDO_COUNT = 4  # Images a true class, which err at the labeler's overall rate.
+# Each true class is smoothed with this many examples, which err at the labeler's overall rate.
+_PSEUDO_COUNT = 4
 
 
 def mixing_matrix(
@@ -17,25 +18,35 @@ def mixing_matrix(
     *,
     exclusive: bool,
 ) -> np.ndarray:
-    """Takes [p, 1 - p], of the classes, to the same of their weak labels.
+    """The matrix that maps the true classes' probabilities to those of their weak labels.
 
-    The arrays are of the gold images: their classes, and the labeler's answers and filter.
+    It has shape (2 * classes, 2 * classes). If p holds the probability of each true class, and q
+    that of each weak label, then [p, 1 - p] @ matrix = [q, 1 - q].
+
+    It is estimated on gold images. `targets` holds their true labels, (images, classes). `hard`
+    holds the labeler's answers and `keep` those that its filter kept, both (images, answers).
+    `exclusive` says whether the task's classes exclude each other.
     """
     classes = targets.shape[1]
     if exclusive:
-        kept, true_answer = keep[:, 0], question.truth(np.eye(classes, dtype=bool))
+        kept, answer_of_class = keep[:, 0], question.truth(np.eye(classes, dtype=bool))
         true, given = (flags[kept].argmax(axis=1) for flags in (question.truth(targets), hard))
-        answered = true_answer @ _smoothed(count_pairs(true, given, hard.shape[1]))
-        said = question.project(answered, projection)
-        return np.block([[said, 1 - said], [np.zeros((classes, 2 * classes))]])
+        by_answer = answer_of_class @ _transition(count_pairs(true, given, hard.shape[1]))
+        by_class = question.project(by_answer, projection)
+        return np.block([[by_class, 1 - by_class], [np.zeros((classes, 2 * classes))]])
     columns = (targets.T, *(question.project(flags, projection).T for flags in (hard, keep)))
-    counts = [count_pairs(t[k].astype(int), h[k], 2) for t, h, k in zip(*columns, strict=True)]
-    rates = np.array(list(map(_smoothed, counts)))
-    return np.block([[np.diag(rates[:, true, said]) for said in (1, 0)] for true in (1, 0)])
+    rates = np.array(
+        [
+            _transition(count_pairs(true[kept].astype(int), given[kept], 2))
+            for true, given, kept in zip(*columns, strict=True)
+        ]
+    )
+    return np.block([[np.diag(rates[:, row, column]) for column in (1, 0)] for row in (1, 0)])
 
 
-def _smoothed(counts: np.ndarray) -> np.ndarray:
-    right = (np.trace(counts) + 3) / (counts.sum() + 4)
-    usual = np.where(np.eye(len(counts)), right, (1 - right) / (len(counts) - 1))
-    padded = counts + _PSEUDO_COUNT * usual
-    return padded / padded.sum(axis=1, keepdims=True)
+def _transition(counts: np.ndarray) -> np.ndarray:
+    """A smoothed transition matrix, from a confusion matrix of counts."""
+    accuracy = (np.trace(counts) + 3) / (counts.sum() + 4)  # With no examples, it is 0.75.
+    prior = np.where(np.eye(len(counts)), accuracy, (1 - accuracy) / (len(counts) - 1))
+    smoothed = counts + _PSEUDO_COUNT * prior
+    return smoothed / smoothed.sum(axis=1, keepdims=True)

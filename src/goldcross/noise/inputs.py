@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 
 def as_labels(values: ArrayLike, n_classes: int | None = None, name: str = "labels") -> np.ndarray:
+    """Integer labels: class numbers (n,), or 0/1 flags (n, classes). Errors call them `name`."""
     labels = np.asarray(values)
     if labels.ndim not in (1, 2) or labels.dtype.kind not in "biuf":
         raise ValueError(
@@ -20,6 +21,7 @@ def as_labels(values: ArrayLike, n_classes: int | None = None, name: str = "labe
 
 
 def as_probabilities(values: ArrayLike, name: str = "probabilities") -> np.ndarray:
+    """A float array of any shape, with values from 0 to 1. Errors call it `name`."""
     array = np.asarray(values)
     array = array if array.dtype in (np.float32, np.float64) else array.astype(float)
     if array.size and not (array.min() >= 0 and array.max() <= 1 + 1e-3):  # Room for rounding.
@@ -28,6 +30,7 @@ def as_probabilities(values: ArrayLike, name: str = "probabilities") -> np.ndarr
 
 
 def both_sides(positive: np.ndarray) -> np.ndarray:
+    """Binary probabilities of any shape as [1 - p, p], on a new last axis of length 2."""
     return np.stack([1 - positive, positive], axis=-1)
 
 

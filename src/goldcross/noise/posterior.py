@@ -7,32 +7,37 @@ from goldcross.noise.inputs import as_probabilities, both_sides
 
 
 def flip_matrix(rho0: ArrayLike, rho1: ArrayLike) -> np.ndarray:
-    """From the rates at which a true 0 becomes a 1, and a true 1 a 0. Arrays give a stack."""
+    """A binary transition matrix, (2, 2). Rates of shape (classes,) give (classes, 2, 2).
+
+    `rho0` is the rate at which a true 0 is labelled 1, and `rho1` that of a true 1 labelled 0.
+    """
     up, down = np.broadcast_arrays(as_probabilities(rho0, "rho0"), as_probabilities(rho1, "rho1"))
     return both_sides(np.stack([up, 1 - down], axis=-1))
 
 
 def noisy_posterior(eta: ArrayLike, transition: ArrayLike) -> np.ndarray:
-    """What a model learns from noisy labels, where the true posterior is `eta`.
+    """The posterior that a model learns from noisy labels, in the shape of the true one, `eta`.
 
-    `eta` has a column for each class. For two classes, shape (n,) is that of class 1.
+    `eta` is (n, classes), or for two classes, the probability of class 1 in shape (n,).
+    `transition` is (classes, classes), or for a multi-label task (classes, 2, 2).
     """
-    return _through(as_probabilities(eta, "eta"), _checked(transition))
+    return _apply(as_probabilities(eta, "eta"), _checked(transition))
 
 
 def clean_posterior(noisy: ArrayLike, transition: ArrayLike) -> np.ndarray:
-    """The inverse of `noisy_posterior`. What no true posterior could give is clipped."""
+    """The inverse of `noisy_posterior`, with the same shapes, clipped to valid probabilities."""
     matrix, given = _checked(transition), as_probabilities(noisy, "noisy")
     if (np.linalg.cond(matrix) > 1e8).any():
         raise ValueError("`transition` is singular: such labels cannot tell some classes apart.")
-    eta = _through(given, np.linalg.inv(matrix)).clip(0, None)
+    eta = _apply(given, np.linalg.inv(matrix)).clip(0, None)
     return eta.clip(0, 1) if _by_class(given, matrix) else eta / eta.sum(axis=-1, keepdims=True)
 
 
 def shifted_threshold(transition: ArrayLike, cut: float = 0.5) -> np.ndarray:
-    """The true posterior above which a model of noisy labels, cut at `cut`, says 1.
+    """The true posterior above which a model of the noisy labels, cut at `cut`, predicts 1.
 
-    Outside 0 to 1, it always gives one answer. NaN where labels are no better than chance.
+    A transition of shape (2, 2) gives one number, and (classes, 2, 2) gives (classes,). Outside
+    0 to 1, the model always gives the same answer. It is NaN for labels no better than chance.
     """
     matrix = _checked(transition)
     if matrix.shape[-1] != 2:
@@ -43,10 +48,10 @@ def shifted_threshold(transition: ArrayLike, cut: float = 0.5) -> np.ndarray:
 
 def _by_class(posterior: np.ndarray, matrix: np.ndarray) -> bool:
     """Whether each entry is a binary task of its own."""
-    return matrix.shape[-1] == 2 and (matrix.ndim == 3 or posterior.ndim < 2)
+    return bool(matrix.shape[-1] == 2 and (matrix.ndim == 3 or posterior.ndim < 2))
 
 
-def _through(posterior: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def _apply(posterior: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     by_class = _by_class(posterior, matrix)
     if (matrix.ndim == 3 or not by_class) and posterior.shape[-1:] != (len(matrix),):
         raise ValueError(
@@ -56,7 +61,10 @@ def _through(posterior: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     if by_class:
         return (1 - posterior) * matrix[..., 0, 1] + posterior * matrix[..., 1, 1]
     if not np.allclose(posterior.sum(axis=-1), 1, atol=0.01):
-        raise ValueError("Each row must sum to 1. For a multi-label task, give a matrix a class.")
+        raise ValueError(
+            "Each row of probabilities must sum to 1. For a multi-label task, give a transition "
+            "of shape (classes, 2, 2)."
+        )
     return posterior @ matrix
 
 

@@ -13,7 +13,11 @@ from goldcross.noise.inputs import as_labels
 
 @dataclass(frozen=True)
 class Transition:
-    """Rows are true classes. One with no example has NaN rates, and intervals from 0 to 1."""
+    """An estimated transition matrix, with an interval for each entry. Rows are true classes.
+
+    All arrays are (classes, classes), or for a multi-label task (classes, 2, 2). A class with no
+    example has NaN rates, and intervals from 0 to 1.
+    """
 
     matrix: np.ndarray
     low: np.ndarray
@@ -29,9 +33,10 @@ def estimate_transition(
     groups: ArrayLike | None = None,
     level: float = 0.9,
 ) -> Transition:
-    """From examples with both a gold label and a noisy one. Each entry has its own interval.
+    """The transition matrix of examples that have both a gold label and a noisy one.
 
-    The intervals widen as far as errors are seen to cluster in `groups`, such as patients.
+    `truth` and `given` are class numbers, (n,), or 0/1 flags, (n, classes). If errors cluster in
+    `groups`, (n,), such as patients, the intervals widen by the design effect.
     """
     true, noisy = as_labels(truth, n_classes, "truth"), as_labels(given, n_classes, "given")
     if true.shape != noisy.shape:
@@ -48,19 +53,22 @@ def estimate_transition(
 
 
 def transition_from_joint(labels: ArrayLike, probabilities: ArrayLike) -> np.ndarray:
-    """With no gold label. Where classes overlap, it takes their overlap for noise."""
+    """A transition matrix that needs no gold label. Shapes are as for `confident_joint`.
+
+    Where classes overlap, it mistakes their overlap for noise.
+    """
     joint, given = confident_joint(labels, probabilities), as_labels(labels)
     sizes = np.equal.outer(given, np.arange(joint.shape[-1])).sum(axis=0)
-    # Each label's confident examples stand for all of its examples.
-    whole = joint * (sizes / np.maximum(joint.sum(axis=-1), 1))[..., None]
-    totals = whole.sum(axis=-2, keepdims=True)
-    return (whole / np.where(totals, totals, np.nan)).swapaxes(-1, -2)
+    # Scale each label's confident counts up to the number of examples with that label.
+    scaled = joint * (sizes / np.maximum(joint.sum(axis=-1), 1))[..., None]
+    totals = scaled.sum(axis=-2, keepdims=True)
+    return (scaled / np.where(totals, totals, np.nan)).swapaxes(-1, -2)
 
 
 def share_interval(
     hits: np.ndarray | float, trials: np.ndarray | float, level: float = 0.9
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Jeffreys' interval."""
+    """The low and high ends of Jeffreys' interval for a proportion, in the shape of `hits`."""
     if not 0 < level < 1:
         raise ValueError(f"`level` must lie between 0 and 1, but is {level}.")
     tails = (1 - level) / 2, (1 + level) / 2
