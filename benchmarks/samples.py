@@ -21,7 +21,7 @@ from goldcross.data.sources import Source
 
 PCAM_CLASSES = ["normal", "metastasis"]
 MALIGNANT = ["MEL", "BCC", "SCC"]
-SET_ASIDE = 100  # Images that teach the stand-in labelers, and join no study.
+SET_ASIDE = 100  # These images train the stand-in labelers, and are left out of the studies.
 
 
 def read_images(path: Path, scratch: Path) -> dict[str, bytes]:
@@ -47,7 +47,7 @@ def pcam(samples: Path, folder: Path) -> None:
 
 
 def pneumonia(samples: Path, folder: Path) -> None:
-    """PneumoniaMNIST with its patients, less the one film that KAD did not score."""
+    """PneumoniaMNIST with its patients, without the one X-ray that KAD did not score."""
     rows = pd.read_csv(samples / "medmnist/pneumoniamnist_split_info.csv")
     for model in ("ELIXR", "KAD"):
         scores = pd.read_csv(samples / f"vlm_scores/{model}_mendeleyv2.csv")
@@ -92,10 +92,10 @@ def calibration_sets(samples: Path, folder: Path) -> None:
         for task, labels in labelings.items():
             labels = labels[stems].rename("label").set_axis(stems)
             labels[SET_ASIDE:].to_csv(folder / f"{task}.csv")
-            for strength, each in (("poor", 3), ("good", SET_ASIDE)):
-                taught = (labels.groupby(labels).cumcount() < each).to_numpy()[:SET_ASIDE]
+            for strength, per_class in (("poor", 3), ("good", SET_ASIDE)):
+                in_training = (labels.groupby(labels).cumcount() < per_class).to_numpy()[:SET_ASIDE]
                 probe = LogisticRegression(alpha=100, class_weight="balanced")
-                probe.fit(features[:SET_ASIDE][taught], labels[:SET_ASIDE][taught])
+                probe.fit(features[:SET_ASIDE][in_training], labels[:SET_ASIDE][in_training])
                 scores = pd.DataFrame(probe.predict_proba(features), stems, probe.classes_)
                 scores[SET_ASIDE:].to_csv(folder / f"{task}-{strength}.csv")
 

@@ -76,6 +76,10 @@ def read(*tables, **settings):
     return intake(*tables, **settings).dataset
 
 
+def notes_of(dataset, kind=None):
+    return [note.text for note in dataset.notes if kind in (None, note.kind)]
+
+
 def labels_by_image(dataset):
     names, rows = np.array(dataset.classes), zip(dataset.image, dataset.targets, strict=True)
     found = {str(image): "|".join(names[row]) for image, row in rows}

@@ -14,16 +14,19 @@ import pytest
 from helpers import SHARED, make_dataset, needs_samples, picture, save_picture
 from hypothesis import given
 from hypothesis import strategies as st
+from layouts import counts, notes_of, write_images
 
 from goldcross.base.errors import StudyError
-from goldcross.core.question import Question, positions
+from goldcross.base.files import checksum
 from goldcross.data.annotations import Annotations
-from goldcross.data.builtin import BUILTINS, load_builtin
+from goldcross.data.builtin import BUILTINS, fetch, load_builtin
 from goldcross.data.index import index_images
 from goldcross.data.intake import take_in
 from goldcross.data.pixels import write_pixels
+from goldcross.data.settings import LabelSettings, Shares
 from goldcross.data.sources import Source
-from goldcross.data.splits import stratified_cut
+from goldcross.data.splits import stratified_split
+from goldcross.labeling.questions import positions, question_about
 from goldcross.study.schema import Data
 
 PICTURES = np.stack([picture(np.random.default_rng(seed)) for seed in range(6)])
@@ -39,15 +42,14 @@ def in_tmp_path(tmp_path, monkeypatch):
 
 def build(builtin, folder="files", index=None):
     data, source = Data(builtin=builtin), Source(folder, "cache", load_builtin(builtin).layout)
-    settings = data.model_dump(exclude_none=True) | {"task": data.task}
     index = index or index_images(source)
-    return take_in(settings, source, saved_split="saved", index=index).dataset
+    return take_in(data.label_settings, source, saved_split="saved", index=index).dataset
 
 
 def pixels_by_name(builtin):
-    (dataset := build(builtin)).save("labels.npz")
+    dataset = build(builtin)
     source = Source("files", "cache", load_builtin(builtin).layout)
-    write_pixels(source, "labels.npz", "pixels.npy", size=16, workers=2)
+    write_pixels(source, dataset, "pixels.npy", size=16, workers=2)
     return dict(zip(dataset.image.tolist(), np.load("pixels.npy")[dataset.row], strict=True))
 
 
@@ -69,7 +71,7 @@ def test_each_builtin_can_be_fetched_and_asked_its_question(name):
     classes = list((data.classes or builtin.question["prompts"]).values())
     dataset = make_dataset(range(len(classes)), classes=classes)
     for labeler in data.labelers.values():
-        question = Question.about(dataset, labeler.model_dump()["covers"])
+        question = question_about(dataset, labeler.rule.covers)
         positions(labeler.prompts, question.answers, "prompts")
     assert not question.binary or question.answers[1] in "metastasis malignant abnormal pneumonia"
 
@@ -110,7 +112,7 @@ def test_pcam(form):
         f"slide {s}": 2 for s in ("train_0", "train_1", "test_0")
     }
     assert np.array_equal(list(map(pixels_by_name("pcam").get, names)), PICTURES)
-    assert dataset.notes[1] == "The files hold a subset: 6 of the official 327,680 images."
+    assert notes_of(dataset)[1] == "The files hold a subset: 6 of the official 327,680 images."
     assert [path.name for path in Path("cache").iterdir()] == ["hashes"]
 
 
@@ -127,7 +129,7 @@ def test_pcam_files_of_another_split_are_refused(file, message):
 def test_pcam_files_that_are_missing_or_cut_short():
     write_pcam()
     Path(f"{PCAM}test_meta.csv").unlink()
-    assert any("intervals treat test patches as independent" in n for n in build("pcam").notes)
+    assert any("intervals treat test patches as independent" in n for n in notes_of(build("pcam")))
     Path(f"{PCAM}test_y.h5.gz").unlink()
     with pytest.raises(StudyError, match=r"lacks camelyonpatch_level_2_split_test_y\.h5"):
         build("pcam")
@@ -162,7 +164,7 @@ def test_isic_reads_classes_by_name_keeps_suffixes_and_drops_unknown_lesions():
     dataset = build("isic2019")
     assert labels_by_name(dataset) == dict(zip(images, ["MEL", "AK", "SCC"], strict=False))
     assert len(set(dataset.group)) == len(pixels_by_name("isic2019")) == 3
-    assert any(note.startswith("1 images have no class") for note in dataset.notes)
+    assert any(note.startswith("1 images have no class") for note in notes_of(dataset))
     lesions[1:].to_csv(f"files/{METADATA}", index=False)
     with pytest.raises(StudyError, match="has no row for ISIC_0000001"):
         build("isic2019")
@@ -170,14 +172,17 @@ def test_isic_reads_classes_by_name_keeps_suffixes_and_drops_unknown_lesions():
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(1, 4)), min_size=1, max_size=300))
 def test_a_stratified_cut_keeps_groups_whole_and_each_classs_shares(groups):
-    said = Annotations()
+    annotations = Annotations()
     for group, (label, size) in enumerate(groups):
         for copy in range(size):
-            said.labels[f"{group}/{copy}"], said.groups[f"{group}/{copy}"] = [label], {str(group)}
-    cut = stratified_cut(said, {})
+            annotations.labels[f"{group}/{copy}"], annotations.groups[f"{group}/{copy}"] = (
+                [label],
+                {str(group)},
+            )
+    cut = stratified_split(annotations, Shares())
     assert len({(image.partition("/")[0], side) for image, side in cut.items()}) == len(groups)
     for label in {label for label, _ in groups}:
-        sides = [side for image, side in cut.items() if said.labels[image] == [label]]
+        sides = [side for image, side in cut.items() if annotations.labels[image] == [label]]
         assert abs(sides.count("test") - 0.2 * len(sides)) <= 2
         assert abs(sides.count("train") - 0.7 * len(sides)) <= 2
 
@@ -231,20 +236,76 @@ def test_medmnists_reversed_and_all_zero_labels():
     assert build("breastmnist").classes[-1] == "malignant"
 
 
+def test_a_leaky_official_split_gets_a_caution():
+    labels = np.arange(6)[:, None]
+    np.savez("files/dermamnist.npz", train_images=PICTURES, train_labels=labels)
+    (caution,) = notes_of(build("dermamnist"), "caution")
+    assert "several sides of the official split" in caution
+
+
+SMALLEST_YAML = """\
+credit: Flowers, by A. Gardener (CC0).
+images: 12
+question: {{prompts: {{rose: a rose, tulip: a tulip}}}}
+mirrors: ['https://example.org/{{name}}']
+files: [{{name: {name}, bytes: {size}, sha256: '{sha256}'}}]
+"""
+
+
+@pytest.fixture
+def add_builtin(monkeypatch):
+    """Describe a file in a YAML file of its own, and read it as a download."""
+
+    def copy_instead(file, folder):
+        folder.mkdir(parents=True)
+        shutil.copy(file.copies[0].name, folder)
+
+    def add(path):
+        text = SMALLEST_YAML.format(name=path.name, size=path.stat().st_size, sha256=checksum(path))
+        Path("flowers.yaml").write_text(text)
+        monkeypatch.setitem(BUILTINS, "flowers", Path("flowers.yaml"))
+        monkeypatch.setattr(fetch, "download", copy_instead)
+        (file,) = load_builtin("flowers").downloads(224)
+        stamp = Path("downloads", file.name, ".done")
+        fetch.fetch_file("flowers", file.name, stamp)
+        source = Source([stamp], "cache", load_builtin("flowers").layout)
+        return source, take_in(LabelSettings(builtin="flowers"), source).dataset
+
+    yield add
+    load_builtin.cache_clear()
+
+
+@pytest.mark.parametrize("form", ["zip", "gztar", "npz"])
+def test_a_yaml_file_is_enough_to_add_a_data_set(add_builtin, form):
+    places = [(split, name) for split in ("train", "test") for name in ("rose", "tulip")] * 3
+    if form == "npz":
+        arrays = {"train_images": PICTURES, "test_images": PICTURES[:, ::-1].copy()}
+        labels = dict.fromkeys(("train_labels", "test_labels"), ["rose", "tulip"] * 3)
+        np.savez(path := "flowers.npz", **arrays, **labels)
+    else:
+        write_images(f"v1/{split}/{name}/{n}.png" for n, (split, name) in enumerate(places))
+        path = shutil.make_archive("flowers", form, "images")
+    source, dataset = add_builtin(Path(path))
+    assert counts(dataset) == {"rose": 6, "tulip": 6}
+    assert (len(dataset.labelled_in("test")), dataset.notes) == (6, [])
+    write_pixels(source, dataset, "pixels.npy", size=16, workers=1)
+    assert np.load("pixels.npy").shape == (12, 16, 16, 3)
+
+
 @needs_samples
 def test_the_whole_isic_tables():
     lesions = pd.read_csv(SHARED / "isic2019" / METADATA, index_col="image").lesion_id
     index = {image: number for number, image in enumerate(lesions.index)}
     dataset = build("isic2019", SHARED / "isic2019", index)
-    assert (len(dataset.image), dataset.notes[1:]) == (25_331, [])
+    assert (len(dataset.image), notes_of(dataset)[1:]) == (25_331, [])
     assert dataset.targets.sum(axis=0).tolist() == [4522, 12875, 3323, 867, 2624, 239, 253, 628]
     assert sides_per_group(dataset, lesions).value_counts().to_dict() == {1: 11_847}
     assert len(set(dataset.group)) == 11_847 + 2_084
     for side, share in {"train": 0.7, "validation": 0.1, "test": 0.2}.items():
         shares = dataset.targets[dataset.split == side].sum(axis=0) / dataset.targets.sum(axis=0)
         assert shares == pytest.approx(share, abs=0.02)
-    covers = Data(builtin="isic2019").labelers["biomedclip"].model_dump()["covers"]
-    assert Question.about(dataset, covers).truth(dataset.targets)[:, 1].sum() == 8_473
+    covers = Data(builtin="isic2019").labelers["biomedclip"].rule.covers
+    assert question_about(dataset, covers).truth(dataset.targets)[:, 1].sum() == 8_473
 
     sample = build("isic2019", SHARED / "isic2019")
     whole = dict(zip(dataset.image, dataset.split, strict=True))
@@ -262,7 +323,7 @@ def test_the_whole_chest_tables():
     table = pd.read_csv(SHARED / "nih_cxr14/Data_Entry_2017_v2020.csv.gz", index_col=0)
     index = {image: number for number, image in enumerate(table.index)}
     dataset = build("nih_cxr14", SHARED / "nih_cxr14", index)
-    assert (len(dataset.image), dataset.notes[1:]) == (112_120, [])
+    assert (len(dataset.image), notes_of(dataset)[1:]) == (112_120, [])
     assert sides_per_group(dataset, table["Patient ID"]).value_counts().to_dict() == {1: 30_805}
     assert dataset.targets.sum(axis=0).tolist() == [
         *(11559, 2776, 13317, 19894, 5782, 6331, 1431, 5302, 4667, 2303, 2516, 1686, 3385, 227),

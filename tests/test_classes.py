@@ -7,6 +7,7 @@ from layouts import (
     in_tmp_path,
     in_turn,
     labels_by_image,
+    notes_of,
     numbered,
     read,
     write_images,
@@ -84,7 +85,7 @@ def test_stray_spellings_are_joined_and_a_few_error_cells_are_unlabelled():
         )
     )
     assert counts(dataset) == {"bénin": 30, "malin": 28}
-    assert any("lines 3, 5" in note for note in dataset.notes)
+    assert any("lines 3, 5" in note for note in notes_of(dataset))
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,9 @@ def test_a_class_may_be_one_word_of_a_folders_name():
 
 def test_a_split_column_that_cannot_be_read_is_named():
     rows = [(*row, number % 5) for number, row in enumerate(in_turn(numbered()))]
-    assert any("'fold' is not used" in n for n in read(write_table([*HEADER, "fold"], rows)).notes)
+    assert any(
+        "'fold' is not used" in n for n in notes_of(read(write_table([*HEADER, "fold"], rows)))
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,28 +2,35 @@
 
 import shutil
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SHARED, needs_samples, picture, save_picture
+from helpers import SHARED, make_dataset, needs_samples, picture, save_picture
 from hypothesis import given
 from hypothesis import strategies as st
+from layouts import notes_of
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import write_json
+from goldcross.base.fingerprints import canonical
+from goldcross.base.records import plain
 from goldcross.data.annotations import Annotations
+from goldcross.data.dataset import Dataset
 from goldcross.data.intake import annotate, take_in
 from goldcross.data.labels import build_dataset
+from goldcross.data.notes import Note
 from goldcross.data.pixels import write_pixels
+from goldcross.data.settings import ColumnNames, LabelSettings, Shares
 from goldcross.data.sources import Source
 from goldcross.data.splits import make_splits
 from goldcross.data.survey import Survey
+from goldcross.study.schema import Data
 
 PICTURES = np.stack([picture(np.random.default_rng(seed)) for seed in range(6)])
-COLUMNS = dict.fromkeys(("image", "label", "group", "split"))
 INDEX = {"a/001.png": 1, "a/002.PNG": 2, "b/010.jpg": 3, "b/é.png": 4}
 CLEAN = "image,label\n001,benign\n002,malignant\n010,benign\n"
 
@@ -34,13 +41,12 @@ def in_tmp_path(tmp_path, monkeypatch):
 
 
 def build(source, index=None, table=None, columns=(), more=(), **settings):
-    usual = {"classes": [], "task": None, "split": {}, "sample": {}, "skip_missing": False}
-    settings = usual | settings | {"columns": COLUMNS | dict(columns)}
+    settings = LabelSettings(columns=ColumnNames(**dict(columns)), **settings)
     source = Source(source, "cache")
     if not index:
         return take_in(settings, source, table, list(more), "saved").dataset
-    said = annotate(settings, source, index, Survey(), table, list(more))
-    return build_dataset(settings, index, said, "saved")[0]
+    annotations = annotate(settings, source, index, Survey(), table, list(more))
+    return build_dataset(settings, index, annotations, "saved")[0]
 
 
 def from_table(text, index=INDEX, **settings):
@@ -74,8 +80,7 @@ def test_every_form_gives_the_same_pixels_and_labels(form):
     source = source or shutil.make_archive("packed", form, "photos")
 
     dataset = build(source)
-    dataset.save("labels.npz")
-    write_pixels(Source(source, "cache"), "labels.npz", "pixels.npy", size=16, workers=2)
+    write_pixels(Source(source, "cache"), dataset, "pixels.npy", size=16, workers=2)
     numbers = [int(Path(name).stem) for name in dataset.image]
     assert sorted(numbers) == list(range(6))
     assert np.array_equal(np.load("pixels.npy")[dataset.row], PICTURES[numbers])
@@ -115,10 +120,10 @@ def test_no_file_is_passed_over(name, message):
 
 def test_an_image_that_changes_during_a_run_is_refused():
     write_folders()
-    build("photos").save("labels.npz")
+    dataset = build("photos")
     save_picture(Path("photos/0/0.png"), PICTURES[1])
     with pytest.raises(StudyError, match=r"0/0\.png has changed"):
-        write_pixels(Source("photos", "cache"), "labels.npz", "pixels.npy", size=16, workers=1)
+        write_pixels(Source("photos", "cache"), dataset, "pixels.npy", size=16, workers=1)
     assert not Path("pixels.npy").exists()
 
 
@@ -183,7 +188,7 @@ def test_a_doubtful_table_is_refused_with_its_place(text, message):
 
 def test_a_dash_is_a_class_beside_a_plus_and_otherwise_no_label():
     assert labels_of(from_table("image,label\n001,+\n002,-\n010,++")) == ["+", "-", "++", None]
-    assert "Images whose label is '-' count as unlabelled." in from_table(CLEAN + "é,-").notes
+    assert "Images whose label is '-' count as unlabelled." in notes_of(from_table(CLEAN + "é,-"))
 
 
 def test_an_id_that_fits_two_images_is_refused():
@@ -210,11 +215,14 @@ def test_the_positive_class_is_last():
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 40), st.booleans()), min_size=1))
 def test_no_group_or_copy_is_on_two_sides(images):
     index = {str(number): content for number, (content, _, _) in enumerate(images)}
-    said = Annotations(
+    annotations = Annotations(
         labels={str(number): ["a"] for number, (_, _, labelled) in enumerate(images) if labelled},
         groups={str(number): {f"patient {group}"} for number, (_, group, _) in enumerate(images)},
     )
-    split, sides = make_splits(index, said, {}, "nothing saved").split, defaultdict(set)
+    split, sides = (
+        make_splits(index, annotations, Shares(), "nothing saved").split,
+        defaultdict(set),
+    )
     for number, (content, group, _) in enumerate(images):
         for tag in (("content", content), ("group", group)):
             sides[tag].add(split[str(number)])
@@ -224,7 +232,7 @@ def test_no_group_or_copy_is_on_two_sides(images):
 def test_shares_are_met_and_labelling_or_renaming_moves_no_image():
     index = {str(number): number for number in range(4000)}
     first = make_splits(
-        index, Annotations({name: ["a"] for name in list(index)[:3000]}), {}, "saved"
+        index, Annotations({name: ["a"] for name in list(index)[:3000]}), Shares(), "saved"
     )
     write_json("saved", first.to_save)
     sides = pd.Series(first.split)
@@ -233,7 +241,7 @@ def test_shares_are_met_and_labelling_or_renaming_moves_no_image():
     assert set(sides[3000:]) == {"train"}
 
     renamed = {f"b/{name}": content for name, content in index.items()}
-    second = make_splits(renamed, Annotations({name: ["b"] for name in renamed}), {}, "saved")
+    second = make_splits(renamed, Annotations({name: ["b"] for name in renamed}), Shares(), "saved")
     assert list(second.split.values()) == list(first.split.values())
 
 
@@ -242,8 +250,8 @@ def test_a_split_cut_from_a_given_pool_is_saved_too():
     given = dict.fromkeys(index, "train") | {"0": "validation"}
 
     def split(labelled):
-        said = Annotations({str(number): ["a"] for number in range(labelled)}, splits=given)
-        made = make_splits(index, said, {"test": 0.3}, "saved")
+        annotations = Annotations({str(number): ["a"] for number in range(labelled)}, splits=given)
+        made = make_splits(index, annotations, Shares(test=0.3), "saved")
         write_json("saved", made.to_save)
         return made.split
 
@@ -280,7 +288,58 @@ def test_a_given_test_split_is_kept_and_its_patients_are_not_trained_on():
     )
     assert dataset.split.tolist() == ["unused", "test", "test", "test"]
     assert not len(dataset.pooled(keep_test=False).pool)
-    assert any("the training pool loses 1 image." in note for note in dataset.notes)
+    assert any("the training pool loses 1 image." in note for note in notes_of(dataset))
+
+
+def test_a_split_is_saved_as_plain_json():
+    annotations = Annotations({"a": ["x"], "b": ["x"]}, splits={"b": "validation"})
+    saved = make_splits({"a": 1, "b": 2}, annotations, Shares(), None).to_save
+    assert canonical(saved) == (
+        '{"format":1,"shares":{"test":0,"validation":0},"split":{"/a":"train","1":"train"}}'
+    )
+
+
+def test_notes_say_which_are_cautions_and_which_are_sources():
+    dataset = from_table("image,label,patient\n001,a,7\n002,b,8\n010,a,9\né,-,")
+    assert [note.kind for note in dataset.notes] == ["source", "info", "source", "caution"]
+    assert notes_of(dataset, "caution")[0].startswith("1 images have no group")
+
+
+@pytest.mark.parametrize("notes", [[], [Note("One."), Note("Two.", "caution")]])
+def test_notes_are_saved_with_their_kinds_and_change_no_fingerprint(notes):
+    dataset = make_dataset([0, 1])
+    replace(dataset, notes=notes).save("labels.npz")
+    loaded = Dataset.load("labels.npz")
+    assert (loaded.notes, loaded.fingerprint) == (notes, dataset.fingerprint)
+
+
+def test_label_settings_keep_the_json_that_finished_cells_were_hashed_with():
+    assert canonical(plain(Data(images="photos").label_settings)) == (
+        '{"builtin":null,"classes":[],'
+        '"columns":{"group":null,"image":null,"label":null,"split":null},'
+        '"sample":{},"skip_missing":false,"split":{},"task":null}'
+    )
+    data = Data(
+        images="photos",
+        labels="gold.csv",
+        columns={"image": "file", "label": "dx", "group": [], "split": "set", "reader": "who"},
+        classes={"1": "ill", "0": "well"},
+        task="binary",
+        split={"test": "0.3", "validation": "0"},
+        sample={"train": 9, "validation": 0},
+        skip_missing=True,
+        uncertain="absent",
+        keep_companions=True,
+        keep_split=False,
+        find_groups=False,
+    )
+    assert canonical(plain(data.label_settings)) == (
+        '{"builtin":null,"classes":[["1","ill"],["0","well"]],'
+        '"columns":{"group":[],"image":"file","label":["dx"],"reader":"who","split":"set"},'
+        '"find_groups":false,"keep_companions":true,"keep_split":false,'
+        '"sample":{"train":9,"validation":0},"skip_missing":true,'
+        '"split":{"test":0.3,"validation":0.0},"task":"binary","uncertain":"absent"}'
+    )
 
 
 @needs_samples

@@ -12,7 +12,9 @@ from typer.testing import CliRunner
 
 from goldcross.base.errors import StudyError
 from goldcross.cli import app
+from goldcross.data.settings import ColumnNames
 from goldcross.runs.planner import make_plan
+from goldcross.study.draft import InitOptions, write_draft
 from goldcross.study.file import read_study
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -37,6 +39,26 @@ def test_it_says_what_it_found_and_its_study_plans_as_it_stands():
     data = drafted()
     assert (data.columns.group, data.task, data.size) == (["Patient"], "binary", 32)
     assert data.labelers["vlm"].prompts == {"benign": ["benign"], "malignant": ["malignant"]}
+
+
+def test_a_draft_with_no_groups_also_declines_the_patient_column():
+    pd.read_csv("gold.csv").assign(patient=np.arange(160) // 4).to_csv("gold.csv", index=False)
+    options = InitOptions(
+        columns=ColumnNames(),
+        classes=None,
+        multi_label=False,
+        uncertain=None,
+        skip_missing=False,
+        keep_companions=False,
+        keep_split=True,
+        find_groups=False,
+    )
+    study = Path("study.yaml")
+    assert "Groups:  none" in write_draft(
+        Path("photos"), [Path("gold.csv")], study, options, Path("cache")
+    )
+    data = read_study(study, ROOT / "config").study.datasets["photos"]
+    assert (data.find_groups, data.columns.group) == (False, [])
 
 
 def test_it_never_overwrites_and_its_paths_follow_the_study_file():

@@ -9,7 +9,7 @@ import pydicom
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from layouts import CLASSES, in_tmp_path, read, smooth
+from layouts import CLASSES, in_tmp_path, notes_of, read, smooth
 from PIL import Image
 from test_formats import DEEP, GREY, dicom, encoded
 
@@ -124,7 +124,7 @@ def test_a_set_that_mixes_bit_depths_is_named():
         values = smooth(np.random.default_rng(number))[..., 0].astype(np.uint16)
         path = f"images/{CLASSES[number % 2]}/{number}.png"
         Image.fromarray(values * (257 if number < 3 else 4)).save(path)
-    assert any("9 images span fewer than 8 grey levels" in note for note in read().notes)
+    assert any("9 images span fewer than 8 grey levels" in note for note in notes_of(read()))
 
 
 def model(folder, **settings):
@@ -134,7 +134,9 @@ def model(folder, **settings):
     graph = onnx.helper.make_graph(
         [node], "g", [tensor("pixels", 1, None)], [tensor("probabilities", 1, None)]
     )
-    write_json(Path(folder, "preprocessing.json"), {"size": 32, "jpeg_side": 224} | settings)
+    usual = {"classes": CLASSES, "task": "binary", "size": 32, "jpeg_side": 224}
+    usual |= {"mean": [0.5] * 3, "std": [0.25] * 3}
+    write_json(Path(folder, "preprocessing.json"), usual | settings)
     options = {"ir_version": 10, "opset_imports": [onnx.helper.make_opsetid("", 18)]}
     onnx.save(onnx.helper.make_model(graph, **options), Path(folder, "model.onnx"))
     return ExportedModel(Path(folder))
@@ -147,8 +149,8 @@ def test_a_dim_class_stays_dim_in_training_and_in_predict_despite_a_hot_pixel():
         values[0, 0] = 65535 if number == 3 else values[0, 0]
         Path("images", CLASSES[number % 2]).mkdir(parents=True, exist_ok=True)
         Image.fromarray(values).save(f"images/{CLASSES[number % 2]}/{number}.png")
-    (dataset := read()).save("labels.npz")
-    write_pixels(Source("images", "cache"), "labels.npz", "pixels.npy", size=32, workers=1)
+    dataset = read()
+    write_pixels(Source("images", "cache"), dataset, "pixels.npy", size=32, workers=1)
     pixels = np.load("pixels.npy")[dataset.row]
     dim, bright = (pixels[members].mean() for members in dataset.targets.T)
     assert (dataset.scales, bright / dim) == ({"integer": (0, 4095)}, pytest.approx(2, abs=0.3))

@@ -13,6 +13,7 @@ from layouts import (
     in_tmp_path,
     in_turn,
     intake,
+    notes_of,
     numbered,
     read,
     smooth,
@@ -24,15 +25,21 @@ from PIL import Image
 from test_formats import dicom
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import read_json, write_arrays
+from goldcross.base.files import write_json
 from goldcross.core.twins import nearest_neighbours
 from goldcross.data.copies import similar_thumbnails
-from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode
 from goldcross.data.intake import take_in
-from goldcross.data.look_alikes import look_alike_pairs, saved_file, write_look_alikes
+from goldcross.data.look_alikes import (
+    check_split_for_look_alikes,
+    look_alike_pairs,
+    saved_file,
+    with_look_alike_groups,
+)
 from goldcross.data.sources import Source
-from goldcross.decision.advice import write_advice
+from goldcross.decision.advice import advise
+from goldcross.decision.case import Case, LabelerInputs
+from goldcross.labeling.rule import LabelRule
 from goldcross.study.schema import Data
 
 __all__ = ["in_tmp_path"]
@@ -103,7 +110,7 @@ def test_a_column_of_any_name_is_found_by_likeness_or_by_label(value, difference
     rows = write_patients("{number}.png", difference=difference)
     rows = [(image, label, 30 + p % 9, value.format(p + 96), v) for image, label, p, v in rows]
     found = intake(write_table([*HEADER, "years", "Zz", "shot"], rows))
-    assert (found.said.columns["group"], group_sizes(found.dataset)) == (["Zz"], {3: 24})
+    assert (found.annotations.columns["group"], group_sizes(found.dataset)) == (["Zz"], {3: 24})
 
 
 def test_other_columns_and_running_numbers_are_no_groups():
@@ -206,7 +213,7 @@ def test_copies_of_a_picture_are_one_group(kind):
         COPIES[kind](Image.fromarray(pixels), f"images/{label}/{100 + number}")
     dataset = read()
     assert group_sizes(dataset) == {2: 20}
-    assert any("40 images are copies" in note for note in dataset.notes)
+    assert any("40 images are copies" in note for note in notes_of(dataset))
 
 
 def test_classes_that_are_each_one_template_are_no_copies():
@@ -254,21 +261,13 @@ def pixel_features(dataset):
 
 def reported_auc(dataset, *, last_check=True):
     """As `decide` gets it, with pixels as the student's features and a labeler that guesses."""
-    dataset.save("labels.npz")
-    write_arrays("features.npz", vectors=pixel_features(dataset))
-    write_arrays(
-        "scores.npz", scores=np.random.default_rng(0).dirichlet([1, 1], len(dataset.image))
-    )
+    features = pixel_features(dataset)
     if last_check:
-        write_look_alikes(
-            {"dataset": "d", "keep_test": False}, "labels.npz", "features.npz", "labels.npz"
-        )
-    rule = {"covers": None, "threshold": "top", "filter": "none", "projection": "map"}
-    spec = {"dataset": "d", "whole": True, "keep_test": False, "labelers": [("guess", rule)]}
-    inputs = {"labels": "labels.npz", "features": "features.npz", "scores": ["scores.npz"]}
-    inputs["probe_features"] = ["features.npz"]
-    write_advice(spec | {"methods": [], "budget": None}, inputs, "advice.json")
-    return read_json("advice.json")["decision"][0]["cv_student_auc"]
+        dataset = with_look_alike_groups(dataset, features, "d", keep_test=False)
+    scores = np.random.default_rng(0).dirichlet([1, 1], len(dataset.image))
+    guess = LabelerInputs(LabelRule(covers=None, threshold="top"), scores, features)
+    case = Case.build(dataset.pooled(keep_test=False), features, {"guess": guess})
+    return advise(case, "d", methods=[], budget=None).decision[0]["cv_student_auc"]
 
 
 def test_coin_flips_stay_near_chance_however_they_are_renamed_regrouped_and_copied():
@@ -299,17 +298,42 @@ def test_a_grid_stops_at_look_alikes_and_then_keeps_them_on_one_side():
     rows = write_patients("{number}.png", patients=50)
     write_table(HEADER, [row[:2] for row in rows])
     settings = Data(images="images", labels="gold.csv").label_settings
-    spec = {"dataset": "d", "saved": str(saved_file("split.json"))}
 
     def check():
         dataset = take_in(settings, Source("images", "cache"), "gold.csv", [], "split.json").dataset
-        dataset.save("labels.npz")
-        write_arrays("features.npz", vectors=pixel_features(dataset))
-        write_look_alikes(spec, "labels.npz", "features.npz", "checked.npz")
+        check_split_for_look_alikes(dataset, pixel_features(dataset), "d", saved_file("split.json"))
+        return dataset
 
     with pytest.raises(StudyError, match="Run the same command again"):
         check()
-    check()
-    dataset, patients = Dataset.load("checked.npz"), {row[0]: row[2] for row in rows}
+    dataset, patients = check(), {row[0]: row[2] for row in rows}
     sides = zip(map(patients.get, dataset.image), dataset.split, strict=True)
     assert len(set(sides)) == 50
+
+
+@pytest.mark.parametrize(
+    ("settings", "sizes"),
+    [
+        ({}, {1: 22, 2: 1}),
+        ({"find_groups": False}, {1: 24}),
+        ({"columns": {"group": []}}, {1: 24}),
+    ],
+)
+def test_saved_look_alikes_apply_only_where_groups_are_searched_for(settings, sizes):
+    table = write_table(HEADER, in_turn(numbered()))
+    write_json(saved_file("split.json"), {"format": 1, "pairs": [read(table).digest[:2].tolist()]})
+    data = Data(images="images", labels=table, **settings)
+    found = take_in(data.label_settings, Source("images", "cache"), table, saved_split="split.json")
+    assert group_sizes(found.dataset) == sizes
+
+
+def test_look_alikes_of_a_given_test_split_leave_the_pool():
+    rows = write_patients("{number}.png", patients=50)
+    splits = ["test" if patient <= 10 and view == 1 else "train" for _, _, patient, view in rows]
+    table = [(*row[:2], split) for row, split in zip(rows, splits, strict=True)]
+    dataset = read(write_table([*HEADER, "split"], table))
+    checked = with_look_alike_groups(dataset, pixel_features(dataset), "d", keep_test=False)
+    assert np.array_equal(checked.split == "test", dataset.split == "test")
+    leaking = {image for image, _, patient, view in rows if patient <= 10 and view > 1}
+    assert leaking <= set(checked.image[checked.split == "unused"])
+    assert "twins of test images" in notes_of(checked)[-1]

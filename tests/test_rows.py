@@ -16,6 +16,7 @@ from layouts import (
     in_turn,
     intake,
     labels_by_image,
+    notes_of,
     numbered,
     read,
     write_images,
@@ -256,7 +257,7 @@ def test_masks_are_neither_gold_nor_weak(pattern):
     assert sorted(dataset.image) == sorted(names)
     assert any(
         "masks or overlays: 12 files" in note and "keep_companions" in note
-        for note in dataset.notes
+        for note in notes_of(dataset)
     )
     table = write_table(HEADER, in_turn([f"{name[:-4]}" for name in names]))
     assert read(table).labelled.all()
@@ -277,7 +278,7 @@ def test_a_nested_copy_is_left_out(copy):
     )
     shutil.move(shutil.copytree("images", "spare"), Path(copy).parent.mkdir(exist_ok=True) or copy)
     found = intake()
-    assert (sorted(found.dataset.image), len(found.said.stand_ins)) == (sorted(names), 12)
+    assert (sorted(found.dataset.image), len(found.annotations.left_out)) == (sorted(names), 12)
 
 
 def test_a_name_that_is_not_utf_8_is_refused_by_name():

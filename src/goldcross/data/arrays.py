@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import h5py
 import numpy as np
@@ -17,6 +18,8 @@ from goldcross.base.errors import StudyError, listing
 ARRAY_SUFFIXES = (".npz", ".h5", ".hdf5", ".h5.gz")
 _IMAGE_KEY = re.compile(r"(?:(\w+)_)?(?:images|x)|(?:images|x)_(\w+)", re.IGNORECASE)
 _ROWS_PER_READ = 256
+
+_NpyHeader = tuple[tuple[int, ...], bool, np.dtype]  # Shape, whether column-major, and type.
 
 
 def read_array_images(path: Path, scratch: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -28,28 +31,30 @@ def read_array_images(path: Path, scratch: Path) -> Iterator[tuple[str, np.ndarr
 
 
 def read_array_labels(path: Path, scratch: Path) -> dict[str, list[str]]:
-    """Each image's classes, from the `labels` or `y` that stands beside `images` or `x`."""
+    """Each image's classes, from the array `labels` or `y` that matches `images` or `x`."""
     labels: dict[str, list[str]] = {}
     with open_arrays(path, scratch) as arrays:
         for key, prefix in _image_keys(path, arrays).items():
-            partners = {
+            label_keys = {
                 re.sub(r"(?i)(?<![a-z])(images|x)(?![a-z])", word, key)
                 for word in ("labels", "y", "Y")
             }
-            for partner in partners.intersection(arrays):
-                values = arrays[partner][:]
-                count = _npz_count(path, key) if _is_npz(path) else len(arrays[key])
+            for label_key in label_keys.intersection(arrays):
+                values = arrays[label_key][:]
+                count = _npz_length(path, key) if _is_npz(path) else len(arrays[key])
                 if len(values) != count:
                     raise StudyError(
-                        f"{path}: '{key}' has {count} rows, but '{partner}' has {len(values)}."
+                        f"{path}: '{key}' has {count} rows, but '{label_key}' has {len(values)}. "
+                        "Save one label for each image."
                     )
-                classes = _classes(path, partner, values.reshape(count, -1))
+                classes = _classes(path, label_key, values.reshape(count, -1))
                 named = ((f"{prefix}{number}", names) for number, names in enumerate(classes))
                 labels |= {image: names for image, names in named if names not in (["nan"], [""])}
     return labels
 
 
 def _classes(path: Path, key: str, values: np.ndarray) -> Iterable[list[str]]:
+    """Each row's class names. `values` is (images, 1) labels, or (images, classes) flags."""
     if values.shape[1] == 1:
         return ([v.decode() if isinstance(v, bytes) else str(v)] for v in values[:, 0].tolist())
     if not np.isin(values, (0, 1)).all():
@@ -63,11 +68,13 @@ def _is_npz(path: Path) -> bool:
 
 @contextmanager
 def open_arrays(path: Path, scratch: Path) -> Iterator[h5py.File]:
+    """Open the file as a mapping of arrays. A gzipped one is unpacked in the folder `scratch`."""
     if path.suffix.lower() != ".gz":
         with np.load(path) if _is_npz(path) else h5py.File(path) as arrays:
             yield arrays
         return
-    # HDF5 jumps about in its file, which gzip cannot. A nameless file goes even after a kill.
+    # HDF5 needs random access, which gzip lacks. The temporary file has no name, so it disappears
+    # even if the process is killed.
     scratch.mkdir(parents=True, exist_ok=True)
     with gzip.open(path) as packed, tempfile.TemporaryFile(dir=scratch) as unpacked:
         shutil.copyfileobj(packed, unpacked, 1 << 20)
@@ -76,6 +83,7 @@ def open_arrays(path: Path, scratch: Path) -> Iterator[h5py.File]:
 
 
 def _image_keys(path: Path, keys: Iterable[str]) -> dict[str, str]:
+    """The names of the arrays that hold images, each with the prefix of its images' names."""
     matches = filter(None, map(_IMAGE_KEY.fullmatch, sorted(keys)))
     found = {match[0]: f"{part}/" if (part := match[1] or match[2]) else "" for match in matches}
     if not found:
@@ -102,9 +110,7 @@ def _hdf5_rows(path: Path, key: str, array: h5py.Dataset) -> Iterator[np.ndarray
 
 def _npz_rows(path: Path, key: str) -> Iterator[np.ndarray]:
     # np.load would hold the whole array, which is 13 GB for the largest MedMNIST set.
-    with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as file:
-        np.lib.format.read_magic(file)
-        shape, column_major, dtype = np.lib.format.read_array_header_1_0(file)
+    with _npz_member(path, key) as (file, (shape, column_major, dtype)):
         _check_shape(path, key, shape)
         if column_major:
             raise StudyError(f"{path}: save '{key}' in row-major order (np.ascontiguousarray).")
@@ -113,7 +119,14 @@ def _npz_rows(path: Path, key: str) -> Iterator[np.ndarray]:
             yield np.frombuffer(data, dtype).reshape(shape[1:])
 
 
-def _npz_count(path: Path, key: str) -> int:
+def _npz_length(path: Path, key: str) -> int:
+    with _npz_member(path, key) as (_, (shape, _, _)):
+        return shape[0]
+
+
+@contextmanager
+def _npz_member(path: Path, key: str) -> Iterator[tuple[IO[bytes], _NpyHeader]]:
+    """The array's file, open at its first value, and its header."""
     with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as file:
         np.lib.format.read_magic(file)
-        return np.lib.format.read_array_header_1_0(file)[0][0]
+        yield file, np.lib.format.read_array_header_1_0(file)

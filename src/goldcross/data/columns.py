@@ -22,62 +22,71 @@ _ABOUT_THE_IMAGE = {"sex", "gender", "age", "view", "frontal", "ap", "laterality
 _NEVER_A_LABEL = {"mag", "magnification", "fold", "width", "height", "created", "updated"}
 _ABOUT_THE_IMAGE |= {"id", "agreement", "comment", "comments", "note", "notes", "remark", "remarks"}
 _ABOUT_THE_IMAGE |= _NEVER_A_LABEL
-# Flags under these words may be findings, or may describe the patient or be a reader's answers.
-_DOUBTFUL_FLAGS = {"male", "female", "smoker", "smoking", "biopsy", "implant", "dr", "consensus"}
+# A 0/1 column with one of these words may not be a finding, so the user must name the labels.
+_AMBIGUOUS_FLAGS = {"male", "female", "smoker", "smoking", "biopsy", "implant", "dr", "consensus"}
 _SPLIT_HEADERS = {"set", "setid", "subset", "partition", "fold", "kfold", "phase", "usage"}
 _MOST_CODED_CLASSES = 20
 
 
 @dataclass(frozen=True)
-class Columns:
-    labels: list[int]  # One of class names, several of flags, or one for each reader or finding.
+class ColumnRoles:
+    """Which columns of a table play which role, by their positions."""
+
+    # One column of class names, one 0/1 column per class, or one column per reader or finding.
+    labels: list[int]
     split: int | None
     reader: int | None
     others: list[int]  # Any of these may hold patients.
-    unread_splits: list[int]  # Named like a split, but with other values.
+    unread_splits: list[int]  # They look like split columns, but cannot be read as one.
 
 
-def find_columns(table: Table, stated: ColumnNames, groups: list[int]) -> Columns:
-    """`groups` are the columns that are stated or named as groups."""
-    free = [
+def find_columns(table: Table, stated: ColumnNames, groups: list[int]) -> ColumnRoles:
+    """Give each role to the column that is `stated` for it, or else find one by headers and values.
+
+    `groups` are the columns that are known to hold groups. They are never taken for labels.
+    """
+    unassigned = [
         column
         for column, name in enumerate(table.header)
         if column != table.image_column and not is_row_number(name)
     ]
     values = {column: table.values(column) for column in range(len(table.header))}
     labels = [table.column(name) for name in stated.label or ()]
-    free = [column for column in free if column not in labels]
+    unassigned = [column for column in unassigned if column not in labels]
 
     def choose(role: str, name: str | None, found: list[int]) -> int | None:
-        column = table.column(name) if name else _one(table, role, found)
-        free[:] = [other for other in free if other != column]
+        column = table.column(name) if name else _only_column(table, role, found)
+        unassigned[:] = [other for other in unassigned if other != column]
         return column
 
     splits = table.columns_named({"split"})
-    splits = splits or [c for c in free if _holds_a_split(table.header[c], values[c])]
+    splits = splits or [c for c in unassigned if _holds_a_split(table.header[c], values[c])]
     split = choose("split", stated.split, splits)
-    readers = [column for column in free if _names_readers(table, column, values)]
+    readers = [column for column in unassigned if _names_readers(table, column, values)]
     reader = choose("reader", stated.reader, readers[:1])
     if not labels:
-        named = [c for c in free if column_key(table.header[c]) in LABEL_NAMES]
-        labels = [] if (one := _one(table, "label", named)) is None else [one]
-    labels = labels or _labels_by_values(table, {c: values[c] for c in free if c not in groups})
-    others = [column for column in free if column not in labels]
+        named = [c for c in unassigned if column_key(table.header[c]) in LABEL_NAMES]
+        labels = [] if (only := _only_column(table, "label", named)) is None else [only]
+    labels = labels or _labels_by_values(
+        table, {c: values[c] for c in unassigned if c not in groups}
+    )
+    others = [column for column in unassigned if column not in labels]
     unread = [
         column
         for column in others
         if (values[column] and _is_named_like_a_split(table.header[column]))
         or (len(values[column]) <= 8 and any(map(split_in_cell, values[column])))
     ]
-    return Columns(labels, split, reader, others, unread if split is None else [])
+    return ColumnRoles(labels, split, reader, others, unread if split is None else [])
 
 
 def holds_flags(values: set[str]) -> bool:
+    """Whether all values mean yes, no or uncertain."""
     return values <= FLAGS.keys() | UNCERTAIN_FLAGS
 
 
 def _holds_a_split(header: str, values: set[str]) -> bool:
-    """By its values, or as flags under a name such as `is_test`."""
+    """Whether the column holds names of splits, or flags under a header such as `is_test`."""
     if split_named(header):
         return bool(values) and values <= FLAGS.keys()
     named = [value for value in values if split_in_cell(value)]
@@ -91,16 +100,26 @@ def _is_named_like_a_split(header: str) -> bool:
 
 
 def _names_readers(table: Table, column: int, values: dict[int, set[str]]) -> bool:
-    """`annotator` and `rad_id` hold who gave a label, but `expert` may hold the label itself."""
-    own = [word for word in words(table.header[column]) if word not in ("id", "name")]
+    """Whether the column says who gave each row's label, as `annotator` or `rad_id` does.
+
+    The header alone cannot tell, because a column named `expert` may hold the label itself.
+    """
+    header_words = [word for word in words(table.header[column]) if word not in ("id", "name")]
     others = [values[c] for c in values if c not in (column, table.image_column)]
     repeats = len(table.cells(table.image_column)) < len(table.rows)
     holds_labels = not others or (len(values[column]) > 1 and values[column] in others)
-    return len(own) == 1 and own[0] in READER_WORDS and (repeats or not holds_labels)
+    return (
+        len(header_words) == 1 and header_words[0] in READER_WORDS and (repeats or not holds_labels)
+    )
 
 
 def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:
-    filled = [c for c, own in values.items() if own and not all(parse(cell)[2] for cell in own)]
+    """The label columns of a table in which no header says `label` or the like."""
+    filled = [
+        column
+        for column, cells in values.items()
+        if cells and not all(parse(cell).suffix for cell in cells)
+    ]
     likely = [
         column
         for column in filled
@@ -108,10 +127,10 @@ def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:
         and not _holds_ids(values[column])
     ]
     if len(filled) == 1 and _NEVER_A_LABEL.isdisjoint(words(table.header[filled[0]])):
-        own = values[filled[0]]
-        return [] if _holds_ids(own) and min(map(len, own)) > 3 else filled
+        cells = values[filled[0]]
+        return [] if _holds_ids(cells) and min(map(len, cells)) > 3 else filled
     flags = all(holds_flags(values[column]) for column in likely)
-    flags &= _DOUBTFUL_FLAGS.isdisjoint(word for c in likely for word in words(table.header[c]))
+    flags &= _AMBIGUOUS_FLAGS.isdisjoint(word for c in likely for word in words(table.header[c]))
     if len(likely) <= 1 or flags or are_numbered(table, likely):
         return likely
     names = listing(table.header[column] for column in likely)
@@ -123,15 +142,15 @@ def _labels_by_values(table: Table, values: dict[int, set[str]]) -> list[int]:
 
 def are_numbered(table: Table, columns: list[int]) -> bool:
     """Whether the headers are like `reader1` and `reader2`, or `finding_1` and `finding_2`."""
-    firsts = {"".join(words(table.header[column])[:1]) for column in columns}
-    return len(firsts) == 1 and firsts <= READER_WORDS | LABEL_NAMES | {"tag"}
+    first_words = {"".join(words(table.header[column])[:1]) for column in columns}
+    return len(first_words) == 1 and first_words <= READER_WORDS | LABEL_NAMES | {"tag"}
 
 
 def _holds_ids(values: set[str]) -> bool:
-    return len(values) > _MOST_CODED_CLASSES and all(re.search(r"\d", own) for own in values)
+    return len(values) > _MOST_CODED_CLASSES and all(re.search(r"\d", value) for value in values)
 
 
-def _one(table: Table, role: str, found: list[int]) -> int | None:
+def _only_column(table: Table, role: str, found: list[int]) -> int | None:
     if len(found) > 1:
         raise StudyError(
             f"{table.path}: {listing(table.header[column] for column in found)} could each be the "

@@ -8,14 +8,18 @@ from goldcross.base.fingerprints import fingerprint
 from goldcross.core.twins import nearest_neighbours, pairs_before_a_gap
 from goldcross.data.survey import THUMBNAIL_SIDE, Survey
 
-_MOST_DIFFERENCE = 0.2  # Between the thumbnails of two copies, as a share of their contrast.
-_GAP = 0.4  # And as a share of the distance to the next most similar picture.
-_LEAST_CONTRAST = 1.5  # In grey levels. Blank pictures all look alike, and are no copies.
+# Two pictures are copies if the difference between their thumbnails is at most these shares of
+# their contrast, and of the distance to the next most similar picture.
+_MOST_DIFFERENCE, _GAP = 0.2, 0.4
+_LEAST_CONTRAST = 1.5  # In grey levels. Blank pictures all look alike without being copies.
 _PAIRS_AT_ONCE = 4096
 
 
 def near_copies(survey: Survey, images: list[str]) -> np.ndarray:
-    """(pairs, 2) positions in `images`, which differ in their pixels and could all be read."""
+    """(pairs, 2) positions in `images` that show the same picture. The result is cached.
+
+    The `images` must all be readable, and no two may have identical pixels.
+    """
     records = survey.of(images)
     key = fingerprint(records["digest"], _MOST_DIFFERENCE, _GAP, _LEAST_CONTRAST)
     if survey.cache and (cached := survey.cache / f"copies-{key}.npz").exists():
@@ -27,7 +31,7 @@ def near_copies(survey: Survey, images: list[str]) -> np.ndarray:
 
 
 def similar_thumbnails(thumbnails: np.ndarray) -> np.ndarray:
-    """(pairs, 2) positions, from grey thumbnails of shape (images, side, side)."""
+    """(pairs, 2) positions of copies, among grey thumbnails of shape (images, side, side)."""
     values: np.ndarray = thumbnails.astype(np.float32)
     values -= values.mean(axis=(1, 2), keepdims=True)
     contrast = values.std(axis=(1, 2))
@@ -45,7 +49,10 @@ def similar_thumbnails(thumbnails: np.ndarray) -> np.ndarray:
 
 
 def _orientation_free(values: np.ndarray) -> np.ndarray:
-    """Flips change only the signs of cosine coefficients, and turns also transpose them."""
+    """(images, side * side) features that stay the same when a picture is flipped or turned.
+
+    A flip changes only the signs of the cosine coefficients, and a turn also transposes them.
+    """
     sizes = np.abs(dctn(values, axes=(1, 2), norm="ortho"))
     above, turned = np.triu(np.ones(values.shape[1:], bool)), sizes.transpose(0, 2, 1)
     larger, smaller = np.maximum(sizes, turned), np.minimum(sizes, turned)
@@ -53,7 +60,7 @@ def _orientation_free(values: np.ndarray) -> np.ndarray:
 
 
 def _difference(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """In the best of the eight orientations."""
+    """(pairs,) distances between the thumbnails, in the closest of the eight orientations."""
     first, second = values[pairs[:, 0]], values[pairs[:, 1]]
     turned = (np.rot90(one, n, (1, 2)) for one in (second, second[:, ::-1]) for n in range(4))
     return np.min([np.linalg.norm(first - other, axis=(1, 2)) for other in turned], axis=0)

@@ -1,4 +1,4 @@
-"""Turn a data set's files into RGB pictures, streaming, on several cores."""
+"""Decode a data set's files into RGB pictures, as a stream and on several cores."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,9 +26,13 @@ def decode_rows[Result](
     rows: np.ndarray | None = None,
     side: int | None = None,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield (row, transformed picture) in the source's order. Ends by naming all bad images."""
-    firsts = np.unique(dataset.row, return_index=True)[1]
-    chosen = firsts if rows is None else firsts[rows]
+    """Yield (row, transformed picture) for all rows of the data set, or for the given `rows`.
+
+    They come in the source's order. `side` lets a large JPEG be decoded at a reduced size. If any
+    images cannot be read, one error lists them all at the end.
+    """
+    image_of_row = np.unique(dataset.row, return_index=True)[1]
+    chosen = image_of_row if rows is None else image_of_row[rows]
     names = dataset.image[chosen].tolist()
     row_of = dict(zip(names, dataset.row[chosen].tolist(), strict=True))
     wanted = dict(zip(names, dataset.digest[chosen].tolist(), strict=True))
@@ -43,7 +47,10 @@ def decode_rows[Result](
 def decode_images[Result](
     source: Source, wanted: Index, prepare: Callable[[Content], Result], *, workers: int
 ) -> Iterator[tuple[str, Result]]:
-    """Yield (name, prepared content) in the source's order. Ends by naming all bad images."""
+    """Yield (name, result of `prepare`) for the wanted images, in the source's order.
+
+    If any images are missing, changed or unreadable, one error lists them all at the end.
+    """
     problems = dict.fromkeys(wanted, "has gone since this run began. Run again.")
 
     def work(part: list[tuple[str, Content]]) -> list[tuple[str, Result]]:
@@ -61,7 +68,8 @@ def decode_images[Result](
     stream = _read_each_once(source, set(wanted))
     parts = iter(lambda: list(islice(stream, _IMAGES_PER_WORKER)), [])
     with ThreadPoolExecutor(workers) as pool:
-        # Pillow releases the GIL. A window of parts keeps the workers busy and memory flat.
+        # Threads are enough, as Pillow releases the GIL. Only a few parts wait at a time, which
+        # keeps the workers busy without reading the whole data set into memory.
         running = [pool.submit(work, part) for part in islice(parts, 2 * workers)]
         while running:
             running += [pool.submit(work, part) for part in islice(parts, 1)]
@@ -79,10 +87,14 @@ def _read_each_once(source: Source, unread: set[str]) -> Iterator[tuple[str, Con
 
 
 def decode(content: Content, side: int | None = None, scales: Scales | None = None) -> Image.Image:
-    """An RGB picture. Without the `scales` of its set, a deep image is scaled as a set of one."""
+    """One file or array as an RGB picture.
+
+    `side` lets a large JPEG be decoded at a reduced size. An image of more than 8 bits is mapped by
+    the `scales` of its data set, or without them, by a scale of its own.
+    """
     return shown(read_picture(content, side), scales or {})
 
 
 def squared(picture: Image.Image, size: int) -> np.ndarray:
-    """As students see it: stretched to (size, size, 3), so that nothing is cut off."""
+    """The picture as uint8 of shape (size, size, 3). It is stretched, so nothing is cut off."""
     return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))

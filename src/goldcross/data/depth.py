@@ -1,4 +1,7 @@
-"""Turn deep pixels (more than 8 bits, or floats) into 8 bits, with one scale for a whole set."""
+"""Map deep images to 8 bits. A deep image has more than 8 bits per pixel, or floats.
+
+A whole data set shares one scale, because differences in brightness can be what sets classes apart.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,8 +12,8 @@ from goldcross.base.errors import StudyError
 
 MAX_PIXELS = 80_000_000
 TOO_MANY_PIXELS = f"has more than {MAX_PIXELS:,} pixels. Shrink it, or cut a slide into tiles."
-_SMALLEST_JPEG_SIDE = 224  # Below this, a coarser scale saves little and blurs more.
-_LEAST_FILL = 1 / 8  # Values that span less of their bit depth are stretched.
+_SMALLEST_JPEG_SIDE = 224  # Decoding a JPEG smaller than this saves little time, and blurs it.
+_LEAST_FILL = 1 / 8  # Values that span a smaller share of their bit depth are stretched.
 _OUTLIER_FACTOR = 4  # Extremes that would widen the usual range more than this are clipped.
 
 # The values that become black and white, for each kind of deep image in a set.
@@ -23,12 +26,12 @@ class DeepImage:
 
     values: np.ndarray  # (height, width) or (height, width, channels)
     inverted: bool = False
-    padding: np.ndarray | None = None  # Where True, a pixel is no part of the image.
-    bits: int | None = None  # Where the file states that it uses fewer than 16.
+    padding: np.ndarray | None = None  # (height, width) True where a pixel is outside the scan.
+    bits: int | None = None  # The bit depth, if the file states one below 16.
 
     @property
     def kind(self) -> str:
-        """Images of different kinds have different units, so they cannot share a scale."""
+        """Such as `12-bit` or `float`. Kinds differ in their units, so each has its own scale."""
         if self.bits:
             return f"{self.bits}-bit"
         return "float" if self.values.dtype.kind == "f" else "integer"
@@ -45,6 +48,7 @@ class DeepImage:
         return low, high, float(sample[trimmed]), float(sample[-1 - trimmed])
 
     def to_bytes(self, black: float, white: float) -> np.ndarray:
+        """The image as uint8, with the value `black` mapped to 0 and `white` to 255."""
         scaled = (self.values.astype(np.float32) - black) * np.float32(255 / (white - black or 1))
         grey = np.round(scaled).clip(0, 255).astype(np.uint8)
         grey = 255 - grey if self.inverted else grey
@@ -54,14 +58,14 @@ class DeepImage:
 
 
 def jpeg_side(size: int) -> int:
-    """How far a JPEG may shrink while it is decoded, for a student of this size."""
+    """The shortest side to which decoding may reduce a JPEG, for a student of this size."""
     return max(size, _SMALLEST_JPEG_SIDE)
 
 
 def shared_scale(extents: np.ndarray) -> tuple[float, float]:
-    """Black and white for images with these extents, of shape (images, 4).
+    """The values to show as black and white. `extents` is (images, 4), from `DeepImage.extent`.
 
-    The ends are rounded outward, to a bit depth if possible, so that new images seldom move them.
+    Both are rounded outward, to a bit depth if possible, so that adding images seldom changes them.
     """
     low, high = extents[:, 0].min(), extents[:, 1].max()
     usual_low = np.quantile(extents[:, 2], 0.01, method="higher")
@@ -77,7 +81,11 @@ def shared_scale(extents: np.ndarray) -> tuple[float, float]:
 
 
 def scale_of(image: DeepImage, scales: Scales) -> tuple[float, float]:
-    """The set's scale for this image. In a set with no deep images, it gets one of its own."""
+    """The black and white values for this image, from the `scales` of a data set.
+
+    With no scales, the image gets a scale of its own. An image of a new kind takes a scale that its
+    values fit, and is refused if there is none.
+    """
     extent = image.extent()
     if not scales:
         return shared_scale(np.array([extent]))
@@ -91,6 +99,7 @@ def scale_of(image: DeepImage, scales: Scales) -> tuple[float, float]:
 
 
 def other_units(image: DeepImage, scales: Scales) -> str:
+    """The message for an image whose values fit none of a model's scales."""
     low, high = image.extent()[:2]
     known = " and ".join(f"{black:g} to {white:g}" for black, white in scales.values())
     return (

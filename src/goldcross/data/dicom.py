@@ -18,6 +18,7 @@ _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00", b"\x00\x08")
 
 
 def is_dicom(content: object) -> TypeGuard[bytes]:
+    """Whether the bytes start as a DICOM file does. The first `HEADER_BYTES` are enough."""
     if not isinstance(content, bytes):
         return False
     is_tag = content[:2] in _FIRST_GROUPS and 0 in content[2:4]
@@ -25,7 +26,10 @@ def is_dicom(content: object) -> TypeGuard[bytes]:
 
 
 def identity_of(content: bytes) -> dict[str, str]:
-    """The tags that tell whose image it is. A damaged file has none, and decoding reports it."""
+    """The tags that identify the patient or the visit.
+
+    A damaged file gives no tags. Its error is reported later, when the file is decoded.
+    """
     try:
         file = _parse(content, stop_before_pixels=True)
         return {tag: str(file.get(tag)) for tag in IDENTITY_TAGS if file.get(tag)}
@@ -35,7 +39,7 @@ def identity_of(content: bytes) -> dict[str, str]:
 
 @contextmanager
 def opened(content: bytes) -> Iterator[Any]:
-    """A pydicom data set of one frame. Errors within the block are explained too."""
+    """Parse a file of one frame with pydicom. Any error inside the block becomes a StudyError."""
     try:
         file = _parse(content)
         _drop_empty_tags(file)
@@ -58,16 +62,19 @@ def opened(content: bytes) -> Iterator[Any]:
 
 
 def stored_values(file: Any) -> np.ndarray:
-    """Grey values, or RGB for every colour model."""
-    from pydicom import pixels
+    """(height, width) grey values, or (height, width, 3) RGB values for any colour model."""
+    from pydicom.pixels.processing import apply_color_lut
 
     if file.PhotometricInterpretation == "PALETTE COLOR":
-        return pixels.apply_color_lut(file.pixel_array, file)
+        return apply_color_lut(file.pixel_array, file)
     return file.pixel_array
 
 
 def read_dicom(content: bytes) -> np.ndarray | DeepImage:
-    """uint8 after the file's VOI LUT or first window. With neither, the set's scale decides."""
+    """The pixels as uint8, after the file's VOI lookup table or its first window.
+
+    A deep file with neither gives a `DeepImage`, to be mapped by the scale of its data set.
+    """
     with opened(content) as file:
         stored = stored_values(file)
         if stored.ndim == 3:
@@ -77,10 +84,10 @@ def read_dicom(content: bytes) -> np.ndarray | DeepImage:
         inverted = file.PhotometricInterpretation == "MONOCHROME1"
         inverted |= file.get("PresentationLUTShape") == "INVERSE"
         padding, bits = _padding(stored, file), file.get("BitsStored", 16)
-        shares = _voi_shares(values, file)
-        # A window that was left over from other pixels may miss all of these.
-        if shares is not None and (np.ptp(shares) or not np.ptp(values)):
-            return DeepImage(shares, inverted, padding).to_bytes(0, 1)
+        brightness = _voi_brightness(values, file)
+        # A window that was copied from another image may make this one blank. Then it is ignored.
+        if brightness is not None and (np.ptp(brightness) or not np.ptp(values)):
+            return DeepImage(brightness, inverted, padding).to_bytes(0, 1)
         if values is stored and stored.dtype == np.uint8:
             return DeepImage(stored, inverted, padding).to_bytes(0, 2**bits - 1)
         return DeepImage(
@@ -88,11 +95,11 @@ def read_dicom(content: bytes) -> np.ndarray | DeepImage:
         )
 
 
-def _parse(content: bytes, **options: bool) -> Any:
-    import pydicom  # It takes a while, and most data sets have no use for it.
+def _parse(content: bytes, *, stop_before_pixels: bool = False) -> Any:
+    import pydicom  # It is slow to import, and most data sets do not need it.
 
     start = io.BytesIO(content.removeprefix(b"DICM"))
-    file = pydicom.dcmread(start, force=True, **options)  # type: ignore[arg-type]
+    file = pydicom.dcmread(start, force=True, stop_before_pixels=stop_before_pixels)
     if not file.file_meta.get("TransferSyntaxUID"):
         implicit, little_endian = file.original_encoding
         uid = pydicom.uid
@@ -109,7 +116,10 @@ def _drop_empty_tags(file: Any) -> None:
 
 
 def _lift_functional_groups(file: Any) -> None:
-    """Enhanced objects keep their rescale and window in nested sequences. The frame's own win."""
+    """Copy the rescale and window of an enhanced file from its nested sequences to the top.
+
+    The tags of the frame override the shared ones.
+    """
     for groups in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"):
         for name in ("PixelValueTransformationSequence", "FrameVOILUTSequence"):
             if (outer := file.get(groups)) and (items := outer[0].get(name)):
@@ -118,6 +128,7 @@ def _lift_functional_groups(file: Any) -> None:
 
 
 def _modality_values(stored: np.ndarray, file: Any) -> np.ndarray:
+    """The values in the scanner's units, such as Hounsfield units."""
     if tables := file.get("ModalityLUTSequence"):
         return _look_up(stored, tables[0], file)
     slope, intercept = float(file.get("RescaleSlope") or 1), float(file.get("RescaleIntercept", 0))
@@ -128,7 +139,7 @@ def _modality_values(stored: np.ndarray, file: Any) -> np.ndarray:
     return stored * slope + intercept
 
 
-def _voi_shares(values: np.ndarray, file: Any) -> np.ndarray | None:
+def _voi_brightness(values: np.ndarray, file: Any) -> np.ndarray | None:
     """Brightness from 0 to 1, or None if the file has no VOI LUT and no window."""
     if tables := file.get("VOILUTSequence"):
         shown = _look_up(values, tables[0], file)
@@ -141,14 +152,14 @@ def _voi_shares(values: np.ndarray, file: Any) -> np.ndarray | None:
         return None
     if function == "SIGMOID":
         return 0.5 + np.tanh(2 * (values - centre) / width) / 2
-    # LINEAR is defined for whole numbers, and has no meaning for the narrow windows of maps.
+    # LINEAR's offsets assume whole numbers, so they do not apply to a window of width 1 or less.
     if function == "LINEAR" and width > 1:
         centre, width = centre - 0.5, width - 1
     return ((values - centre) / width + 0.5).clip(0, 1)
 
 
 def _look_up(values: np.ndarray, table: Any, file: Any) -> np.ndarray:
-    """pydicom 3.0 holds the index in the entries' own type, where it wraps at 256."""
+    """Apply a lookup table. pydicom 3.0 has a function for it, but its index can wrap at 256."""
     count, first = table.LUTDescriptor[0] % 2**16 or 2**16, table.LUTDescriptor[1]
     if first >= 2**15 and values.min() < 0:  # A negative value that was stored as unsigned.
         first -= 2**16
@@ -161,6 +172,7 @@ def _look_up(values: np.ndarray, table: Any, file: Any) -> np.ndarray:
 
 
 def _padding(stored: np.ndarray, file: Any) -> np.ndarray | None:
+    """A mask of the pixels that only fill the frame around the scan, if the file marks any."""
     if (value := file.get("PixelPaddingValue")) is None:
         return None
     ends = np.array([value, file.get("PixelPaddingRangeLimit", value)])

@@ -17,7 +17,7 @@ EXPORT_SUFFIXES = (".json", ".xml")
 # Roboflow and CVAT put these beside the images that they export.
 _EXPORTED_TABLES = ("_classes.csv", "_annotations.csv", "_annotations.coco.json", "annotations.xml")
 
-Record = dict[str, Any]
+_Record = dict[str, Any]  # A JSON object, whose keys are the labelling tool's.
 
 
 def exported_tables(source: Source) -> dict[Path, str]:
@@ -38,15 +38,15 @@ def exported_tables(source: Source) -> dict[Path, str]:
 
 
 def read_export(path: Path, text: str) -> list[list[str]]:
-    """A header and rows, with the image in the first column."""
+    """The export as a header row and data rows, with the image in the first column."""
     try:
         records = _cvat(text) if path.suffix.lower() == ".xml" else _from_json(json.loads(text))
         names = list(dict.fromkeys(name for record in records for name in record))
         image = next((name for name in names if name.casefold().startswith("image")), names[0])
     except (ValueError, LookupError, TypeError, AttributeError, ElementTree.ParseError) as error:
         raise StudyError(
-            f"{path}: is no export that goldcross reads ({error!r}). Give Label Studio's JSON, "
-            "'CVAT for images' XML, COCO JSON, or a CSV file."
+            f"{path}: is not an export that goldcross can read ({error!r}). Give Label Studio's "
+            "JSON, 'CVAT for images' XML, COCO JSON, or a CSV file."
         ) from error
     names = [image, *(name for name in names if name != image)]
     return [names, *([_cell(record.get(name)) for name in names] for record in records)]
@@ -58,18 +58,18 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _from_json(content: Any) -> list[Record]:
+def _from_json(content: Any) -> list[_Record]:
     if isinstance(content, dict) and "categories" in content:
         return _coco(content)
     if isinstance(content, dict):
         return [{"image": image, "label": label} for image, label in content.items()]
     if any("annotations" in task and "data" in task for task in content):
         return [record for task in content for record in _label_studio(task)]
-    return content  # Label Studio's JSON-MIN is a table already.
+    return list(content)  # Label Studio's JSON-MIN is a table already.
 
 
-def _label_studio(task: Record) -> list[Record]:
-    """A row for each annotation. Its `predictions` are a model's, so they are never gold."""
+def _label_studio(task: _Record) -> list[_Record]:
+    """A row for each annotation. The task's `predictions` are a model's, so they are ignored."""
     records = []
     for annotation in task.get("annotations", ()):
         if not annotation.get("was_cancelled"):
@@ -82,22 +82,23 @@ def _label_studio(task: Record) -> list[Record]:
     return records or [task["data"]]
 
 
-def _coco(content: Record) -> list[Record]:
+def _coco(content: _Record) -> list[_Record]:
     classes = {category["id"]: category["name"] for category in content["categories"]}
     labels = defaultdict(list)
     for annotation in content["annotations"]:
         labels[annotation["image_id"]].append(classes[annotation["category_id"]])
     return [
-        {"image": one["file_name"], "label": labels.get(one["id"])} for one in content["images"]
+        {"image": image["file_name"], "label": labels.get(image["id"])}
+        for image in content["images"]
     ]
 
 
-def _cvat(text: str) -> list[Record]:
+def _cvat(text: str) -> list[_Record]:
     records = []
     for image in ElementTree.fromstring(text).iter("image"):
-        # Tags are the labels of the whole image. Without any, its shapes give them.
+        # Tags label the whole image. An image with no tag takes the labels of its shapes.
         labels = [part.attrib["label"] for part in image.findall("tag") or image]
-        record: Record = {"image": image.attrib["name"], "label": labels or None}
+        record: _Record = {"image": image.attrib["name"], "label": labels or None}
         subset = image.get("subset", "default")
         records.append(record if subset == "default" else record | {"subset": subset})
     return records

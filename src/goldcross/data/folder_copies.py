@@ -1,29 +1,28 @@
-"""Find a folder that is a second copy of another, as unpacking an archive twice leaves one."""
+"""Find a folder that is a second copy of another, as when an archive was unpacked twice."""
 
 import re
 from collections import Counter, defaultdict
 
+from goldcross.data.finder import common_end
 from goldcross.data.index import Index
 from goldcross.data.names import split_named
 
 
 def find_folder_copies(index: Index, *, folders_are_classes: bool) -> dict[str, str]:
-    """Each image of a folder that repeats another whole, with the image that it repeats."""
-    same = defaultdict(list)
+    """Map each image in a folder that wholly repeats another to the image that it repeats."""
+    by_digest = defaultdict(list)
     for image in sorted(index, key=lambda image: (image.count("/"), len(image), image)):
-        same[index[image]].append(image)
+        by_digest[index[image]].append(image)
     repeats: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for first, *others in same.values():
+    for first, *others in by_digest.values():
         for other in others:
-            theirs, ours = first.split("/"), other.split("/")
-            shared = 0
-            while shared < min(len(theirs), len(ours)) and theirs[-1 - shared] == ours[-1 - shared]:
-                shared += 1
-            # Files that differ in their class folder or their split are no spare copy.
-            tops = [own[: len(own) - shared] for own in (ours, theirs)]
-            sides = [set(map(split_named, top)) - {None} for top in tops]
-            if shared > folders_are_classes and sides[0] == sides[1]:
-                repeats["/".join(tops[0]), "/".join(tops[1])][other] = first
+            original_parts, copy_parts = first.split("/"), other.split("/")
+            shared = common_end(original_parts, copy_parts)
+            # Files that differ in their class folder or their split are not spare copies.
+            prefixes = [parts[: len(parts) - shared] for parts in (copy_parts, original_parts)]
+            splits = [set(map(split_named, prefix)) - {None} for prefix in prefixes]
+            if shared > folders_are_classes and splits[0] == splits[1]:
+                repeats["/".join(prefixes[0]), "/".join(prefixes[1])][other] = first
     sizes = Counter(
         image[: end.start()]
         for image in (index if repeats else ())

@@ -1,14 +1,19 @@
-"""The places where a patient, a slide or a lesion may show: columns, folders, names and tags."""
+"""List the candidate groupings of the images, from columns, folders, file names and DICOM tags.
+
+Each candidate is a `Clue`. `group_search` decides which of them really are patients, slides or
+lesions.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
 
 from goldcross.base.errors import StudyError, line_numbers
-from goldcross.data.finder import Folders, parse
+from goldcross.data.finder import ParsedPath, parse
 from goldcross.data.names import column_key, key, split_named
 from goldcross.data.sources import is_container
 from goldcross.data.tables import Table
@@ -24,14 +29,18 @@ _NAMED_ID = re.compile(
 _PARTS_TRIED = 6
 _FOLDERS = "the folder names"
 
+_Pick = Callable[[tuple[str, ...]], tuple[str, ...]]  # Picks the parts of a path that may be an id.
+
 
 @dataclass(frozen=True)
 class Clue:
-    origin: str  # For messages, so it names no patient.
-    tag: str  # Starts the name of each of its groups.
+    """One way to group the images: those that share a value belong together."""
+
+    origin: str  # Such as "the file names". It appears in notes, so it must name no patient.
+    tag: str  # The prefix of its groups' names.
     values: dict[str, set[str]]  # By image.
-    certain: bool = False  # Stated by the user, or named as a group. The others need evidence.
-    column: str | None = None
+    certain: bool = False  # True if it is stated or named as a group. Others need evidence.
+    column: str | None = None  # The header, if it comes from a table.
     is_folder: bool = False
 
 
@@ -40,7 +49,7 @@ def is_group_name(header: str) -> bool:
 
 
 def require_whole_ids(table: Table, column: int) -> None:
-    """A spreadsheet shows a long number as 2.02401E+11, and saves no more digits than that."""
+    """Refuse ids that a spreadsheet has rounded, such as 2.02401E+11. They would merge patients."""
     cells, name = table.cells(column), table.header[column]
     numbers = [cell for cell in cells if cell.isdecimal() and len(cell) >= 12]
     padded = numbers if len(numbers) > 1 and all(n.endswith("00000") for n in numbers) else []
@@ -54,7 +63,7 @@ def require_whole_ids(table: Table, column: int) -> None:
 
 
 def require_filled_down(table: Table, column: int) -> None:
-    """People often write a patient's id only on the first of that patient's rows."""
+    """Refuse a column that gives each patient's id only on that patient's first row."""
     cells = [row[column] for row in table.rows.values()]
     filled = list(filter(None, cells))
     gaps = sum(bool(above and not cell) for above, cell in pairwise(cells))
@@ -67,20 +76,20 @@ def require_filled_down(table: Table, column: int) -> None:
 
 
 def column_clues(columns: dict[str, dict[str, set[str]]], *, stated: bool) -> list[Clue]:
-    """Tables may spell one header in several ways."""
+    """A clue for each column. Headers that differ only in spelling count as one column."""
     clues: dict[str, Clue] = {}
     for header, cells in columns.items():
         certain = stated or is_group_name(header)
         new = Clue(f"the column '{header}'", key(header), {}, certain, header)
         clue = clues.setdefault(column_key(header), new)
-        for image, own in cells.items():
-            if values := set(map(key, own)) - _PLACEHOLDERS:
+        for image, image_cells in cells.items():
+            if values := set(map(key, image_cells)) - _PLACEHOLDERS:
                 clue.values.setdefault(image, set()).update(values)
     return list(clues.values())
 
 
 def dicom_clues(identities: dict[str, dict[str, str]], *, certain: bool) -> Iterator[Clue]:
-    """Anonymising may give all files one value, which says nothing."""
+    """A clue for each tag, unless anonymising has given all files the same value."""
     for tag in dict.fromkeys(tag for tags in identities.values() for tag in tags):
         values = {
             image: {tags[tag]}
@@ -94,27 +103,27 @@ def dicom_clues(identities: dict[str, dict[str, str]], *, certain: bool) -> Iter
 
 
 def path_clues(images: list[str], classes: set[str], splits: dict[str, str]) -> Iterator[Clue]:
-    """Each level of folders, and each part of the file names, without the class names in them."""
+    """A clue for each level of folders and each part of the file names, ignoring class names."""
     paths = {image: parse(image) for image in images}
-    plain = {
-        own: tuple(
+    other_folders = {
+        above: tuple(
             name
-            for name in own
+            for name in above
             if not (split_named(name) or is_container(name) or key(name) in classes)
         )
-        for own in {folders for folders, _, _ in paths.values()}
+        for above in {path.folders for path in paths.values()}
     }
-    folders = {image: plain[path[0]] for image, path in paths.items()}
-    for level in range(min(_PARTS_TRIED, max(map(len, plain.values()), default=0))):
+    folders = {image: other_folders[path.folders] for image, path in paths.items()}
+    for level in range(min(_PARTS_TRIED, max(map(len, other_folders.values()), default=0))):
         # `benign/p17` and `malignant/p17` may be one patient, while `p17/s1` and `p18/s1` are two.
-        yield from _clue(_FOLDERS, folders, lambda own, n=level: own[n : n + 1])
+        yield from _clue(_FOLDERS, folders, itemgetter(slice(level, level + 1)))
         if level:
-            yield from _clue(_FOLDERS, folders, lambda own, n=level: own[: n + 1])
+            yield from _clue(_FOLDERS, folders, itemgetter(slice(level + 1)))
 
     yield from _named_ids(paths, splits)
     stems = {image: stem for image, (_, stem, _) in paths.items()}
     originals = {
-        image: {own[1]} for image, stem in stems.items() if (own := _ROBOFLOW.fullmatch(stem))
+        image: {match[1]} for image, stem in stems.items() if (match := _ROBOFLOW.fullmatch(stem))
     }
     if originals:  # Roboflow's augmented copies keep the name of the original.
         yield Clue("Roboflow's file names", "original", originals, certain=True)
@@ -122,15 +131,15 @@ def path_clues(images: list[str], classes: set[str], splits: dict[str, str]) -> 
         image: tuple(part for part in re.split(r"[\W_]+", stem) if part and part not in classes)
         for image, stem in stems.items()
     }
-    picks: list[Callable[[tuple[str, ...]], tuple[str, ...]]] = [
-        lambda own: own[:-1],
-        lambda own: own[-1:],
+    picks: list[_Pick] = [
+        lambda names: names[:-1],
+        lambda names: names[-1:],
         # `p017s3` and `p017l` have no separator.
-        lambda own: tuple(re.findall(r"^\D*\d+", "_".join(own))),
-        lambda own: (re.sub(r"\D+\d+$", "", "_".join(own)),),
+        lambda names: tuple(re.findall(r"^\D*\d+", "_".join(names))),
+        lambda names: (re.sub(r"\D+\d+$", "", "_".join(names)),),
     ]
     for count in range(min(_PARTS_TRIED, max(map(len, parts.values()), default=0))):
-        picks += [lambda own, n=count: own[: n + 1], lambda own, n=count: own[n : n + 1]]
+        picks += [itemgetter(slice(count + 1)), itemgetter(slice(count, count + 1))]
     seen = set()
     for pick in picks:
         for clue in _clue("the file names", parts, pick):
@@ -140,27 +149,25 @@ def path_clues(images: list[str], classes: set[str], splits: dict[str, str]) -> 
                 yield clue
 
 
-def _named_ids(
-    paths: dict[str, tuple[Folders, str, str]], splits: dict[str, str]
-) -> Iterator[Clue]:
-    """`patient017` or a TCGA barcode needs no evidence, unless it only numbers the files."""
+def _named_ids(paths: dict[str, ParsedPath], splits: dict[str, str]) -> Iterator[Clue]:
+    """A certain clue from ids such as `patient017` or a TCGA barcode, if any of them repeats."""
     found = {
         image: match[0]
         for image, (folders, stem, _) in paths.items()
         if (match := _NAMED_ID.search("/".join([*folders, stem])))
     }
-    files = {(value, splits.get(image), paths[image][1]) for image, value in found.items()}
+    files = {(value, splits.get(image), paths[image].stem) for image, value in found.items()}
     if len({file[:2] for file in files}) < len(files) and len(set(found.values())) > 1:
         values = {image: {value} for image, value in found.items()}
         yield Clue("the ids in the paths", "id", values, certain=True)
 
 
-def _clue(origin: str, parts: dict[str, tuple[str, ...]], pick: Callable) -> Iterator[Clue]:
-    """Nothing where no value repeats."""
-    values = {image: value for image, own in parts.items() if (value := "/".join(pick(own)))}
+def _clue(origin: str, parts: dict[str, tuple[str, ...]], pick: _Pick) -> Iterator[Clue]:
+    """Yield the clue that `pick` makes of each image's parts, or nothing if no value repeats."""
+    values = {image: value for image, names in parts.items() if (value := "/".join(pick(names)))}
     if origin != _FOLDERS:
-        forms = _forms_of_names(Counter(values.values()))
-        values = {image: value for image, value in values.items() if value not in forms}
+        prefixes = _naming_schemes(Counter(values.values()))
+        values = {image: value for image, value in values.items() if value not in prefixes}
     if 1 < len(distinct := set(values.values())) < len(values):
         sets = {value: {value} for value in distinct}
         tag = "folder" if origin == _FOLDERS else "name"
@@ -169,8 +176,8 @@ def _clue(origin: str, parts: dict[str, tuple[str, ...]], pick: Callable) -> Ite
         )
 
 
-def _forms_of_names(sizes: Counter[str]) -> set[str]:
-    """Where names have several forms, what all of one form share, such as `normal2`, is no id."""
+def _naming_schemes(sizes: Counter[str]) -> set[str]:
+    """Values that are far too common to be ids. They mark a naming scheme, as `normal2` does."""
     usual, total = median(sizes.values() or [0]), sizes.total()
     return {
         value

@@ -5,41 +5,49 @@ from dataclasses import dataclass
 import numpy as np
 
 _MOST_PAIRS = 3000
-_RIVALS = 8  # Other images that each pair is compared with.
-_LEAST_Z = 3.3  # Some dozens of clues are tried, so each must be well clear of chance.
+_CONTROLS = 8  # Each pair is compared with this many random images of the same label.
+_LEAST_Z = 3.3  # The bar is high, because dozens of clues are tested.
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each effect is 0 by chance and 1 at most. One that chance could explain is given as 0."""
+    """Two effect sizes, from 0 (chance) to 1. An effect that is not significant is set to 0."""
 
     same_label: float  # Cohen's kappa between the labels of two images with one value.
     look_alike: float  # 2 * AUC - 1, against pairs of the same label and of different values.
-    z: float  # Of both together, to rank clues by.
+    z: float  # The sum of both z-scores, by which clues are ranked.
 
 
-def weigh_clue(
-    values: np.ndarray, labels: np.ndarray, looks: np.ndarray, known: np.ndarray, *, partial: bool
+def measure_evidence(
+    values: np.ndarray,
+    labels: np.ndarray,
+    appearance: np.ndarray,
+    known_groups: np.ndarray,
+    *,
+    partial: bool,
 ) -> Evidence:
-    """`values`, `labels` and the `known` groups are whole numbers of shape (images,), with -1 for
-    none. `looks` is (images, features). Only what the known groups do not explain counts.
+    """The evidence that images with the same value belong together, beyond the known groups.
 
-    One class's files may have their own kind of id, so a clue may repeat in one class only.
-    That does not hold for a `partial` one, such as a column of tumour sizes.
+    `values`, `labels` and `known_groups` are integers of shape (images,), with -1 for none.
+    `appearance` is (images, features).
+
+    Each class may name its files in its own way, so values that repeat in only one class still
+    count as evidence. They do not if the clue is `partial`, meaning that it may be filled in for
+    one class only, like a column of tumour sizes.
     """
     rng = np.random.default_rng(0)
     order = rng.permutation(np.flatnonzero(values >= 0))
-    # One image stands for each known group within a value, and a labelled one if possible.
+    # Keep one image of each known group per value, and a labelled one if there is one.
     order = order[np.argsort(labels[order] < 0, kind="stable")]
-    both = values * len(values) + known
+    both = values * len(values) + known_groups
     _, firsts = np.unique(both[order], return_index=True)
     kept = rng.permutation(order[firsts])
     effects = [
         _label_agreement(kept[labels[kept] >= 0], values, labels, rng, partial=partial),
-        _likeness(kept, values, labels, looks, rng),
+        _likeness(kept, values, labels, appearance, rng),
     ]
-    clear = [effect if z >= _LEAST_Z else 0 for effect, z in effects]
-    return Evidence(clear[0], clear[1], sum(max(z, 0) for _, z in effects))
+    significant = [effect if z >= _LEAST_Z else 0 for effect, z in effects]
+    return Evidence(significant[0], significant[1], sum(max(z, 0) for _, z in effects))
 
 
 def _pairs(images: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -58,6 +66,7 @@ def _label_agreement(
     *,
     partial: bool,
 ) -> tuple[float, float]:
+    """Cohen's kappa between the labels of images with the same value, and its z-score."""
     first, second = labels[_pairs(images, values, rng)]
     counts = np.bincount(np.append(first, second))
     if not partial and len(counts) and counts.max() == counts.sum():
@@ -73,17 +82,22 @@ def _likeness(
     images: np.ndarray,
     values: np.ndarray,
     labels: np.ndarray,
-    looks: np.ndarray,
+    appearance: np.ndarray,
     rng: np.random.Generator,
 ) -> tuple[float, float]:
-    """Within each label, since images of one class look alike too."""
+    """How much more alike images with the same value are than others, and the z-score of that.
+
+    Images are compared within each label, since images of one class look alike too.
+    """
     first, second = _pairs(images, values * (labels.max() + 2) + labels + 1, rng)
     by_label = images[np.argsort(labels[images], kind="stable")]
     low, high = (labels[by_label].searchsorted(labels[first], side) for side in ("left", "right"))
-    rivals = by_label[rng.integers(low, high, (_RIVALS, len(first)))]
-    own = looks[first].astype(np.float32)
-    near, *others = (np.abs(own - looks[rows]).sum(axis=1) for rows in (second, *rivals))
-    valid = values[rivals] != values[first]
+    controls = by_label[rng.integers(low, high, (_CONTROLS, len(first)))]
+    features = appearance[first].astype(np.float32)
+    near, *others = (
+        np.abs(features - appearance[rows]).sum(axis=1) for rows in (second, *controls)
+    )
+    valid = values[controls] != values[first]
     signs, compared = np.sign(np.array(others) - near) * valid, valid.any(axis=0)
     if compared.sum() < 2:
         return 0, 0

@@ -19,14 +19,17 @@ from goldcross.data.survey import Survey
 def find_groups(
     images: list[str], annotations: Annotations, survey: Survey, clues: list[Clue], *, search: bool
 ) -> None:
-    """Fill in the groups and the copies of `annotations`. Without `search`, only certain clues count."""
+    """Fill in the groups and the copies of `annotations`.
+
+    Without `search`, only the certain clues and identical pixels count.
+    """
     images = [image for image in images if image in survey.row] if survey.row else images
     numbers: dict[frozenset[str], int] = {}
-    sets = (annotations.labels.get(image) for image in images)
+    label_sets = (annotations.labels.get(image) for image in images)
     labels = np.array(
         [
-            -1 if own is None else numbers.setdefault(frozenset(map(key, own)), len(numbers))
-            for own in sets
+            -1 if names is None else numbers.setdefault(frozenset(map(key, names)), len(numbers))
+            for names in label_sets
         ],
         int,
     )
@@ -35,14 +38,19 @@ def find_groups(
     identical = np.column_stack([np.arange(len(same)), firsts[same]])
     grouping = Grouping(images, labels, annotations.splits, identical)
 
-    certain, coarse = _usable(grouping, [clue for clue in clues if clue.certain], annotations)
+    certain, coarse = _usable_and_coarse(
+        grouping, [clue for clue in clues if clue.certain], annotations
+    )
     found = list(certain)
     if search and survey.row:
-        looks = np.hstack([records[own].reshape(len(images), -1) for own in ("grey", "colour")])
-        found += search_clues(
-            grouping, certain, [clue for clue in clues if not clue.certain], looks
+        appearance = np.hstack(
+            [records[field].reshape(len(images), -1) for field in ("grey", "colour")]
         )
-    # Finer groups cannot make up for too few patients. A coarse column `group` may be a study arm.
+        found += search_clues(
+            grouping, certain, [clue for clue in clues if not clue.certain], appearance
+        )
+    # A clue with only a handful of values may be a study arm, so finer groups take its place. But
+    # if it names the patients, it is kept, and `_require_enough` refuses the data.
     if coarse and (
         not found or (any(map(_is_patient, coarse)) and not any(map(_is_patient, found)))
     ):
@@ -52,9 +60,9 @@ def find_groups(
             annotations.add_note(
                 f"There are too few values in {clue.origin} to give groups, so it is not used."
             )
-    found = _without_repeats(grouping, found)
+    found = _without_redundant(grouping, found)
     for clue in found:
-        _add(annotations, clue, found)
+        _add_groups(annotations, clue, found)
     annotations.group_origins = list(dict.fromkeys(clue.origin for clue in found))
     annotations.columns["group"] = [clue.column for clue in found if clue.column]
     if found:
@@ -72,13 +80,13 @@ def find_groups(
     )
 
 
-def _usable(
+def _usable_and_coarse(
     grouping: Grouping, clues: list[Clue], annotations: Annotations
 ) -> tuple[list[Clue], list[Clue]]:
-    """The certain clues that can be used, and those that leave only a handful of groups."""
+    """Divide the certain clues into usable ones, and those that leave only a handful of groups."""
     clues = [clue for clue in clues if clue.values]
     for first, second in combinations(clues, 2):
-        if first in clues and second in clues and (inner := _counter(grouping, first, second)):
+        if first in clues and second in clues and (inner := _nested_clue(grouping, first, second)):
             outer = second if inner is first else first
             annotations.add_note(f"The values in {inner.origin} count within {outer.origin}.")
             clues.remove(inner)
@@ -86,8 +94,8 @@ def _usable(
     return [clue for clue in clues if clue not in coarse], coarse
 
 
-def _without_repeats(grouping: Grouping, clues: list[Clue]) -> list[Clue]:
-    """Columns are kept, as they name the groups. Other clues only if they join anything more."""
+def _without_redundant(grouping: Grouping, clues: list[Clue]) -> list[Clue]:
+    """Drop the clues that join no further images. Columns and DICOM patient ids always stay."""
     kept = [clue for clue in clues if clue.column or clue.tag == "dicom patient"]
     for clue in clues:
         if clue not in kept and grouping.groups(*kept, clue).max() < grouping.groups(*kept).max():
@@ -99,8 +107,11 @@ def _is_patient(clue: Clue) -> bool:
     return bool(re.search("patient|subject", clue.tag))
 
 
-def _counter(grouping: Grouping, first: Clue, second: Clue) -> Clue | None:
-    """The clue that starts again within the other, as `lesion` may be 1 or 2 in every patient."""
+def _nested_clue(grouping: Grouping, first: Clue, second: Clue) -> Clue | None:
+    """The clue whose numbering restarts within the other, if there is one.
+
+    For example, `lesion` may be 1 or 2 in every patient. Lesion 1 is then not a group.
+    """
     both = first.values.keys() & second.values.keys() & grouping.position.keys()
     counts = [len({value for image in both for value in c.values[image]}) for c in (first, second)]
     joined = grouping.groups(first, second)[[grouping.position[image] for image in both]]
@@ -110,8 +121,9 @@ def _counter(grouping: Grouping, first: Clue, second: Clue) -> Clue | None:
     return (second, first)[outer]
 
 
-def _add(annotations: Annotations, clue: Clue, found: list[Clue]) -> None:
-    # Two tables may have their own headers for the patient. Such columns share no image.
+def _add_groups(annotations: Annotations, clue: Clue, found: list[Clue]) -> None:
+    # Two tables may use different headers for the patient. Such columns share no image, and their
+    # values get a common prefix so that the same id joins across both.
     columns = [other for other in found if other.column and other is not clue]
     renamed = clue.column and any(other.values.keys().isdisjoint(clue.values) for other in columns)
     for image, values in clue.values.items():
@@ -125,8 +137,9 @@ def _require_enough(grouping: Grouping, found: list[Clue], annotations: Annotati
     if grouping.collapses(*found):
         sizes = Counter(grouping.groups(*found)[grouping.labels >= 0].tolist())
         raise StudyError(
-            f"{annotations.origin}: by {listing(annotations.group_origins)}, the {sizes.total():,} labelled "
-            f"images fall into {counted(len(sizes), 'group')}, the largest with "
+            f"{annotations.origin}: by {listing(annotations.group_origins)}, "
+            f"the {sizes.total():,} labelled images fall into {counted(len(sizes), 'group')}, "
+            "the largest with "
             f"{max(sizes.values()):,}. That is too few to score a model on patients that it has "
             "not seen. Label images of more patients, or name their column in "
             "`columns: {group: NAME}`. If no two images share a patient, "
@@ -143,7 +156,7 @@ def _add_copies(
 ) -> None:
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     annotations.copies = [(images[first], images[second]) for first, second in pairs.tolist()]
-    if groups is not None:  # Copies within one patient are nothing to report.
+    if groups is not None:  # Near-copies within one patient are expected, and get no note.
         pairs = pairs[
             (groups[pairs[:, 0]] != groups[pairs[:, 1]])
             | (digests[pairs[:, 0]] == digests[pairs[:, 1]])

@@ -7,7 +7,7 @@ from itertools import islice
 from goldcross.data.finder import ImageFinder, parse
 from goldcross.data.names import column_key
 
-Rows = dict[int, list[str]]  # By line number, without the empty ones.
+Rows = dict[int, list[str]]  # The cells of each row that is not empty, by its line number.
 
 ROWS_SEARCHED = 3000
 _HEADER_WITHIN_ROWS = 30
@@ -27,7 +27,11 @@ class Header:
 
 
 def find_header(rows: Rows, stated: str | None, finder: ImageFinder | None) -> Header | None:
-    """The values decide. Column names count only among equals, or where no value names a file."""
+    """The header and its image column, or None. `stated` is that column's name, if it is known.
+
+    Otherwise the image column is the one whose values name the most images. Its header matters only
+    to break a tie, or if no value names an image.
+    """
     if stated:
         return _by_name(rows, [{column_key(stated)}])
     named = _by_name(rows, [_IMAGE_NAMES, _VAGUE_NAMES])
@@ -36,7 +40,7 @@ def find_header(rows: Rows, stated: str | None, finder: ImageFinder | None) -> H
     trusted = {column for column, name in names.items() if name in _IMAGE_NAMES}
     # Ages, grades and row numbers also fit images whose names are numbers.
     numeric = {c for c in hits if all(_NUMBER.fullmatch(rows[line][c]) for line in hits[c])}
-    counts = {column: len(set(own.values())) for column, own in hits.items()}
+    counts = {column: len(set(images.values())) for column, images in hits.items()}
     counts = {c: n for c, n in counts.items() if c in trusted or c not in numeric or not trusted}
     if not (most := max(counts.values(), default=0)):
         return named
@@ -52,16 +56,20 @@ def find_header(rows: Rows, stated: str | None, finder: ImageFinder | None) -> H
     header = rows[line] + [""] * (max(best) + 1 - len(rows[line]))
     best = [column for column in best if not is_row_number(header[column])] or best
     first = first if first in best else best[0]
-    rivals = [c for c in best if any(hits[first].get(n, own) != own for n, own in hits[c].items())]
+    # Another column that names different images in the same rows makes the table ambiguous.
+    rivals = [
+        c for c in best if any(hits[first].get(n, image) != image for n, image in hits[c].items())
+    ]
     return Header(line, header, sorted([first, *rivals]), counts[first])
 
 
 def is_row_number(name: str) -> bool:
-    """The headers that pandas and R give to the index that they save."""
+    """Whether the header is one that pandas, R or people give to a column of row numbers."""
     return bool(re.fullmatch(r"(unnamed:\d+|index|row|#|nr\.?|no\.?)?", column_key(name)))
 
 
 def _by_name(rows: Rows, tiers: list[set[str]]) -> Header | None:
+    """The first row with a header in one of the `tiers`. Within a row, earlier tiers win."""
     for line, cells in islice(rows.items(), _HEADER_WITHIN_ROWS):
         for keys in tiers:
             columns = [number for number, cell in enumerate(cells) if column_key(cell) in keys]
@@ -71,7 +79,7 @@ def _by_name(rows: Rows, tiers: list[set[str]]) -> Header | None:
 
 
 def _hits(rows: Rows, finder: ImageFinder) -> dict[int, dict[int, str]]:
-    """For each column, the image that each line names. An ambiguous id stands for itself."""
+    """By column and then by line, the image that the cell names, or the cell if it is ambiguous."""
     hits: dict[int, dict[int, str]] = {}
     known: dict[str, list[str]] = {"": []}
     for line, cells in rows.items():
@@ -84,7 +92,7 @@ def _hits(rows: Rows, finder: ImageFinder) -> dict[int, dict[int, str]]:
 
 
 def _line_above(rows: Rows, column: int, hits: dict[int, str]) -> int | None:
-    """The last line before the first id, counting ids whose image is missing."""
+    """The last line before the first id. An id counts even if its image is missing."""
 
     def shape(cell: str) -> str:
         return re.sub(r"\d+", "0", cell)
@@ -92,7 +100,7 @@ def _line_above(rows: Rows, column: int, hits: dict[int, str]) -> int | None:
     shapes, above = {shape(rows[line][column]) for line in hits}, None
     for line, cells in rows.items():
         cell = "".join(cells[column : column + 1])
-        if len(cells) > 1 and (shape(cell) in shapes or parse(cell)[2]):
+        if len(cells) > 1 and (shape(cell) in shapes or parse(cell).suffix):
             return above
         above = line
     return None

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,14 +15,15 @@ from goldcross.data.arrays import ARRAY_SUFFIXES
 from goldcross.data.dicom import identity_of, is_dicom
 from goldcross.data.sources import PICTURE_SUFFIXES, Content, Refusal, Source, readable
 
-Index = dict[str, int]
+Index = dict[str, int]  # Each image's digest, by its name.
 
-REFUSED = 0  # In place of a digest.
+REFUSED = 0  # The digest of a file that is refused without being read.
 _SLOW_FILE_BYTES = 10**9
 _CACHE_VERSION = 2  # Raise it when files that were refused become readable.
 
 
 def digest(content: Content) -> int:
+    """A 64-bit hash of a file's bytes, or of an array."""
     if isinstance(content, Refusal):
         return REFUSED
     if isinstance(content, np.ndarray):
@@ -32,6 +32,7 @@ def digest(content: Content) -> int:
 
 
 def write_index(source: Source, output: Location, *, expected: str | None) -> None:
+    """Write the index as JSON. It is an error if its fingerprint is not the `expected` one."""
     index = index_images(source)
     if expected not in (None, fingerprint(index)):
         raise StudyError(f"{source}: has changed since this run began. Run again.")
@@ -39,6 +40,8 @@ def write_index(source: Source, output: Location, *, expected: str | None) -> No
 
 
 def index_images(source: Source) -> Index:
+    """Each image's digest. Only the files that have changed since the last call are read."""
+
     def hash_images(name: str, _path: Path) -> list[tuple[str, int]]:
         return [(image, digest(content)) for image, content in source.read(name)]
 
@@ -80,6 +83,7 @@ def dicom_identities(source: Source, index: Index) -> dict[str, dict[str, str]]:
 
 
 def fingerprint_folder(folder: Path, resources: Location) -> str:
+    """A fingerprint of the files in a model's folder, without hidden files and Markdown."""
     visible = [*folder.glob("[!.]*"), *folder.glob("[!.]*/config.json")]
     files = {
         path.relative_to(folder).as_posix(): path
@@ -89,20 +93,24 @@ def fingerprint_folder(folder: Path, resources: Location) -> str:
     return fingerprint(_hash_files(folder, files, lambda _, path: checksum(path), resources))
 
 
-def _hash_files(
+def _hash_files[Result](
     source: Path,
     files: dict[str, Path],
-    hash_file: Callable[[str, Path], Any],
+    hash_file: Callable[[str, Path], Result],
     resources: Location,
     cache_key: object = None,
-) -> dict[str, Any]:
+) -> dict[str, Result]:
+    """The result of `hash_file` for each file, cached until the file changes.
+
+    The results and `cache_key` must be JSON. The key separates different uses of the same `source`.
+    """
     key = fingerprint(str(source.resolve()), cache_key, _CACHE_VERSION)
     cache_file = Path(resources, "hashes", f"{key}.json")
     try:
         known = read_json(cache_file)
     except (FileNotFoundError, ValueError):
         known = {}
-    current = {}
+    current, results = {}, dict[str, Result]()
     for name, path in progress(files.items(), len(files), f"Hashing {source}, file"):
         with readable(path):
             status = path.stat()
@@ -111,7 +119,8 @@ def _hash_files(
         unchanged = name in known and known[name][0] == stamp
         if not unchanged and status.st_size > _SLOW_FILE_BYTES:
             log.info("Hashing %s, once.", path)
-        current[name] = known[name] if unchanged else [stamp, hash_file(name, path)]
+        results[name] = known[name][1] if unchanged else hash_file(name, path)
+        current[name] = [stamp, results[name]]
     if current != known:
         write_json(cache_file, current)
-    return {name: hashed for name, (_, hashed) in current.items()}
+    return results

@@ -58,7 +58,7 @@ def take_in(
     """
     index = index or index_images(source)
     require_text_names(source, list(index))
-    # A built-in data set is read as its makers define it, so it needs no search for masks or copies.
+    # A built-in data set is read as its makers define it, with no search for masks or copies.
     survey = Survey() if settings.builtin else survey_images(source, index)
     try:
         annotations = annotate(settings, source, index, survey, table, more_tables or ())

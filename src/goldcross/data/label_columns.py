@@ -5,26 +5,31 @@ from collections.abc import Callable
 
 from goldcross.base.errors import StudyError, line_numbers, listing
 from goldcross.data.annotations import Annotations
-from goldcross.data.columns import LABEL_NAMES, READER_WORDS, Columns, are_numbered, holds_flags
+from goldcross.data.columns import LABEL_NAMES, READER_WORDS, ColumnRoles, are_numbered, holds_flags
 from goldcross.data.label_cells import UNCERTAIN_FLAGS, name_reader
 from goldcross.data.names import FLAGS, column_key, is_missing, key, words
 from goldcross.data.settings import LabelSettings
 from goldcross.data.spellings import ASK_ABOUT_UNCERTAIN
 from goldcross.data.tables import Table
 
-ReadLabel = Callable[[list[str]], list[str] | None]  # None where the row gives no label.
+# Takes a row's cells, and returns its class names, or None if the row gives no label.
+ReadLabel = Callable[[list[str]], list[str] | None]
 
 
 def label_readers(
-    table: Table, found: Columns, annotations: Annotations, settings: LabelSettings
+    table: Table, roles: ColumnRoles, annotations: Annotations, settings: LabelSettings
 ) -> dict[str, ReadLabel]:
-    """By the name of the reader whose column it is, or else under an empty name."""
-    columns, headers = found.labels, [table.header[column] for column in found.labels]
+    """The functions that read a row's label.
+
+    If each human reader has a column, there is one function per reader, under that column's header.
+    Otherwise there is one, under an empty name.
+    """
+    columns, headers = roles.labels, [table.header[column] for column in roles.labels]
     if not columns:
         return {}
     if len(columns) == 1:
         read = _name_reader(table, columns[0], annotations, settings)
-        return {"": _where_present(table, found, read)}
+        return {"": _where_present(table, roles, read)}
     numbered = are_numbered(table, columns)
     if numbered and words(headers[0])[0] in READER_WORDS:
         return {table.header[c]: _name_reader(table, c, annotations, settings) for c in columns}
@@ -34,11 +39,15 @@ def label_readers(
     return {"": lambda row: [name for read in each for name in read(row) or ()] or None}
 
 
-def _where_present(table: Table, found: Columns, read: ReadLabel) -> ReadLabel:
-    """A long table lists every finding for every image, with a column that says if it is there."""
-    images, findings = (table.cells(column) for column in (table.image_column, found.labels[0]))
-    flags = [c for c in found.others if {FLAGS.get(v) for v in table.values(c)} == {True, False}]
-    pairs = {(row[table.image_column], row[found.labels[0]]) for row in table.rows.values()}
+def _where_present(table: Table, roles: ColumnRoles, read: ReadLabel) -> ReadLabel:
+    """Adapt `read` to a long table, if this is one.
+
+    A long table has a row for every image and finding, and a column that says if the finding is
+    present.
+    """
+    images, findings = (table.cells(column) for column in (table.image_column, roles.labels[0]))
+    flags = [c for c in roles.others if {FLAGS.get(v) for v in table.values(c)} == {True, False}]
+    pairs = {(row[table.image_column], row[roles.labels[0]]) for row in table.rows.values()}
     if len(flags) != 1 or len(findings) < 2 or len(pairs) < 0.9 * len(images) * len(findings):
         return read
     return lambda row: read(row) if FLAGS.get(key(row[flags[0]])) else []
@@ -47,9 +56,10 @@ def _where_present(table: Table, found: Columns, read: ReadLabel) -> ReadLabel:
 def _name_reader(
     table: Table, column: int, annotations: Annotations, settings: LabelSettings
 ) -> ReadLabel:
+    """Read a column that holds class names."""
     cells = table.cells(column)
     stated = {key(label) for label, _ in settings.classes}
-    names_in = name_reader(cells, {own for own in stated if not re.search(r"[][{}|;]", own)})
+    names_in = name_reader(cells, {name for name in stated if not re.search(r"[][{}|;]", name)})
     unknown = {cell for cell in cells if is_missing(cell)} - ({"-"} if "+" in cells else set())
     if marks := sorted(unknown - {""}):
         annotations.add_note(
@@ -66,7 +76,7 @@ def _name_reader(
         values == {"-1", "1"} and "" in cells and column_key(header) not in LABEL_NAMES
     )
     uncertain = (
-        _uncertain(table, [column], annotations, settings.uncertain)
+        _meaning_of_uncertain(table, [column], annotations, settings.uncertain)
         if is_flag and "-1" not in stated
         else ""
     )
@@ -84,10 +94,11 @@ def _name_reader(
 def _flag_reader(
     table: Table, columns: list[int], annotations: Annotations, stated: str | None
 ) -> ReadLabel:
-    uncertain = _uncertain(table, columns, annotations, stated)
+    """Read one 0/1 column per class. `stated` is the study's `uncertain` setting."""
+    uncertain = _meaning_of_uncertain(table, columns, annotations, stated)
     # Roboflow has a column for the images with no label.
-    marks = [c for c in columns if key(table.header[c]) in ("unlabeled", "unlabelled")]
-    columns = [column for column in columns if column not in marks]
+    no_label_columns = [c for c in columns if key(table.header[c]) in ("unlabeled", "unlabelled")]
+    columns = [column for column in columns if column not in no_label_columns]
     blanks = [[is_missing(row[column]) for column in columns] for row in table.rows.values()]
     blanks = [row for row in blanks if not all(row)]
     never_filled = [column for n, column in enumerate(columns) if all(row[n] for row in blanks)]
@@ -106,7 +117,7 @@ def _flag_reader(
         for column, flag in flags.items():
             if flag not in FLAGS and flag not in UNCERTAIN_FLAGS:
                 raise StudyError(f"'{table.header[column]}' is '{row[column]}'. Write 0 or 1.")
-        if not flags or any(FLAGS.get(key(row[column])) for column in marks):
+        if not flags or any(FLAGS.get(key(row[column])) for column in no_label_columns):
             return None
         if uncertain == "unlabelled" and not UNCERTAIN_FLAGS.isdisjoint(flags.values()):
             return None
@@ -117,10 +128,10 @@ def _flag_reader(
     return read
 
 
-def _uncertain(
+def _meaning_of_uncertain(
     table: Table, columns: list[int], annotations: Annotations, stated: str | None
 ) -> str:
-    """How uncertain flags are read, or nothing if there are none."""
+    """`absent`, `present` or `unlabelled`. It is empty if the columns have no uncertain flag."""
     lines = [
         line
         for line, row in table.rows.items()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from goldcross.base.errors import StudyError, counted, line_numbers, listing, refuse
 from goldcross.data.annotations import Annotations
-from goldcross.data.columns import Columns, find_columns, holds_flags
+from goldcross.data.columns import ColumnRoles, find_columns, holds_flags
 from goldcross.data.finder import ImageFinder
 from goldcross.data.group_clues import is_group_name, require_filled_down, require_whole_ids
 from goldcross.data.label_cells import ERROR_CELLS, is_broken
@@ -38,24 +38,32 @@ def read_label_tables(
     has_main: bool,
     within: str = "",
 ) -> None:
-    """Add the tables to `annotations`. If the `first` is the study's `labels`, `columns` describes it."""
-    sides = {path: _split_in_name(path) for path in paths}
+    """Add what the tables say to `annotations`.
+
+    With `has_main`, the first table is the one that the study's `columns` describes. Later tables
+    are read like it. `within` is the folder among the images to which the ids are relative.
+    """
+    splits_by_path = {path: _split_in_name(path) for path in paths}
     for number, path in enumerate(paths):
         is_main = has_main and not number
-        table = _read(path, finder, settings.columns, is_main=is_main)
-        stated = settings.columns if is_main else _as_before(table, annotations, settings)
+        table = _read_with_image_column(path, finder, settings.columns, is_main=is_main)
+        stated = (
+            settings.columns if is_main else _columns_of_later_table(table, annotations, settings)
+        )
         groups = _group_columns(table, stated)
-        found = find_columns(table, stated, groups)
+        roles = find_columns(table, stated, groups)
         if is_main:
-            _record_columns(table, found, annotations)
+            _record_columns(table, roles, annotations)
         # Tables such as train.csv and test.csv give the split between them.
-        side = sides[path] if len(set(sides.values())) > 1 else None
+        table_split = splits_by_path[path] if len(set(splits_by_path.values())) > 1 else None
         rows = _matched_rows(table, finder, annotations, within, skip_missing=settings.skip_missing)
-        _read_rows(table, found, rows, annotations, settings, side)
+        _read_rows(table, roles, rows, annotations, settings, table_split)
 
 
-def _read(path: Path, finder: ImageFinder, stated: ColumnNames, *, is_main: bool) -> Table:
-    """A later table may have the first one's image column, or be a sheet from `decide`."""
+def _read_with_image_column(
+    path: Path, finder: ImageFinder, stated: ColumnNames, *, is_main: bool
+) -> Table:
+    """A later table's image column is found by its values, or else by the first table's header."""
     try:
         return read_table(path, stated.image if is_main else None, finder)
     except StudyError:
@@ -65,12 +73,14 @@ def _read(path: Path, finder: ImageFinder, stated: ColumnNames, *, is_main: bool
 
 
 def _split_in_name(path: Path) -> str | None:
-    sides = {split_named(word) for word in words(path.stem)} - {None}
-    return sides.pop() if len(sides) == 1 else None
+    splits = {split_named(word) for word in words(path.stem)} - {None}
+    return splits.pop() if len(splits) == 1 else None
 
 
-def _as_before(table: Table, annotations: Annotations, settings: LabelSettings) -> ColumnNames:
-    """A later table has the first one's columns where it can, or a column for each class."""
+def _columns_of_later_table(
+    table: Table, annotations: Annotations, settings: LabelSettings
+) -> ColumnNames:
+    """The columns to read in a later table: those of the first table, or one for each class."""
 
     def present(names: Iterable[str]) -> list[str]:
         return [name for name in names if table.columns_named({column_key(name)})]
@@ -79,7 +89,7 @@ def _as_before(table: Table, annotations: Annotations, settings: LabelSettings) 
     seen = {key(name): name for names in annotations.labels.values() for name in names}.values()
     classes = dict(settings.classes).values()
     known = [list(dict.fromkeys(names)) for names in (classes, first if len(first) > 1 else seen)]
-    # Flags must be there for every class, or a missing column would pass for absent findings.
+    # Every class needs its flag column. A missing one would be read as a finding that is absent.
     flags = max(known, key=lambda names: len(present(names)))
     if len(first) > 1 and 0 < len(present(first)) < len(first):
         absent = [name for name in first if name not in present(first)]
@@ -101,26 +111,28 @@ def _group_columns(table: Table, stated: ColumnNames) -> list[int]:
     return [column for column in named if not holds_flags(table.values(column))]
 
 
-def _record_columns(table: Table, found: Columns, annotations: Annotations) -> None:
-    roles = {"image": [table.image_column], "label": found.labels}
-    roles |= {role: [c] for role in ("split", "reader") if (c := getattr(found, role)) is not None}
-    annotations.columns |= {role: [table.header[c] for c in used] for role, used in roles.items()}
+def _record_columns(table: Table, roles: ColumnRoles, annotations: Annotations) -> None:
+    by_role = {"image": [table.image_column], "label": roles.labels}
+    by_role |= {
+        role: [c] for role in ("split", "reader") if (c := getattr(roles, role)) is not None
+    }
+    annotations.columns |= {role: [table.header[c] for c in used] for role, used in by_role.items()}
     annotations.headers = table.header
     names = listing(f"'{key(name)}'" for name in annotations.columns["label"])
     if names:
         annotations.add_note(f"Labels are read from {names}.", "source")
 
 
-class Matched(NamedTuple):
+class _MatchedRows(NamedTuple):
     images: dict[int, str]  # By line.
     problems: list[str]
 
 
 def _matched_rows(
     table: Table, finder: ImageFinder, annotations: Annotations, within: str, *, skip_missing: bool
-) -> Matched:
-    """A row for a mask is passed over, and one for a spare copy goes to the original."""
-    matched, left_out, skipped = Matched({}, []), ImageFinder(annotations.left_out), 0
+) -> _MatchedRows:
+    """Match each row to its image. A mask's row is skipped, and a copy's goes to the original."""
+    matched, left_out, skipped = _MatchedRows({}, []), ImageFinder(annotations.left_out), 0
     for line, image, cells in table.match(finder, matched.problems, within):
         wanted = cells[table.image_column]
         if image is None and (spare := left_out.match(wanted).images):
@@ -130,7 +142,7 @@ def _matched_rows(
         elif image is None and skip_missing:
             skipped += 1
         elif image is None:
-            matched.problems.append(_no_image(line, wanted, finder))
+            matched.problems.append(_no_image_problem(line, wanted, finder))
     if skipped:
         annotations.add_note(
             f"Left out, as they have no image: {counted(skipped, 'row')} of the table."
@@ -140,59 +152,64 @@ def _matched_rows(
 
 def _read_rows(
     table: Table,
-    found: Columns,
-    rows: Matched,
+    roles: ColumnRoles,
+    rows: _MatchedRows,
     annotations: Annotations,
     settings: LabelSettings,
-    side: str | None,
+    table_split: str | None,
 ) -> None:
-    split = [found.split] if found.split is not None and settings.keep_split else []
-    unlabelled = _few_error_cells(table, found.labels, annotations)
-    if split:
-        _require_splits(table, split[0])
-    _require_values(table, [*([] if unlabelled else found.labels), *split])
-    readers = label_readers(table, found, annotations, settings)
-    kept = _kept_columns(table, found, settings)
+    """Add the rows' labels, splits and possible groups. One error lists all the faulty rows."""
+    split_columns = [roles.split] if roles.split is not None and settings.keep_split else []
+    unlabelled = _few_error_cells(table, roles.labels, annotations)
+    if split_columns:
+        _require_splits(table, split_columns[0])
+    _require_values(table, [*([] if unlabelled else roles.labels), *split_columns])
+    readers = label_readers(table, roles, annotations, settings)
+    group_columns = _possible_group_columns(table, roles, settings)
     readings: dict[str, list[Reading]] = defaultdict(list)
     problems = list(rows.problems)
     for line, image in rows.images.items():
         cells = table.rows[line]
         try:
-            who = "" if found.reader is None else cells[found.reader]
+            row_reader = "" if roles.reader is None else cells[roles.reader]
             for reader, read in readers.items() if line not in unlabelled else ():
                 if (classes := read(cells)) is not None:
-                    readings[image].append(Reading(line, reader or who, classes))
-            own = _read_split(table, split[0], cells) if split else side
+                    readings[image].append(Reading(line, reader or row_reader, classes))
+            row_split = (
+                _read_split(table, split_columns[0], cells) if split_columns else table_split
+            )
         except StudyError as error:
             problems.append(f"line {line}: {error}")
             continue
-        if own and annotations.splits.setdefault(image, own) != own:
+        if row_split and annotations.splits.setdefault(image, row_split) != row_split:
             problems.append(f"line {line}: '{image}' is in two splits. Keep it in one.")
-        for name, column in kept.items():
+        for name, column in group_columns.items():
             if not is_missing(cells[column]):
                 annotations.other_columns[name][image].add(cells[column])
     has_boxes = bool(table.columns_named(_BOX_COLUMNS))
     joined = has_boxes or settings.task == "multi-label"
     problems += combine_readings(readings, annotations, table.path, rows_are_findings=joined)
     refuse(table.path, problems)
-    for column in found.unread_splits:
+    for column in roles.unread_splits:
         annotations.add_note(
             f"The column '{table.header[column]}' is not used as a split, as its values are not "
             "train, validation or test."
         )
 
 
-def _kept_columns(table: Table, found: Columns, settings: LabelSettings) -> dict[str, int]:
+def _possible_group_columns(
+    table: Table, roles: ColumnRoles, settings: LabelSettings
+) -> dict[str, int]:
     """The columns that may hold groups, by the name that they have in the first table."""
     stated = settings.columns.group
     if stated is None:
-        kept = {table.header[column]: column for column in found.others}
+        kept = {table.header[column]: column for column in roles.others}
         kept = {n: c for n, c in kept.items() if settings.find_groups or is_group_name(n)}
     else:
         kept = {n: c for n in stated for c in table.columns_named({column_key(n)})}
         # A later table may have another name for the patient.
         if stated and not kept:
-            kept = {table.header[c]: c for c in found.others if is_group_name(table.header[c])}
+            kept = {table.header[c]: c for c in roles.others if is_group_name(table.header[c])}
     for column in kept.values():
         require_whole_ids(table, column)
     certain = [column for name, column in kept.items() if stated or is_group_name(name)]
@@ -202,8 +219,8 @@ def _kept_columns(table: Table, found: Columns, settings: LabelSettings) -> dict
     return kept
 
 
-def _no_image(line: int, wanted: str, finder: ImageFinder) -> str:
-    problem = f"no image is named '{wanted}'. Mend the name"
+def _no_image_problem(line: int, wanted: str, finder: ImageFinder) -> str:
+    problem = f"no image is named '{wanted}'. Correct the name"
     if (match := finder.match(wanted)).images:
         problem = (
             f"no image is named '{wanted}': its folder is not the one that holds "
@@ -226,6 +243,7 @@ def _few_error_cells(table: Table, columns: list[int], annotations: Annotations)
 
 
 def _require_values(table: Table, columns: list[int]) -> None:
+    """Refuse the columns if they hold formulas or error cells."""
     problems = []
     for column in columns:
         causes = {cell: cause for cell in table.cells(column) if (cause := is_broken(cell))}
@@ -236,6 +254,7 @@ def _require_values(table: Table, columns: list[int]) -> None:
 
 
 def _require_splits(table: Table, column: int) -> None:
+    """Refuse values that are not splits. Each is reported once, with all of its lines."""
     problems = []
     for cell, cells in {row[column]: row for row in table.rows.values()}.items():
         try:
@@ -249,10 +268,11 @@ def _require_splits(table: Table, column: int) -> None:
 
 
 def _read_split(table: Table, column: int, cells: list[str]) -> str | None:
+    """The row's split, from its name or from a flag under a header such as `is_test`."""
     if is_missing(cell := cells[column]):
         return None
     if key(cell) in FLAGS and (flagged := split_named(table.header[column])):
         return flagged if FLAGS[key(cell)] else "test" if flagged == "train" else "train"
-    if side := split_in_cell(cell):
-        return side
+    if split := split_in_cell(cell):
+        return split
     raise StudyError(f"'{cell}' is no split. Write train, validation or test.")

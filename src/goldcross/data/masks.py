@@ -20,16 +20,17 @@ _is_companion_word = re.compile(
 _IMAGE_WORDS = {"image", "images", "img", "imgs", "raw", "orig", "original", "input"}
 _MOST_LEVELS, _LEAST_FLATNESS = 12, 0.8
 _MOST_WORDS_ADDED, _MOST_PARTNERS = 3, 8
-# Any large set has a few blank or odd pictures, while masks come in numbers.
+# Any large set has a few blank pictures. They count as masks only if they reach this share.
 _LEAST_SHARE_BY_CONTENT = 0.05
 
 
 def find_masks(images: list[str], survey: Survey) -> set[str]:
+    """The images that are masks, overlays or previews of other images."""
     files = _Files([image for image in images if image in survey.row], survey)
-    everyone = range(len(files.images))
-    masks = {number for number in everyone if files.is_named_as_a_mask(number)}
-    rest = [number for number in everyone if number not in masks]
-    # Content alone tells a mask only in a set of photographs or scans.
+    numbers = range(len(files.images))
+    masks = {number for number in numbers if files.is_named_as_a_mask(number)}
+    rest = [number for number in numbers if number not in masks]
+    # In a set of drawings every image looks like a mask, so there only the names count.
     if rest and np.mean(~files.mask_like[rest]) >= 0.25:
         by_content = {number for number in rest if files.looks_like_a_mask(number)}
         masks |= by_content if len(by_content) >= _LEAST_SHARE_BY_CONTENT * len(rest) else set()
@@ -37,6 +38,8 @@ def find_masks(images: list[str], survey: Survey) -> set[str]:
 
 
 class _Files:
+    """The names and survey records of the images. Methods take an image's position."""
+
     def __init__(self, images: list[str], survey: Survey) -> None:
         self.images, self._records = images, survey.of(images)
         self._flat, self._few_levels = (
@@ -57,7 +60,10 @@ class _Files:
                 self._by_stem[stem].append(number)
 
     def is_named_as_a_mask(self, number: int) -> bool:
-        """`us_05_mask`, `us_05_mask_1`, `mask_us_05` or `masks/us_05`, beside `us_05`."""
+        """Whether the name is like `us_05_mask`, `mask_us_05` or `masks/us_05`, and it is a mask.
+
+        Besides the name, the image must look like a mask, or have a partner such as `us_05`.
+        """
         stem, folder = self._stems[number], self._folders[number]
         marks = [n for n, word in enumerate(stem) if _is_companion_word(word)]
         if not (marks or self._marked[folder]):
@@ -65,7 +71,7 @@ class _Files:
         if self.mask_like[number]:
             return True
         partners = self._partners(
-            [own for n in marks for own in (stem[:n], stem[:n] + stem[n + 1 :])]
+            [unmarked for n in marks for unmarked in (stem[:n], stem[:n] + stem[n + 1 :])]
         )
         if self._marked[folder]:
             partners += [n for n in self._partners([stem]) if not self._marked[self._folders[n]]]
@@ -75,7 +81,7 @@ class _Files:
         return any(self._folders[n] == folder or self._show_the_same(n, number) for n in partners)
 
     def looks_like_a_mask(self, number: int) -> bool:
-        """Flat regions, beside an image of its size and stem, or drawn on black or white."""
+        """Whether it has flat regions, and either a partner of its size or a blank background."""
         if not self.mask_like[number]:
             return False
         stem, record = self._stems[number], self._records[number]
@@ -88,6 +94,7 @@ class _Files:
         return bool(is_drawn and self._few_levels[number] and record["levels"] > 1)
 
     def _partners(self, stems: list[Stem]) -> list[int]:
+        """The images that have one of these stems, and so may be what a mask belongs to."""
         return [number for stem in stems for number in self._by_stem.get(stem, ())]
 
     def _show_the_same(self, first: int, second: int) -> bool:
@@ -96,6 +103,9 @@ class _Files:
 
 
 def _is_marked(folder: str) -> bool:
-    own = words(folder)
-    negated = {"no", "not", "non", "without", "with"} & set(own)
-    return not negated and any(_is_companion_word(word) or word == "labels" for word in own)
+    """Whether the folder's name says that it holds masks. `no_mask` and `with_mask` do not."""
+    folder_words = words(folder)
+    negated = {"no", "not", "non", "without", "with"} & set(folder_words)
+    return not negated and any(
+        _is_companion_word(word) or word == "labels" for word in folder_words
+    )

@@ -14,9 +14,10 @@ FLAGS = {
     **dict.fromkeys(("1", "true", "yes", "y", "x", "present", "wahr", "ja", "oui", "✓"), True),
     **dict.fromkeys(("0", "false", "no", "n", "absent", "falsch", "nein", "non"), False),
 }
-_BESIDE_A_SPLIT = {"set", "split", "data", "dataset", "images", "image", "imgs", "img", "input"}
-_BESIDE_A_SPLIT |= {"seg", "labels", "label", "gold", "annotations", "is", "for"}
-_BESIDE_A_SPLIT |= {"internal", "external", "cohort"}
+# These may stand beside the name of a split, as in `test_images`.
+_FILLER_WORDS = {"set", "split", "data", "dataset", "images", "image", "imgs", "img", "input"}
+_FILLER_WORDS |= {"seg", "labels", "label", "gold", "annotations", "is", "for"}
+_FILLER_WORDS |= {"internal", "external", "cohort"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "?", "-", "–", "—"}  # noqa: RUF001
 _NEGATIVE = re.compile(
     r"(normal|benign|harmless|healthy|control|other|negative|neg|absent|false|not?)\b"
@@ -27,13 +28,16 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
-    """The same for `No Finding` and `no_finding`, and for `1` and a spreadsheet's `1.0`."""
+    """The form in which names are compared.
+
+    It is the same for `No Finding` and `no_finding`, and for `1` and a spreadsheet's `1.0`.
+    """
     text = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def column_key(name: str) -> str:
-    """The same for `Patient ID`, `patient-id` and `PatientId`."""
+    """Like `key`, but also the same for `Patient ID`, `patient-id` and `PatientId`."""
     return re.sub(r" |\b-\b", "", key(name))
 
 
@@ -49,12 +53,12 @@ def is_missing(cell: str) -> bool:
 @lru_cache(maxsize=4096)
 def split_named(name: str) -> str | None:
     """The split that `Testing`, `val2017` or `train_images` names. `train_val` names none."""
-    own = [word for word in words(name) if word not in _BESIDE_A_SPLIT and not word.isdecimal()]
-    return SPLIT_NAMES.get("".join(own))
+    rest = [word for word in words(name) if word not in _FILLER_WORDS and not word.isdecimal()]
+    return SPLIT_NAMES.get("".join(rest))
 
 
 def split_in_cell(cell: str) -> str | None:
-    """In a table, `train_val` is all that is not held out for the test."""
+    """Like `split_named`, but in a table's cell `train_val` means the training split."""
     return "train" if "".join(words(cell)) in ("trainval", "trainvalid") else split_named(cell)
 
 
@@ -64,6 +68,8 @@ def negative_first(names: Iterable[str]) -> list[str]:
 
 
 def in_class_order(names: Iterable[str]) -> list[str]:
+    """Sort by name, with 2 before 10, and then move names such as `normal` to the front."""
+
     def natural(name: str) -> str:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(12), key(name))
 

@@ -17,7 +17,11 @@ _TIFF_SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
 
 
 def read_picture(content: Content, side: int | None = None) -> Image.Image | DeepImage:
-    """With `side`, a JPEG comes at a half, a quarter or an eighth, if no side gets shorter."""
+    """An RGB picture, or a `DeepImage` that still needs a scale.
+
+    With `side`, a JPEG is decoded at a half, a quarter or an eighth of its size, as long as neither
+    side becomes shorter than that.
+    """
     if isinstance(content, Refusal):
         raise StudyError(content.problem)
     if isinstance(content, np.ndarray):
@@ -33,17 +37,19 @@ def read_picture(content: Content, side: int | None = None) -> Image.Image | Dee
         raise StudyError(TOO_MANY_PIXELS) from error
     except (OSError, ValueError, SyntaxError) as error:
         raise StudyError(
-            "is damaged, or is no image of a usual kind. Replace or remove it."
+            "is damaged, or is not an image of a usual kind. Replace or remove it."
         ) from error
 
 
 def shown(picture: Image.Image | DeepImage, scales: Scales) -> Image.Image:
+    """The picture in 8-bit RGB. A deep image is mapped by the `scales` of its data set."""
     if isinstance(picture, DeepImage):
         return from_bytes(picture.to_bytes(*scale_of(picture, scales)))
     return picture
 
 
 def from_bytes(values: np.ndarray) -> Image.Image:
+    """An RGB picture from uint8 of shape (height, width) or (height, width, channels)."""
     return _to_rgb(Image.fromarray(values[..., 0] if values.shape[2:] == (1,) else values))
 
 
@@ -70,7 +76,7 @@ def _read_with_pillow(content: bytes, side: int | None) -> Image.Image | DeepIma
 
 
 def _main_page(picture: Image.Image) -> int:
-    """The one page of a TIFF that is not marked as a preview, and is not far smaller than it."""
+    """The number of a TIFF's one full-size page. Previews and reduced pages are ignored."""
     widths = {
         number: page.width
         for number, page in enumerate(ImageSequence.Iterator(picture))

@@ -15,7 +15,7 @@ from goldcross.data.sources import Source
 def write_pixels(
     source: Source, dataset: Dataset, output: Location, *, size: int, workers: int
 ) -> None:
-    """Write uint8 of shape (rows, size, size, 3)."""
+    """Write a `.npy` file of uint8, of shape (rows, size, size, 3). See `Dataset.row`."""
     count, row_bytes = int(dataset.row.max()) + 1, size * size * 3
 
     require_room(Path(output), count * row_bytes)
@@ -28,7 +28,7 @@ def write_pixels(
             workers=workers,
             side=jpeg_side(size),
         )
-        # Written through the map, all the pixels would count as this job's memory.
+        # Writing through the memory map would count all the pixels as this job's memory.
         with partial.open("r+b") as file:
             for row, picture in progress(decoded, count, "Decoding, image"):
                 file.seek(start + row * row_bytes)

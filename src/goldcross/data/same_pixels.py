@@ -10,13 +10,14 @@ from goldcross.data.dataset import Dataset
 def same_pixels(
     dataset: Dataset, pixels: np.ndarray, images: np.ndarray, of: np.ndarray
 ) -> np.ndarray:
-    """Those of `images` that the student sees exactly as it sees one of `of`.
+    """Those of `images` whose pixels equal those of an image in `of`. Both hold indices.
 
-    Built-in data sets keep their official splits, so their copies are counted here, in each cell.
+    `pixels` is (rows, size, size, 3). Built-in data sets keep their official splits, even with
+    copies on both sides, so each cell uses this to count the copies.
     """
     ours, theirs, pixels = dataset.row[images], dataset.row[of], np.asarray(pixels)
     suspects = ours
-    # One line of each picture rules out nearly all, so a small cell reads few test images.
+    # Compare the middle line first. It rules out nearly all pairs, so few whole images are read.
     for part in (pixels[:, pixels.shape[1] // 2], pixels):
         our_hashes, their_hashes = (
             np.array([hashlib.sha256(part[row]).digest() for row in rows.tolist()], "S32")

@@ -23,7 +23,7 @@ from goldcross.data.settings import Layout
 
 @dataclass(frozen=True)
 class Refusal:
-    """Stands for a file that is not even read."""
+    """Takes the place of a file's content if the file is too large, or of the wrong kind."""
 
     problem: str
 
@@ -39,21 +39,10 @@ _SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".bif", ".vms", ".vsi", ".c
 _VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".mgz", ".mnc")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 CONTAINER_SUFFIXES = ARCHIVE_SUFFIXES + ARRAY_SUFFIXES
-# Any other file may be an image that we cannot read, and is never passed over.
+# Files that are skipped. Any other file may be an image in an unknown format, so it is reported.
 _SIDE_FILES = (
-    *(
-        ".csv",
-        ".tsv",
-        ".csv.gz",
-        ".xlsx",
-        ".xlsm",
-        ".xls",
-        ".ods",
-        ".json",
-        ".xml",
-        ".yaml",
-        ".yml",
-    ),
+    *(".csv", ".tsv", ".csv.gz", ".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".json", ".xml", ".yaml", ".yml"),
     *(".txt", ".md", ".rst", ".pdf", ".docx", ".html", ".log", ".py", ".ipynb", ".sh"),
     *("thumbs.db", "desktop.ini", ":zone.identifier", "readme", "license", "licence", "icon\r"),
     *("dicomdir", ".lnk", ".tmp", ".bak", "~"),
@@ -61,12 +50,11 @@ _SIDE_FILES = (
 
 
 class Source:
-    """A data set's files: a folder, an archive or a file of arrays, or a list of downloads.
+    """The files that hold a data set's images.
 
-    A download is given by the stamp in its folder.
-
-    A built-in data set has a `layout` of two patterns. `files` finds the files that hold its
-    images, and the groups of `names` give each image its official name, however it is packed.
+    `paths` is a folder, an archive or a file of arrays. For a download it is a list of stamp files,
+    each in the folder of one downloaded file. `resources` is the folder for caches and unpacked
+    files. Only a built-in data set has a `layout`.
     """
 
     def __init__(
@@ -82,7 +70,7 @@ class Source:
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        """The images and containers, by the name or name prefix that they give."""
+        """The image files, archives and files of arrays, by their path within the source."""
         if self.layout:
             return self.matching(self.layout.files)
         if self.path.is_dir():
@@ -96,14 +84,14 @@ class Source:
         return {"": self.path}
 
     def matching(self, pattern: str) -> dict[str, Path]:
-        """The files whose whole name matches. An unpacked one stands in for its `.gz`."""
+        """The files whose whole name matches. A `.gz` is left out if it is there unpacked too."""
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
         found = {name: path for name, path in self._listing.items() if matches(path.name)}
         packed = {f"{name}.gz" for name in found}
         return {name: path for name, path in found.items() if name not in packed}
 
     def read(self, name: str, wanted: Wanted = bool) -> Iterator[tuple[str, Content]]:
-        """The wanted images of one of `files`."""
+        """Yield (image name, content) for the `wanted` images in `files[name]`."""
         path, prefix = self.files[name], f"{name}/" if name else ""
 
         def is_wanted(member: str) -> bool:
@@ -118,7 +106,7 @@ class Source:
                 yield image, _image_bytes(name, path.stat().st_size, lambda: path.open("rb"))
 
     def image_name(self, place: str) -> str:
-        """Empty for a file that the layout has no place for."""
+        """The name of the image at this path. It is empty if the layout has no such image."""
         if not self.layout:
             return place
         found = re.search(self.layout.names, place, re.IGNORECASE)
@@ -141,10 +129,12 @@ class Source:
 
 
 def is_container(name: str) -> bool:
+    """Whether the file is an archive or a file of arrays."""
     return name.lower().endswith(CONTAINER_SUFFIXES)
 
 
 def is_side_file(name: str) -> bool:
+    """Whether the file is a table, a document or a hidden file, and so is not an image."""
     parts = PurePosixPath(name).parts
     return any(map(_is_hidden, parts)) or name.lower().endswith(_SIDE_FILES)
 
@@ -157,6 +147,7 @@ def _is_hidden(part: str) -> bool:
 
 @contextmanager
 def readable(path: Path) -> Iterator[None]:
+    """Turn the errors of reading this file into a StudyError that names it."""
     try:
         yield
     except StudyError:

@@ -1,4 +1,4 @@
-"""Tell class names from the other text that stands in their place, and from their misspellings."""
+"""Clean up labels: join the spellings of a class, and catch values that are not classes."""
 
 import re
 import unicodedata
@@ -25,26 +25,27 @@ _MOST_CLASSES_COMPARED = 300
 
 
 def means_no_label(name: str) -> bool:
+    """Whether the name is one such as `unlabelled`, `to do` or `?`."""
     return bool(_NO_LABEL.fullmatch(name if set(name) == {"?"} else "".join(words(name))))
 
 
 def tidy_labels(annotations: Annotations, stated: Iterable[str], uncertain: str | None) -> None:
-    """Rewrite `annotations.labels` in one spelling for each class. A `stated` class is always one."""
+    """Rewrite the labels with one spelling per class. A `stated` name always counts as a class."""
     known = {key(name): name for name in stated}
-    _resolve_doubts(annotations, known, uncertain)
+    _resolve_uncertain(annotations, known, uncertain)
     counts = Counter(name for names in annotations.labels.values() for name in names)
     all_flags = all(key(name) in FLAGS for name in counts)
 
-    def plain(name: str) -> str:
-        return str(FLAGS[key(name)]) if all_flags and key(name) in FLAGS else _plain(name)
+    def normalised(name: str) -> str:
+        return str(FLAGS[key(name)]) if all_flags and key(name) in FLAGS else _bare(name)
 
-    usual = {plain(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
-    usual |= {plain(name): name for name in known.values()}
-    spelling = {name: name if key(name) in known else usual[plain(name)] for name in counts}
-    if strays := sorted(name for name in counts if key(name) != key(spelling[name])):
+    usual = {normalised(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
+    usual |= {normalised(name): name for name in known.values()}
+    spelling = {name: name if key(name) in known else usual[normalised(name)] for name in counts}
+    if variants := sorted(name for name in counts if key(name) != key(spelling[name])):
         annotations.add_note(
-            f"Other spellings are joined, in {sum(counts[name] for name in strays):,} of the "
-            f"labels: {listing(f'{name!r} is read as {spelling[name]!r}' for name in strays)}."
+            f"Other spellings are joined, in {sum(counts[name] for name in variants):,} of the "
+            f"labels: {listing(f'{name!r} is read as {spelling[name]!r}' for name in variants)}."
         )
         annotations.labels = {
             image: list(dict.fromkeys(map(spelling.__getitem__, names)))
@@ -54,34 +55,42 @@ def tidy_labels(annotations: Annotations, stated: Iterable[str], uncertain: str 
         _require_classes(annotations)
 
 
-def _resolve_doubts(annotations: Annotations, known: dict[str, str], uncertain: str | None) -> None:
-    """`unknown` is no label, and `benign?` is an uncertain one."""
-    names = {name for own in annotations.labels.values() for name in own if key(name) not in known}
-    none = set(filter(means_no_label, names))
-    doubts = {name for name in names - none if "?" in (name[0], name[-1])}
-    if doubts and not uncertain:
+def _resolve_uncertain(
+    annotations: Annotations, known: dict[str, str], uncertain: str | None
+) -> None:
+    """Remove labels such as `unknown`, and read those such as `benign?` as `uncertain` says."""
+    names = {
+        name for labels in annotations.labels.values() for name in labels if key(name) not in known
+    }
+    no_label = set(filter(means_no_label, names))
+    queried = {name for name in names - no_label if "?" in (name[0], name[-1])}
+    if queried and not uncertain:
         raise StudyError(
-            f"{_place(annotations, doubts)}: {listing(map(repr, sorted(doubts)))} mark uncertain labels. "
-            f"{ASK_ABOUT_UNCERTAIN}"
+            f"{_place(annotations, queried)}: {listing(map(repr, sorted(queried)))} "
+            f"mark uncertain labels. {ASK_ABOUT_UNCERTAIN}"
         )
     affected = {
-        image: own for image, own in annotations.labels.items() if (none | doubts) & set(own)
+        image: labels
+        for image, labels in annotations.labels.items()
+        if (no_label | queried) & set(labels)
     }
-    for image, own in affected.items():
-        sure = [name.strip("? ") for name in own if name not in doubts or uncertain == "present"]
+    for image, labels in affected.items():
+        sure = [
+            name.strip("? ") for name in labels if name not in queried or uncertain == "present"
+        ]
         annotations.labels[image] = sure
-        if none & set(own) or uncertain == "unlabelled" or not sure:
+        if no_label & set(labels) or uncertain == "unlabelled" or not sure:
             del annotations.labels[image]
-    for found, meaning in ((none, "unlabelled"), (doubts, uncertain)):
-        if count := sum(not found.isdisjoint(own) for own in affected.values()):
+    for found, meaning in ((no_label, "unlabelled"), (queried, uncertain)):
+        if count := sum(not found.isdisjoint(labels) for labels in affected.values()):
             annotations.add_note(
                 f"{count:,} labels {listing(map(repr, sorted(found)))} count as {meaning}. "
-                + _LIST_THE_CLASSES * (found is none)
+                + _LIST_THE_CLASSES * (found is no_label)
             )
 
 
-def _plain(name: str) -> str:
-    """Without accents, markup, spaces, hyphens between words, and punctuation at either end."""
+def _bare(name: str) -> str:
+    """The name without accents, markup, spaces, hyphens, or punctuation at either end."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key(name)))
     text = re.sub(r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;?|[\x00-\x1f\u200b\ufeff]", "", text)
     text = re.sub(r"^\*\*(.+)\*\*$|^['\"]+|[.,:!'\"]+$", r"\1", text)
@@ -89,7 +98,7 @@ def _plain(name: str) -> str:
 
 
 def _require_classes(annotations: Annotations) -> None:
-    """Refuse what is more likely a slip, free text or a second coding than a class."""
+    """Refuse labels that look like typos, free text, or a mix of numbers and words."""
     counts = Counter(key(name) for names in annotations.labels.values() for name in names)
     rare = [name for name, count in counts.items() if count <= 2]
     if (
@@ -98,7 +107,8 @@ def _require_classes(annotations: Annotations) -> None:
         and 3 * len(counts) > len(annotations.labels)
     ):
         raise StudyError(
-            f"{annotations.origin}: {len(annotations.labels):,} images have {len(counts):,} different labels, "
+            f"{annotations.origin}: {len(annotations.labels):,} images have "
+            f"{len(counts):,} different labels, "
             f"such as {listing(map(repr, rare[:3]))}, which look like ids, measurements or free "
             "text. Name the column of classes in `columns: {label: NAME}`, or list them "
             "in `classes`."
@@ -107,13 +117,13 @@ def _require_classes(annotations: Annotations) -> None:
     texts = [name for name in counts if re.fullmatch(r"\D{3,}", name)]
     if min(len(numbers), len(texts)) > 1:
         raise StudyError(
-            f"{annotations.origin}: some labels are numbers ({listing(sorted(numbers), 4)}) and some are "
-            f"words ({listing(sorted(texts), 4)}). Use one coding, or map each to its class in "
-            "`classes`."
+            f"{annotations.origin}: some labels are numbers ({listing(sorted(numbers), 4)}) "
+            f"and some are words ({listing(sorted(texts), 4)}). Use one coding, or "
+            "map each to its class in `classes`."
         )
     common = counts.most_common(_MOST_CLASSES_COMPARED)
     problems = [
-        f"{_place(annotations, {name})}: '{name}' is rare, and may mean '{other}'. Mend it. "
+        f"{_place(annotations, {name})}: '{name}' is rare, and may mean '{other}'. Correct it. "
         f"{_LIST_THE_CLASSES}"
         for name, count in common
         for other, others in common
@@ -123,22 +133,29 @@ def _require_classes(annotations: Annotations) -> None:
 
 
 def _may_mean(name: str, other: str, count: int) -> bool:
-    """A typo or an abbreviation. `grade 2` and `grade 3`, or `atypical` and `typical`, differ."""
-    own, theirs = (
+    """Whether `name`, which occurs `count` times, may be a typo or an abbreviation of `other`.
+
+    Names that differ by a number or a negation, such as `typical` and `atypical`, are not.
+    """
+    only_in_name, only_in_other = (
         " ".join(w for w in words(a) if w not in words(b))
         for a, b in ((name, other), (other, name))
     )
-    if count == 1 and own and not theirs and len(other) > 3:  # Such as `benign (repeat)`.
+    if (
+        count == 1 and only_in_name and not only_in_other and len(other) > 3
+    ):  # Such as `benign (repeat)`.
         return other == name[: len(other)]
-    if not own or len(theirs) < 4 or re.search(r"\d", own + theirs):
+    if not only_in_name or len(only_in_other) < 4 or re.search(r"\d", only_in_name + only_in_other):
         return False
-    if count <= 2 and len(own) > 1 and other.startswith(name):
+    if count <= 2 and len(only_in_name) > 1 and other.startswith(name):
         return True
-    negated = _NEGATION.sub("", own, 1) if _NEGATION.match(own) else own
-    opposite = _NEGATION.sub("", theirs, 1) if _NEGATION.match(theirs) else theirs
-    if negated == theirs or opposite in (own, negated):
+    negated = _NEGATION.sub("", only_in_name, 1) if _NEGATION.match(only_in_name) else only_in_name
+    opposite = (
+        _NEGATION.sub("", only_in_other, 1) if _NEGATION.match(only_in_other) else only_in_other
+    )
+    if negated == only_in_other or opposite in (only_in_name, negated):
         return False
-    return SequenceMatcher(None, own, theirs).ratio() >= 0.8
+    return SequenceMatcher(None, only_in_name, only_in_other).ratio() >= 0.8
 
 
 def _place(annotations: Annotations, names: set[str]) -> str:
@@ -148,6 +165,6 @@ def _place(annotations: Annotations, names: set[str]) -> str:
         if not keys.isdisjoint(map(key, annotations.labels.get(image, ()))):
             lines[table].append(line)
     return (
-        "; ".join(f"{table}, {line_numbers(own)}" for table, own in lines.items())
+        "; ".join(f"{table}, {line_numbers(numbers)}" for table, numbers in lines.items())
         or annotations.origin
     )

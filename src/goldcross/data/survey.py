@@ -1,4 +1,7 @@
-"""Look at each image once, for what finding masks, copies, groups and the intensity scale needs."""
+"""Decode each image once, and keep a small record of it.
+
+The records are enough to find masks, copies and groups, and to choose the intensity scale.
+"""
 
 import os
 import zlib
@@ -33,7 +36,7 @@ _RECORD = np.dtype(
         ("levels", "i4"),  # The number of distinct grey values, in a sample of its pixels.
         ("flat", "f4"),  # The share of that sample which equals its neighbour.
         ("is_dicom", "?"),
-        ("kind", "U8"),  # Of a deep image, with its extent.
+        ("kind", "U8"),  # This and the extent are those of a `DeepImage`, and empty for others.
         ("extent", "f8", 4),
     ]
 )
@@ -41,16 +44,19 @@ _RECORD = np.dtype(
 
 @dataclass(frozen=True)
 class Survey:
-    records: np.ndarray = field(default_factory=lambda: np.empty(0, _RECORD))  # One per content.
-    row: dict[str, int] = field(default_factory=dict)  # By image name, for those that can be read.
-    problems: str = ""  # The message for those that cannot.
-    cache: Path | None = None  # A folder for what else is worked out from the records.
+    """A record for each distinct file. A built-in data set has an empty survey."""
+
+    records: np.ndarray = field(default_factory=lambda: np.empty(0, _RECORD))
+    row: dict[str, int] = field(default_factory=dict)  # The record of each readable image.
+    problems: str = ""  # The error message that lists the unreadable images.
+    cache: Path | None = None  # A folder for results that are computed from the records.
 
     def of(self, images: list[str]) -> np.ndarray:
         """The records of those images that could be read."""
         return self.records[[self.row[image] for image in images if image in self.row]]
 
     def scales(self, images: list[str]) -> Scales:
+        """The intensity scale for each kind of deep image among these."""
         records = self.of(images)
         return {
             kind: shared_scale(records["extent"][records["kind"] == kind])
@@ -58,7 +64,7 @@ class Survey:
         }
 
     def count_dim(self, images: list[str], scales: Scales) -> int:
-        """How many deep images have next to no contrast on their set's scale, if many do."""
+        """How many deep images have almost no contrast on these scales, or 0 if few do."""
         records, count = self.of(images), 0
         for kind, (black, white) in scales.items():
             spans = np.diff(records["extent"][records["kind"] == kind, :2])
@@ -67,7 +73,7 @@ class Survey:
 
 
 def survey_images(source: Source, index: Index) -> Survey:
-    """Records are cached by content, so only new images are decoded."""
+    """Survey the images. Records are cached by digest, so only new images are decoded."""
     cache = source.resources / "surveys" / fingerprint(str(source.path.resolve()), _VERSION)
     file = cache / "records.npz"
     records = read_arrays(file)["records"] if file.exists() else np.empty(0, _RECORD)
@@ -90,21 +96,22 @@ def survey_images(source: Source, index: Index) -> Survey:
     return Survey(records, rows, problems, cache)
 
 
-def _describe(content: Content) -> tuple:
+def _describe(content: Content) -> tuple[object, ...]:
+    """The fields of a record, in their order, except the digest."""
     picture = read_picture(content, side=4 * THUMBNAIL_SIDE)
     deep = picture if isinstance(picture, DeepImage) else None
     rgb = shown(picture, {})
     grey = rgb.convert("L")
     side = min(_SAMPLE_SIDE, *grey.size)
     sample = np.asarray(grey.resize((side, side), Image.Resampling.NEAREST))
-    specks = np.asarray(rgb.resize((8, 8), Image.Resampling.NEAREST))
+    colour_sample = np.asarray(rgb.resize((8, 8), Image.Resampling.NEAREST))
     pixels = deep.values.tobytes() if deep else rgb.tobytes()
     return (
         zlib.crc32(pixels) << 32 | zlib.adler32(pixels),
         rgb.info.get(STORED_SIZE, rgb.size),
         np.asarray(grey.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BOX)),
         np.asarray(rgb.resize((4, 4), Image.Resampling.BOX)),
-        np.ptp(specks, axis=2).sum() > 4 * 8 * 8,
+        np.ptp(colour_sample, axis=2).sum() > 4 * 8 * 8,
         np.count_nonzero(np.bincount(sample.ravel())),
         np.count_nonzero(sample[1:] == sample[:-1]) / max(1, sample[1:].size),
         is_dicom(content),

@@ -21,18 +21,22 @@ from goldcross.data.names import column_key, is_missing, key, split_named
 from goldcross.data.workbook import WORKBOOK_SUFFIXES, read_sheets
 
 _SEPARATORS = ",;\t|"
-# What Excel writes beside UTF-8. Western text would often be taken for Windows-1250, so not that.
+# The other encodings that Excel writes. Windows-1250 is left out, because Western European text
+# would often be mistaken for it.
 _ENCODINGS = ["utf_16", "cp1252", "cp1251", "gbk", "cp932", "cp949"]
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table's cells as text. Every row is at least as long as the header."""
+
     path: Path
     header: list[str]
     image_column: int
     rows: Rows
 
     def column(self, name: str) -> int:
+        """The position of the one column with this name, however it is spelled."""
         found = self.columns_named({column_key(name)})
         if not found:
             raise StudyError(f"{self.path}: no column '{name}'. {suggestion(name, self.header)}")
@@ -47,22 +51,25 @@ class Table:
         return {row[column] for row in self.rows.values()}
 
     def values(self, column: int) -> set[str]:
-        """The keys of the cells that hold a value."""
+        """The distinct values of a column, as keys, without empty cells, formulas and errors."""
         cells = self.cells(column)
         return {key(cell) for cell in cells if not (is_missing(cell) or is_broken(cell))}
 
     def match(
         self, finder: ImageFinder, problems: list[str], within: str = ""
     ) -> Iterator[tuple[int, str | None, list[str]]]:
-        """Each row's line, image (None where there is none) and cells.
+        """Yield each row's line, image and cells. The image is None if the id matches nothing.
 
-        The ids may be relative to the folder `within` the images.
+        A row with an ambiguous id is added to `problems` instead. The ids may be relative to the
+        folder `within` the images.
         """
         ids = self._ids(finder, within)
-        zeros_lost = not any(re.match(r"0\d", own) for own in ids.values())
-        matches = {line: finder.match(own, zeros_lost=zeros_lost) for line, own in ids.items()}
+        zeros_lost = not any(re.match(r"0\d", image_id) for image_id in ids.values())
+        matches = {
+            line: finder.match(image_id, zeros_lost=zeros_lost) for line, image_id in ids.items()
+        }
         matches |= self._told_apart_by_a_folder(finder, ids, matches)
-        foreign = finder.foreign(matches.values())
+        foreign = finder.foreign_folders(matches.values())
         for line, match in matches.items():
             images = [] if match.above in foreign else match.images
             if len(images) > 1:
@@ -74,36 +81,43 @@ class Table:
                 yield line, images[0] if images else None, self.rows[line]
 
     def _ids(self, finder: ImageFinder, within: str) -> dict[int, str]:
-        """A table among the images names those beside it. A column may hold their site's folder."""
+        """Each row's id, with a folder put in front of it where the table implies one.
+
+        A table that lies among the images names those in its folder. Or a column may hold each
+        row's site, one of which is the folder of the images.
+        """
         ids = {line: cells[self.image_column] for line, cells in self.rows.items()}
         if finder.root and finder.root in (folder := self.path.resolve().parent).parents:
             within = within or folder.relative_to(finder.root).as_posix()
-        beside = {line: f"{within}/{own}" for line, own in ids.items() if within}
+        beside = {line: f"{within}/{image_id}" for line, image_id in ids.items() if within}
         if any(match.images and not match.above for match in map(finder.match, beside.values())):
             return beside
-        if not finder.root or any("/" in own or "\\" in own for own in ids.values()):
+        if not finder.root or any("/" in image_id or "\\" in image_id for image_id in ids.values()):
             return ids
         name = finder.root.name
         for column in range(len(self.header)) if not split_named(name) else ():
             if column != self.image_column and name in self.cells(column):
-                return {line: f"{self.rows[line][column]}/{own}" for line, own in ids.items()}
+                return {
+                    line: f"{self.rows[line][column]}/{image_id}" for line, image_id in ids.items()
+                }
         return ids
 
     def _told_apart_by_a_folder(
         self, finder: ImageFinder, ids: dict[int, str], matches: dict[int, Match]
     ) -> dict[int, Match]:
-        """`slice1.png` fits many files, but another column may hold each row's folder."""
+        """New matches for ambiguous ids such as `slice1.png`, if a column holds their folders."""
         unclear = [line for line, match in matches.items() if len(match.images) > 1]
         others = [column for column in range(len(self.header)) if column != self.image_column]
         for column in others if unclear else ():
             found = {n: finder.match(f"{self.rows[n][column]}/{ids[n]}") for n in unclear}
             if all(len(match.images) == 1 and not match.above for match in found.values()):
-                return found if all(parse(self.rows[n][column])[1] for n in unclear) else {}
+                return found if all(parse(self.rows[n][column]).stem for n in unclear) else {}
         return {}
 
 
 def read_text(path: Path) -> str:
-    import charset_normalizer  # The GPU benchmarks read no table, and may lack it.
+    """The text of a file, which may be gzipped, in any encoding that Excel writes."""
+    import charset_normalizer  # Imported late, so that jobs that read no table do not need it.
 
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
@@ -111,7 +125,7 @@ def read_text(path: Path) -> str:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise StudyError(f"{path}: cannot be read ({reason}). Give a CSV file.") from error
-    # Valid UTF-8 is never guessed at: the library takes some of it for Korean or Cyrillic.
+    # Try UTF-8 first, because the library mistakes some valid UTF-8 for Korean or Cyrillic.
     with suppress(UnicodeDecodeError):
         return content.decode("utf-8-sig")
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
@@ -121,7 +135,10 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path, image_column: str | None, finder: ImageFinder | None = None) -> Table:
-    """With a `finder`, the image column is the one whose values name images."""
+    """Read a CSV file, a workbook or a labelling tool's export.
+
+    If `image_column` is None, it is found by its header, or with a `finder`, by its values.
+    """
     suffix = path.suffix.lower()
     if suffix in EXPORT_SUFFIXES:
         names, *rows = read_export(path, read_text(path))
@@ -159,22 +176,25 @@ def read_table(path: Path, image_column: str | None, finder: ImageFinder | None 
 def _read_separated(
     path: Path, image_column: str | None, finder: ImageFinder | None
 ) -> tuple[Header, Rows] | None:
+    """Read a CSV file, with the separator under which its ids name the most images."""
     text = read_text(path)
     try:
         headers = {
-            mark: header
-            for mark in _SEPARATORS
-            if mark in text
+            separator: header
+            for separator in _SEPARATORS
+            if separator in text
             and (
                 header := find_header(
-                    dict(islice(_rows(text, mark), ROWS_SEARCHED)), image_column, finder
+                    dict(islice(_rows(text, separator), ROWS_SEARCHED)), image_column, finder
                 )
             )
         }
         if not headers:
             return None
-        mark = max(headers, key=lambda mark: (headers[mark].found, len(headers[mark].names)))
-        return headers[mark], dict(_rows(text, mark, strict=True))
+        separator = max(
+            headers, key=lambda separator: (headers[separator].found, len(headers[separator].names))
+        )
+        return headers[separator], dict(_rows(text, separator, strict=True))
     except csv.Error as error:
         raise StudyError(f"{path}: not a valid table ({error}). Look for a stray quote.") from error
 
@@ -182,7 +202,7 @@ def _read_separated(
 def _read_workbook(
     path: Path, image_column: str | None, finder: ImageFinder | None
 ) -> tuple[Header, Rows] | None:
-    """The one sheet that lists images."""
+    """Read the one sheet that lists images."""
     sheets = {}
     for name, cells in read_sheets(path).items():
         rows = dict(_filled(enumerate(cells, 1)))
@@ -190,7 +210,7 @@ def _read_workbook(
             sheets[name] = header, rows
     most = max((header.found for header, _ in sheets.values()), default=0)
     # A sheet of notes may hold a number that is also the name of an image.
-    sheets = {name: own for name, own in sheets.items() if 10 * own[0].found >= most}
+    sheets = {name: sheet for name, sheet in sheets.items() if 10 * sheet[0].found >= most}
     if len(sheets) > 1:
         raise StudyError(
             f"{path}: the sheets {listing(map(repr, sheets))} each list images. Join them, or "
@@ -199,9 +219,9 @@ def _read_workbook(
     return next(iter(sheets.values()), None)
 
 
-def _rows(text: str, mark: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     return _filled((reader.line_num, row) for row in reader)
 
 

@@ -3,6 +3,7 @@
 import re
 import warnings
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _LEAST_ROUNDED = 10**15  # A spreadsheet keeps 15 digits of a number.
 
 Sheet = list[list[str]]
+_Position = tuple[int, int]  # A cell's row and column.
 
 
 def read_sheets(path: Path) -> dict[str, Sheet]:
@@ -36,7 +38,7 @@ def read_sheets(path: Path) -> dict[str, Sheet]:
     return {name: _unmerged(rows, merged[name]) for name, rows in sheets.items()}
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     if isinstance(cell, float | int) and abs(cell) >= _LEAST_ROUNDED:
         return f"{cell:.14E}"
     if isinstance(cell, float) and cell.is_integer():
@@ -76,15 +78,15 @@ def _add_formats_and_formulas(path: Path, sheets: dict[str, Sheet]) -> None:
         rows[row][column] = formula
 
 
-def _cells(book: Any, name: str) -> Any:
+def _cells(book: Any, name: str) -> Iterable[Any]:
     if not hasattr(sheet := book[name], "reset_dimensions"):  # A sheet that holds only a chart.
         return ()
     sheet.reset_dimensions()  # Some programs state a wrong size.
     return (cell for row in sheet.iter_rows() for cell in row if hasattr(cell, "row"))
 
 
-def _unmerged(rows: Sheet, merged: list) -> Sheet:
-    """Only downwards: a title that spans the columns is no header."""
+def _unmerged(rows: Sheet, merged: Iterable[tuple[_Position, _Position]]) -> Sheet:
+    """Copy each merged cell downwards. Not sideways, or a wide title would look like a header."""
     for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]

@@ -8,13 +8,17 @@ from goldcross.data.builtin import load_builtin
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Experiment, Labeler, Study
 
-# The comparison reads one value of each of these per experiment.
+# The comparison with the paper needs one value of each of these axes per experiment, except for the
+# axes that `_VARIED` lists for that experiment.
 _SINGLE = ("dataset", "labeler", "student", "recipe", "draw", "method", "filter", "projection")
 _VARIED = {"students": ["student"], "filter": ["student", "filter"], "second_labeler": ["labeler"]}
 
 
 def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int]) -> list[str]:
-    """Short phrases. `counts` holds each data set's number of images. Empty for a reproduction."""
+    """A short phrase for each kind of difference. The list is empty for an exact reproduction.
+
+    `counts` holds each data set's number of images.
+    """
     study, found = file.study, dict[str, list[str]]()
 
     if not study.experiments.keys() & paper.experiments.keys():
@@ -27,25 +31,28 @@ def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int])
 
     for name, theirs in paper.experiments.items():
         if ours := study.experiments.get(name):
-            _check_shape(file, name, ours)
+            _require_single_values(file, name, ours)
             dataset, data = _dataset(study, ours)
-            usual = _dataset(paper, theirs)[1]
-            if data.builtin != usual.builtin:
+            paper_data = _dataset(paper, theirs)[1]
+            if data.builtin != paper_data.builtin:
                 note("other data", [data.builtin or dataset])
             elif (
-                data.sample != usual.sample
+                data.sample != paper_data.sample
                 or counts[dataset] < load_builtin(str(data.builtin)).images
             ):
                 note("a sample of the data", [dataset])
-            if data.builtin == usual.builtin:
+            if data.builtin == paper_data.builtin:
                 settings = ("classes", "task", "split", "size", "augment")
-                note("other settings of the data", _differing(data, usual, settings))
-            models, usual_models = _labelers(data, ours), _labelers(usual, theirs)
-            if list(map(_model, models)) != list(map(_model, usual_models)):
+                note("other settings of the data", _differing(data, paper_data, settings))
+            models, paper_models = _labelers(data, ours), _labelers(paper_data, theirs)
+            if list(map(_repo, models)) != list(map(_repo, paper_models)):
                 note("another labeler", [Path(m.model or "a score file").name for m in models])
-            asked = ("templates", "prompts", "covers", "threshold", "revision")
-            for model in models if data.builtin == usual.builtin else ():
-                note("other settings of the labeler", _differing(model, usual_models[0], asked))
+            labeler_keys = ("templates", "prompts", "covers", "threshold", "revision")
+            for model in models if data.builtin == paper_data.builtin else ():
+                note(
+                    "other settings of the labeler",
+                    _differing(model, paper_models[0], labeler_keys),
+                )
             if any(model.covers != models[0].covers for model in models):
                 problem = "its labelers must answer one question. Give them the same `covers`."
                 raise file.error(("experiments", name), problem)
@@ -60,7 +67,7 @@ def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int])
     return [f"{kind} ({listing(sorted(set(names)))})" for kind, names in found.items()]
 
 
-def _check_shape(file: StudyFile, name: str, experiment: Experiment) -> None:
+def _require_single_values(file: StudyFile, name: str, experiment: Experiment) -> None:
     values = experiment.model_dump() | {"dataset": experiment.dataset or file.study.datasets}
     values["labeler"] = experiment.labeler or _dataset(file.study, experiment)[1].default_labelers
     for axis in _SINGLE:
@@ -81,7 +88,7 @@ def _labelers(data: Data, experiment: Experiment) -> list[Labeler]:
     return [data.labelers[name] for name in experiment.labeler or data.default_labelers]
 
 
-def _model(labeler: Labeler) -> str:
+def _repo(labeler: Labeler) -> str:
     return labeler_repo(str(labeler.model))
 
 

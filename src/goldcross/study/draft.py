@@ -24,9 +24,9 @@ from goldcross.study.schema import DEFAULT_STUDENT, Data
 from goldcross.study.variants import as_name
 
 _LARGEST_SIDE = 224
-_GRID_FROM_LABELS = 200
+_GRID_FROM_LABELS = 200  # The fewest gold labels for which the draft recommends a grid.
 _OPTIONAL_KEYS = {"skip_missing", "uncertain", "keep_companions", "keep_split", "find_groups"}
-# There is no study file yet, so a cure is an option of the command.
+# Messages suggest keys of the study file. `init` has none yet, so it suggests its options.
 _AS_OPTIONS = {
     r"set `find_groups: false`( and `columns: \{group: \[\]\}`)?": "add `--no-groups`",
     r"`columns: \{(\w+): NAME\}`": r"`--\1-column NAME`",
@@ -65,18 +65,20 @@ def write_draft(
     _check_paths(images, tables, output)
     data = _data_section(images, tables, options)
     try:
-        read = take_in(data.label_settings, Source(images, resources), data.labels, tables[1:])
+        intake = take_in(data.label_settings, Source(images, resources), data.labels, tables[1:])
     except StudyError as error:
         raise StudyError(_with_options(str(error))) from error
 
-    facts = _about_images(read) | _about_labels(read, data) | _about_groups(read)
+    facts = _about_images(intake) | _about_labels(intake, data) | _about_groups(intake)
     facts |= {
         "name": as_name(images.resolve().name.partition(".")[0]),
         "images": os.path.relpath(images, output.parent),
         "tables": [os.path.relpath(table, output.parent) for table in tables],
         "options": data.model_dump(include=_OPTIONAL_KEYS, exclude_defaults=True),
-        "data": read.dataset,
-        "notes": [_with_options(note.text) for note in read.dataset.notes if note.kind != "source"],
+        "data": intake.dataset,
+        "notes": [
+            _with_options(note.text) for note in intake.dataset.notes if note.kind != "source"
+        ],
         "licences": {name: model.licence for name, model in LABELERS.items()},
         "student": DEFAULT_STUDENT,
         "grid_from": _GRID_FROM_LABELS,
@@ -116,8 +118,8 @@ def _data_section(images: Path, tables: list[Path], options: InitOptions) -> Dat
     )
 
 
-def _about_images(read: Intake) -> dict[str, object]:
-    records = read.survey.of(read.dataset.image.tolist())
+def _about_images(intake: Intake) -> dict[str, object]:
+    records = intake.survey.of(intake.dataset.image.tolist())
     areas = records["size"].prod(axis=1)
     side = SMALLEST_SIDE * round(np.median(np.sqrt(areas)) / SMALLEST_SIDE)
     return {
@@ -125,21 +127,26 @@ def _about_images(read: Intake) -> dict[str, object]:
         "largest": records["size"][areas.argmax()],
         "size": int(np.clip(side, SMALLEST_SIDE, _LARGEST_SIDE)),
         "colour": records["has_colour"].mean() > 0.5,
-        "left_out": sorted(read.annotations.left_out),
+        "left_out": sorted(intake.annotations.left_out),
     }
 
 
-def _about_labels(read: Intake, data: Data) -> dict[str, object]:
-    dataset, annotations = read.dataset, read.annotations
+def _about_labels(intake: Intake, data: Data) -> dict[str, object]:
+    dataset, annotations = intake.dataset, intake.annotations
     names = {name: name for name in dataset.classes}
-    # YES and NO under `Nodule` say nothing by themselves, to a reader or to a labeler.
+    # For YES and NO under `Nodule`, name the classes `no Nodule` and `Nodule`.
     header, *others = annotations.columns.get("label") or [""]
     flags = [FLAGS.get(key(name)) for name in names]
     if header and not others and column_key(header) not in LABEL_NAMES and flags == [False, True]:
         names = dict(zip(names, [f"no {header}", header], strict=True))
     unused = {"group"} if data.keep_split else {"group", "split"}
-    columns = {role: own for role, own in annotations.columns.items() if own and role not in unused}
-    # Naming the group columns makes them the only ones, so all must be in the first table.
+    columns = {
+        role: headers
+        for role, headers in annotations.columns.items()
+        if headers and role not in unused
+    }
+    # A study that names group columns gets no other groups. So the draft names them only if all
+    # the groups come from columns of the first table.
     groups = annotations.columns["group"]
     if data.columns.group is not None:
         columns["group"] = data.columns.group
@@ -151,10 +158,12 @@ def _about_labels(read: Intake, data: Data) -> dict[str, object]:
         columns["group"] = groups
     pooled = dataset.pooled(keep_test=False)
     given = Counter(
-        side for image in dataset.image.tolist() if (side := annotations.splits.get(image))
+        split for image in dataset.image.tolist() if (split := annotations.splits.get(image))
     )
     return {
-        "columns": {role: own[0] if len(own) == 1 else own for role, own in columns.items()},
+        "columns": {
+            role: headers[0] if len(headers) == 1 else headers for role, headers in columns.items()
+        },
         "classes": dataset.classes if list(names.values()) == dataset.classes else names,
         "counts": dict(zip(names.values(), dataset.targets.sum(axis=0).tolist(), strict=True)),
         "prompts": {name: " ".join(name.replace("_", " ").split()) for name in names.values()},
@@ -162,25 +171,28 @@ def _about_labels(read: Intake, data: Data) -> dict[str, object]:
         "n_gold": len(pooled.labelled_in("train")),
         "n_test": len(pooled.labelled_in("test")),
         "given_split": {
-            side: given[side] for side in ("train", "validation", "test") if given[side]
+            split: given[split] for split in ("train", "validation", "test") if given[split]
         },
     }
 
 
-def _about_groups(read: Intake) -> dict[str, object]:
+def _about_groups(intake: Intake) -> dict[str, object]:
     members = defaultdict(list)
-    for image, group in zip(read.dataset.image.tolist(), read.dataset.group.tolist(), strict=True):
-        if read.annotations.groups.get(image):
+    for image, group in zip(
+        intake.dataset.image.tolist(), intake.dataset.group.tolist(), strict=True
+    ):
+        if intake.annotations.groups.get(image):
             members[group].append(image)
     largest = max(members.values(), key=len, default=[])
     return {
         "groups": len(members),
-        "group_origins": read.annotations.group_origins,
+        "group_origins": intake.annotations.group_origins,
         "largest_group": sorted(largest),
     }
 
 
 def _with_options(message: str) -> str:
+    """Replace the study file's keys in a message by the matching options of `init`."""
     for setting, option in _AS_OPTIONS.items():
         message = re.sub(setting, option, message)
     return message
@@ -206,7 +218,7 @@ def _check_paths(images: Path, tables: list[Path], output: Path) -> None:
 
 
 def _as_yaml(value: object) -> str:
-    """On one line, quoted where YAML needs it."""
+    """The value as one line of YAML, with quotes where it needs them."""
     dump = partial(yaml.safe_dump, default_flow_style=True, width=sys.maxsize, sort_keys=False)
     listed: str = dump([value], allow_unicode=True)
     if "\n" in listed.strip():

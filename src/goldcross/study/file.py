@@ -1,4 +1,4 @@
-"""Find and read a study file, and point at its lines."""
+"""Find and read a study file, keeping the line of each value for error messages."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from goldcross.base.errors import StudyError, refuse, suggestion
 from goldcross.study.schema import Study
 from goldcross.study.values import UnknownKeyError
 
-Place = tuple[str | int, ...]
+Place = tuple[str | int, ...]  # The keys and list positions that lead to a value.
 Lines = dict[Place, str]  # Where each value was given, such as `line 7`.
 
 
@@ -26,6 +26,7 @@ class StudyFile:
     lines: Lines
 
     def error(self, place: Place, problem: object) -> StudyError:
+        """An error that names the file, and the line and keys of `place`."""
         return StudyError(f"{self.path}: {_describe(self.lines, place)}{problem}")
 
     def require_known(self, place: Place, name: str, known: Collection[str]) -> None:
@@ -34,7 +35,7 @@ class StudyFile:
             raise self.error(place, f"no {place[-1]} '{name}'. {hint}")
 
     def existing(self, place: Place, name: str) -> Path:
-        """A path that the study gives, which is relative to the study file."""
+        """Resolve a path that is relative to the study file. It is an error if nothing is there."""
         path = Path(os.path.realpath(self.path.parent / Path(name).expanduser()))
         if not path.exists():
             beside = [sibling.name for sibling in path.parent.glob("[!.]*")]
@@ -45,6 +46,7 @@ class StudyFile:
 
 
 def find_study(name: str, builtin_folder: Path) -> Path:
+    """The file of the built-in study with this name, or else the file at this path."""
     builtins = _builtin_studies(builtin_folder)
     path = builtins.get(name, Path(name).expanduser())
     if not path.is_file():
@@ -61,7 +63,7 @@ def _builtin_studies(folder: Path) -> dict[str, Path]:
 
 
 def read_study(path: Path, builtin_folder: Path, given: dict[str, str] | None = None) -> StudyFile:
-    """`given` holds keys from the command line, which replace the file's."""
+    """Read and validate a study. `given` holds keys from `--config`, which replace the file's."""
     content, lines = _read_extended(path, builtin_folder)
     if given and isinstance(content, dict):
         content |= given
@@ -69,15 +71,14 @@ def read_study(path: Path, builtin_folder: Path, given: dict[str, str] | None = 
     try:
         return StudyFile(path, Study.model_validate(content), lines)
     except ValidationError as error:
-        # A value that fits no side of a union is reported once.
-        refuse(
-            path,
-            list(dict(_explain(lines, problem) for problem in error.errors()[::-1]).values())[::-1],
-        )
+        # A value that fits no type of a union has several errors. Only its first is reported.
+        by_place = dict(_explain(lines, problem) for problem in reversed(error.errors()))
+        refuse(path, list(reversed(by_place.values())))
         raise
 
 
 def _read_extended(path: Path, builtin_folder: Path) -> tuple[Any, Lines]:
+    """The file's content, merged into the built-in study that it `extends`."""
     content, lines = _read_yaml(path)
     if not isinstance(content, dict) or not (name := content.get("extends")):
         return content, lines
@@ -110,23 +111,23 @@ def _read_yaml(path: Path) -> tuple[Any, Lines]:
         ) from error
     except yaml.YAMLError as error:
         raise StudyError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-    return _plain(path, root, (), lines) if root else {}, lines
+    return _convert(path, root, (), lines) if root else {}, lines
 
 
-def _plain(path: Path, node: yaml.Node, place: Place, lines: Lines) -> Any:
-    """The node as dicts, lists, text and None."""
+def _convert(path: Path, node: yaml.Node, place: Place, lines: Lines) -> Any:
+    """The node as dictionaries, lists, text and None. Adds the line of each value to `lines`."""
     lines.setdefault(place, f"line {node.start_mark.line + 1}")
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(path, item, (*place, n), lines) for n, item in enumerate(node.value)]
+        return [_convert(path, item, (*place, n), lines) for n, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
         return None if not node.style and node.value in ("", "~", "null") else node.value
-    merged, own = dict[str, Any](), dict[str, Any]()
+    inherited, direct = dict[str, Any](), dict[str, Any]()
     for key, value in node.value:
         name, line = str(key.value), key.start_mark.line + 1
         if name == "<<" and isinstance(value, yaml.MappingNode):
-            merged |= _plain(path, value, place, lines)
+            inherited |= _convert(path, value, place, lines)
             continue
-        if name in own:
+        if name in direct:
             raise StudyError(f"{path}: line {line} gives '{name}' a second time. Keep one.")
         if node.flow_style and value.value == "" and not value.style:
             raise StudyError(
@@ -134,11 +135,12 @@ def _plain(path: Path, node: yaml.Node, place: Place, lines: Lines) -> Any:
                 "each colon, brackets round a list, and quotes round text that holds a comma."
             )
         lines[(*place, name)] = f"line {line}"
-        own[name] = _plain(path, value, (*place, name), lines)
-    return merged | own
+        direct[name] = _convert(path, value, (*place, name), lines)
+    return inherited | direct
 
 
 def _explain(lines: Lines, problem: ErrorDetails) -> tuple[str, str]:
+    """The place of one of pydantic's errors, and a message for it in the study file's terms."""
     place, cause = problem["loc"], problem.get("ctx", {}).get("error")
     if isinstance(cause, UnknownKeyError):
         place = (*place, cause.name)

@@ -1,4 +1,4 @@
-"""What a study file may say."""
+"""The keys of a study file, with their types and defaults."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
@@ -73,7 +73,7 @@ class Labeler(Section):
 
     @field_serializer("covers")
     def _as_pairs(self, covers: dict[str, list[str]] | None) -> Covers:
-        """Canonical JSON would sort a mapping, and the order says which answer is positive."""
+        """Dump as pairs. Canonical JSON would sort a mapping, but the order of answers matters."""
         return list(covers.items()) if covers else None
 
     @model_validator(mode="after")
@@ -150,7 +150,8 @@ class Data(Section):
         filled = given | {k: value for k, value in builtin.settings.items() if given.get(k) is None}
         if isinstance(labelers := given.get("labelers"), dict):
             filled["labelers"] = {
-                name: _asked(name, labeler, builtin.question) for name, labeler in labelers.items()
+                name: _with_builtin_question(name, labeler, builtin.question)
+                for name, labeler in labelers.items()
             }
         return filled
 
@@ -167,11 +168,11 @@ class Data(Section):
         if self.builtin and "labelers" not in self.model_fields_set:
             builtin = load_builtin(self.builtin)
             for name in builtin.labelers:
-                self.labelers[name] = Labeler(model=name, **builtin.question)
+                self.labelers[name] = Labeler.model_validate({"model": name, **builtin.question})
         return self
 
     @model_validator(mode="after")
-    def _ensembles_take_their_members_question(self) -> Self:
+    def _ensembles_inherit_covers(self) -> Self:
         single = {name: labeler for name, labeler in self.labelers.items() if not labeler.combine}
         for name, labeler in self.labelers.items():
             for number, member in enumerate(labeler.combine or ()):
@@ -189,7 +190,8 @@ class Data(Section):
     @property
     def label_settings(self) -> LabelSettings:
         """The keys that decide the data set's labels, groups and splits."""
-        columns = self.columns.model_dump() | {"reader": self.columns.reader or None}
+        columns = self.columns.model_dump()
+        columns["reader"] = columns["reader"] or None
         return LabelSettings(
             builtin=self.builtin,
             columns=ColumnNames(**columns),
@@ -205,16 +207,19 @@ class Data(Section):
         )
 
     def with_members(self, names: Iterable[str]) -> list[str]:
-        return [own for name in names for own in (*(self.labelers[name].combine or ()), name)]
+        """These labelers' names, with the members of each ensemble before it."""
+        return [
+            labeler for name in names for labeler in (*(self.labelers[name].combine or ()), name)
+        ]
 
     @property
     def default_labelers(self) -> list[str]:
-        """All that the user listed, or the first that a built-in data set brings."""
+        """All the labelers that the study lists, or else the first one of a built-in data set."""
         return list(self.labelers)[: None if "labelers" in self.model_fields_set else 1]
 
 
-def _asked(name: str, labeler: Any, question: LabelerDefaults) -> Any:
-    """A model on a built-in data set is asked its question, unless it has prompts of its own."""
+def _with_builtin_question(name: str, labeler: Any, question: LabelerDefaults) -> Any:
+    """Give a model the prompts and covers of its built-in data set, unless it has prompts."""
     if not isinstance(labeler, dict) or labeler.get("scores") or labeler.get("combine"):
         return labeler
     prompts, covers = labeler.get("prompts"), question.get("covers", {})
@@ -296,6 +301,9 @@ class Study(Section):
         return self
 
     def student_for(self, dataset: str) -> str:
-        """For `decide` and `fit`: the one stated, or the first that an experiment trains on it."""
+        """The student for `decide` and `fit`.
+
+        It is `decision.student`, or else the first one that an experiment trains on the data set.
+        """
         grids = (e for e in self.experiments.values() if dataset in (e.dataset or self.datasets))
         return self.decision.student or next((e.student[0] for e in grids), DEFAULT_STUDENT)

@@ -1,4 +1,7 @@
-"""The kinds of value in a study file. They arrive as text, so YAML never turns `no` into False."""
+"""The types of the values in a study file.
+
+Every value arrives as text and is converted here, so that YAML cannot turn a class `no` into False.
+"""
 
 import re
 from typing import Annotated, Any, Literal, TypeVar
@@ -18,35 +21,38 @@ from goldcross.base.errors import suggestion
 Item = TypeVar("Item")
 
 
-def listed(value: Any) -> Any:
+def listed(value: object) -> list[object]:
+    """Accept a single value in place of a list."""
     return value if isinstance(value, list) else [value]
 
 
 def choice(*words: str) -> BeforeValidator:
-    def choose(value: Any) -> str:
+    """Accept one of these words in any case, and suggest the nearest for a typo."""
+
+    def choose(value: object) -> str:
         if str(value).lower() not in words:
             raise ValueError(f"'{value}' is unknown. {suggestion(str(value), words)}")
-        return value.lower()
+        return str(value).lower()
 
     return BeforeValidator(choose, json_schema_input_type=Literal[words])
 
 
 def _word_or_number(*words: str, number: str, low: float, high: float) -> BeforeValidator:
-    def choose(value: Any) -> str | float:
+    def choose(value: object) -> str | float:
         if str(value).lower() in words:
-            return value.lower()
-        if re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", str(value)) and low < float(value) < high:
-            return float(value)
+            return str(value).lower()
+        if re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", str(value)) and low < float(str(value)) < high:
+            return float(str(value))
         raise ValueError(f"'{value}' must be {', '.join(words)} or {number}.")
 
     return BeforeValidator(choose)
 
 
-def _count(value: Any) -> int | str:
+def _count(value: object) -> int | str:
     # YAML reads [1,000] as the two items 1 and 000.
     if not re.fullmatch(r"all|0|[1-9]\d*", str(value).lower()):
         raise ValueError(f"'{value}' must be `all`, or a whole number with no separators.")
-    return int(value) if str(value).isdigit() else "all"
+    return int(str(value)) if str(value).isdigit() else "all"
 
 
 def _name(value: str) -> str:
@@ -61,12 +67,13 @@ def with_prompt_slot(value: str) -> str:
     return value
 
 
-def class_names(value: Any) -> Any:
+def class_names(value: object) -> object:
+    """Accept a list of classes in place of a mapping from each label to its class."""
     return {str(name): name for name in value} if isinstance(value, list) else value
 
 
-def switch(value: Any) -> Any:
-    """`true` asks for a section's defaults."""
+def switch(value: object) -> object:
+    """Accept `true` for a section with its defaults, and `false` for no section."""
     return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).lower(), value)
 
 
@@ -87,6 +94,8 @@ Filter = Annotated[
 ]
 
 
+# A mapping in the study file. It refuses unknown keys, and treats a key with no value as absent.
+# Sections have no docstrings, because pydantic would copy those into the JSON schema.
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid")
 

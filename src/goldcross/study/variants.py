@@ -42,11 +42,15 @@ def results_folder(study: str, variant: Variant) -> Path:
 
 
 def as_name(model: str) -> str:
+    """A name for a model or a path that is safe as a folder name and as a key."""
     return re.sub(r"[^a-z0-9_]+", "-", Path(model).name.lower()).strip("-_")[:60] or "model"
 
 
 def apply_variants(file: StudyFile) -> None:
-    """Rewrite the data sets and experiments in place. The counts shrink as the cells expand."""
+    """Rewrite the study's data sets and experiments in place, as its variant settings ask.
+
+    `shrink` only limits the samples here. The label counts are reduced when the cells are listed.
+    """
     study = file.study
     if study.labeler:
         _swap_labeler(file, study.labeler)
@@ -60,7 +64,7 @@ def apply_variants(file: StudyFile) -> None:
 
 
 def _swap_labeler(file: StudyFile, model: str) -> None:
-    """The model stands in for all others, and is asked what each data set's first one was."""
+    """Replace each data set's models by this one, which takes the first one's prompts."""
     name, replaced = as_name(model), set[str]()
     for dataset, data in file.study.datasets.items():
         if models := {old: labeler for old, labeler in data.labelers.items() if labeler.model}:
@@ -68,7 +72,7 @@ def _swap_labeler(file: StudyFile, model: str) -> None:
             others = {old: labeler for old, labeler in data.labelers.items() if old not in models}
             if name in others:
                 raise file.error(("labeler",), f"'{name}' is a score file. Give a model.")
-            for ensemble in (own for own, labeler in others.items() if labeler.combine):
+            for ensemble in (other for other, labeler in others.items() if labeler.combine):
                 if models.keys() & set(others[ensemble].combine or ()):
                     problem = f"it would replace a member of '{ensemble}'. Edit that `model`."
                     raise file.error(("labeler",), problem)
@@ -78,25 +82,25 @@ def _swap_labeler(file: StudyFile, model: str) -> None:
             file.lines["datasets", dataset, "labelers", name, "model"] = file.lines["labeler",]
     if not replaced:
         raise file.error(("labeler",), "the study has no model to replace. Add one to `labelers`.")
-    users: list[Experiment | Decision] = [*file.study.experiments.values(), file.study.decision]
-    for user in users:
-        if user.labeler:
-            user.labeler = [name if old in replaced else old for old in user.labeler]
+    sections: list[Experiment | Decision] = [*file.study.experiments.values(), file.study.decision]
+    for section in sections:
+        if section.labeler:
+            section.labeler = [name if old in replaced else old for old in section.labeler]
 
 
 def _find_sources(file: StudyFile, folder: Path) -> None:
-    """A built-in data set that the folder does not hold is downloaded."""
+    """Set the `source` of each built-in data set that the folder holds. Others are downloaded."""
 
-    def holder(data: Data) -> str | None:
-        own = folder / str(data.builtin)
-        if own.is_dir():
-            return str(own)
+    def find_source(data: Data) -> str | None:
+        subfolder = folder / str(data.builtin)
+        if subfolder.is_dir():
+            return str(subfolder)
         layout = load_builtin(str(data.builtin)).layout
         return str(folder) if Source(folder, folder, layout).files else None
 
     builtins = [data for data in file.study.datasets.values() if data.builtin]
     for data in builtins:
-        data.source = data.source or holder(data)
+        data.source = data.source or find_source(data)
     if not any(data.source for data in builtins):
         problem = f"{folder} holds none of the study's built-in data sets, in their official files."
         raise file.error(("source",), problem)

@@ -10,6 +10,7 @@ from goldcross.data.download import download
 
 
 def fetch_file(builtin: str, name: str, stamp: Location) -> None:
+    """Fetch the download `name` into the folder of `stamp`, and then write that empty file."""
     folder = Path(stamp).parent
     if builtin == "digits":
         _write_digits(folder)

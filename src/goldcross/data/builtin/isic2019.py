@@ -1,4 +1,4 @@
-"""ISIC 2019: a table of class flags, and one that names the lesions. The split is ours."""
+"""ISIC 2019 has a table of class flags and a table of lesions, but no official split."""
 
 from goldcross.base.errors import StudyError, listing, refuse
 from goldcross.data.annotations import Annotations
@@ -14,7 +14,7 @@ _CLASSES = ("MEL", "NV", "BCC", "AK", "BKL", "DF", "VASC", "SCC")
 
 
 def read(source: Source, _index: Index, settings: LabelSettings) -> Annotations:
-    """The split is cut from the whole tables, so a subset's images keep their sides."""
+    """The split is made from the whole tables, so an image has the same split in any subset."""
     annotations = Annotations(labels=_labels(source))
     path = require_file(source, "ISIC_2019_Training_Metadata.csv")
     table = read_table(path, "image")

@@ -36,7 +36,7 @@ def _findings(source: Source) -> Annotations:
         image, names = row[table.image_column], [name.strip() for name in row[findings].split("|")]
         if is_missing(row[findings]) or annotations.labels.setdefault(image, names) != names:
             problems.append(f"line {line}: give '{image}' one row, with findings or No Finding.")
-        # The name starts with the patient, whom some copies of the table pad with zeros.
+        # Take the patient from the file name, as copies of the table pad that column differently.
         annotations.groups[image] = {f"patient {image.partition('_')[0]}"}
     refuse(table.path, problems)
     if older:

@@ -1,4 +1,4 @@
-"""Find a built-in data set's label files among the user's."""
+"""Find a built-in data set's label files, among its downloads or in the user's `source`."""
 
 import filecmp
 from pathlib import Path
@@ -8,7 +8,7 @@ from goldcross.data.sources import Source
 
 
 def find_file(source: Source, pattern: str) -> Path | None:
-    """The file may also be gzipped."""
+    """The file whose name matches, gzipped or not, or None. Several must be identical."""
     found = list(source.matching(rf"{pattern}(\.gz)?").values())
     if not all(filecmp.cmp(found[0], other, shallow=False) for other in found[1:]):
         raise StudyError(f"{source}: holds {listing(found)}, which differ. Keep one.")

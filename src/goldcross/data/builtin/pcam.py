@@ -41,7 +41,7 @@ def read(source: Source, index: Index, settings: LabelSettings) -> Annotations:
             annotations.groups |= zip(images, _slides(meta, labels), strict=True)
         elif split == "train" and ("test" not in counts or holds_out_more):
             raise StudyError(
-                f"{source}: without {_PREFIX}train_meta.csv, a split of ours would put one slide "
+                f"{source}: without {_PREFIX}train_meta.csv, a new split would put one slide "
                 "on both sides. Add it, or use the official test and valid files."
             )
         elif split == "test":
@@ -50,6 +50,7 @@ def read(source: Source, index: Index, settings: LabelSettings) -> Annotations:
 
 
 def _slides(path: Path, labels: list[int]) -> list[set[str]]:
+    """Each patch's group. The table must agree with the `labels`, row by row."""
     table = read_table(path, "wsi")
     # Only tumour in the centre counts, so `tumor_patch` is not the label.
     centre = table.column("center_tumor_patch")

@@ -14,7 +14,7 @@ settings:
   size: 96
   augment: [hflip, vflip, turn, shift]
 labelers: [biomedclip, pubmedclip, siglip, siglip2]
-# BiomedCLIP's authors ask the same.
+# These are the prompts of BiomedCLIP's authors.
 question:
   templates: ['this is an image of {}', '{} presented in image']
   prompts: {normal: normal lymph node, metastasis: lymph node metastasis}
