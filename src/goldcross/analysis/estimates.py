@@ -34,7 +34,7 @@ class Estimate:
         low, high = np.quantile(self.draws, INTERVAL).tolist()
         return low, high
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.mean - other.mean, self.draws - other.draws)
 
 
@@ -49,29 +49,29 @@ class CellAUCs:
     noise: np.ndarray  # (DRAWS, all cells of the study)
 
     @classmethod
-    def without_test_noise(cls, cells: pd.DataFrame) -> "CellAUCs":
+    def without_test_noise(cls, cells: pd.DataFrame) -> CellAUCs:
         """For cells without test predictions. Intervals then cover only the seeds."""
         return cls(cells.reset_index(drop=True), np.zeros((DRAWS, len(cells))))
 
     def __bool__(self) -> bool:
         return not self.cells.empty
 
-    def where(self, **values: object) -> "CellAUCs":
+    def where(self, **values: object) -> CellAUCs:
         """The cells with these values in these columns. A list matches any of its items."""
         keep = np.ones(len(self.cells), bool)
         for column, value in values.items():
             keep &= self.cells[column].isin(value if isinstance(value, list) else [value])
         return CellAUCs(self.cells[keep], self.noise)
 
-    def at(self, points: Iterable[Point]) -> "CellAUCs":
+    def at(self, points: Iterable[Point]) -> CellAUCs:
         keep = pd.MultiIndex.from_frame(self.cells[POINT]).isin(list(points))
         return CellAUCs(self.cells[keep], self.noise)
 
     @property
-    def with_weak(self) -> "CellAUCs":
+    def with_weak(self) -> CellAUCs:
         return CellAUCs(self.cells[self.cells.n_weak > 0], self.noise)
 
-    def minus(self, other: "CellAUCs", on: Iterable[str] = POINT) -> "CellAUCs":
+    def minus(self, other: CellAUCs, on: Iterable[str] = POINT) -> CellAUCs:
         """The differences in AUC between cells that share their seed and the columns `on`."""
         keys = [*on, "seed"]
         left = self.cells.reset_index(names="left")
@@ -82,7 +82,7 @@ class CellAUCs:
 
     # The methods below expect the cells of a single arm.
 
-    def over_gold_only(self) -> "CellAUCs":
+    def over_gold_only(self) -> CellAUCs:
         """The cells with weak labels, each with its gain in place of its AUC."""
         return self.with_weak.minus(self.where(n_weak=0), on=["n_gold"])
 

@@ -30,7 +30,7 @@ class Experiments:
         return CellAUCs(aucs.cells[aucs.cells.n_weak <= MOST_WEAK], aucs.noise)
 
     def networks(self, name: str) -> dict[str, CellAUCs]:
-        """An experiment's cells by architecture. Of its students that share one, the first counts."""
+        """An experiment's cells by architecture. If two students share one, the first counts."""
         aucs = self.experiment(name)
         students = reversed(aucs.cells.student.unique().tolist())
         first_student = {network_of(student): student for student in students}

@@ -20,7 +20,7 @@ class Finding:
     high: float
 
     @classmethod
-    def of(cls, estimate: Estimate) -> "Finding":
+    def of(cls, estimate: Estimate) -> Finding:
         return cls(estimate.mean, *estimate.bounds)
 
     def verdict(self, least: float, most: float) -> str:
@@ -29,7 +29,7 @@ class Finding:
             return "reproduced"
         return "not reproduced" if self.high <= least or self.low >= most else "inconclusive"
 
-    def exp(self) -> "Finding":
+    def exp(self) -> Finding:
         """Undo a logarithm. The result is rounded, so that a grid point can equal a range's end."""
         return Finding(*np.exp([self.value, self.low, self.high]).round(9).tolist())
 
@@ -43,11 +43,11 @@ class Censored:
     highs: np.ndarray  # (DRAWS,)
 
     @classmethod
-    def of(cls, estimate: Estimate) -> "Censored":
+    def of(cls, estimate: Estimate) -> Censored:
         return cls(estimate.mean, estimate.draws, estimate.draws)
 
     @classmethod
-    def log_crossover(cls, gains: Gains) -> "Censored":
+    def log_crossover(cls, gains: Gains) -> Censored:
         """The crossover's logarithm. A draw beyond the grid is censored at the end of the grid."""
         curve = gains.curve("best")
         first, last = curve.n_gold[[0, -1]]
@@ -63,7 +63,7 @@ class Censored:
         low, high = _quantile(self.lows, INTERVAL[0]), _quantile(self.highs, INTERVAL[1])
         return Finding(self.mean, low, high)
 
-    def minus_mean_of(self, others: list["Censored"]) -> "Censored":
+    def minus_mean_of(self, others: list[Censored]) -> Censored:
         return Censored(
             self.mean - float(np.mean([other.mean for other in others])),
             self.lows - np.mean([other.highs for other in others], axis=0),

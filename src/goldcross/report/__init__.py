@@ -1,9 +1,13 @@
-"""Tables, figures and pages. Never imports torch."""
+"""Tables, figures and pages for people to read. Nothing here imports torch.
 
-# The tables that also come as Markdown and LaTeX, of every study and of one that is compared.
+The workflow's rules import the names below, so this file imports nothing.
+"""
+
+# The tables of every study that are also written as Markdown and LaTeX.
 READABLE_TABLES = (
     *("gains", "crossover", "students", "classes", "effects", "noise", "labelers", "filters"),
     "backtest",
 )
+# The same for a study that is compared with the paper.
 PAPER_TABLES = ("claims", "table-1", "table-2", "table-3", "table-4", "table-labelers")
 PAPER_CSVS = (*PAPER_TABLES, "figure-2")

@@ -1,11 +1,11 @@
-"""Score what `fit` has trained, calibrate it, and write its model card."""
+"""Score and calibrate the model that `goldcross fit` trained, and describe it in a model card."""
 
 from collections import Counter
-from pathlib import Path
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from goldcross.base.files import Location, Settings, read_arrays, write_json
 from goldcross.core.calibration import Calibration, calibrate
 from goldcross.core.fold_auc import FoldAUC
 from goldcross.core.training_sets import images_of
@@ -13,40 +13,66 @@ from goldcross.data.dataset import Dataset
 from goldcross.data.depth import jpeg_side
 from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import ranked_classes
+from goldcross.model.card import ModelCard
 from goldcross.report.render import render
+from goldcross.report.specs import ModelFacts
 from goldcross.training.parts import Part
 
-Predicted = list[tuple[Part, np.ndarray]]  # With the logits of its held-out images.
+# Each part with the logits of its held-out images, of shape (held-out images, classes).
+Predicted = list[tuple[Part, np.ndarray]]
 
 
-def write_card(spec: Settings, inputs: Settings, output: Location) -> None:
-    dataset = Dataset.load(inputs["labels"])
-    logits = (read_arrays(Path(folder, "predictions.npz"))["logits"] for folder in inputs["learnt"])
-    *folds, tested = zip(map(Part.load, inputs["parts"]), logits, strict=True)
+class _AUC(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class _Score:
+    images: int
+    auc: _AUC
+    classes: dict[str, _AUC]
+    labeler_auc: float | None  # On the same images. None if any part used no labeler.
+
+
+def model_card(facts: ModelFacts, dataset: Dataset, predicted: Predicted) -> ModelCard:
+    """The calibration and the texts of the final model.
+
+    `predicted` holds the outer folds in order, and then the final part.
+    """
+    *folds, tested = predicted
     final = tested[0]
-    # Another method's logits say nothing of this one's.
-    alike = [fold for fold in folds if _picked(fold[0]) == _picked(final)]
-    calibration = _calibrate(dataset, alike)
-    gold = images_of([lesson.only(lesson.gold) for lesson in final.lessons])
-    facts = spec | {
+    # The logits of a fold that picked another method say nothing about the final model's.
+    same_method = [fold for fold in folds if _picked(fold[0]) == _picked(final)]
+    calibration = _calibrate(dataset, same_method)
+    gold = images_of([stage.only(stage.gold) for stage in final.training_sets])
+    content = {
+        "facts": facts,
         "data": dataset,
-        "cautions": [note for note in dataset.notes if "too high" in note],
+        "cautions": [note.text for note in dataset.notes if note.kind == "caution"],
+        "other_notes": [note.text for note in dataset.notes if note.kind != "caution"],
         "picked": _picked(final),
-        "jpeg_side": jpeg_side(spec["size"]),
+        "jpeg_side": jpeg_side(facts.size),
         "test": _score(dataset, [tested], calibration),
-        # Without the correction, which has seen these labels.
+        # The calibration was fitted on the folds' labels, so the folds are scored without it.
         "nested": _score(dataset, folds, _calibrate(dataset, [])),
-        "fold_picks": Counter(str(_picked(part)) for part, _ in folds if part.lessons),
+        "fold_picks": Counter(str(_picked(part)) for part, _ in folds if part.training_sets),
         "n_gold": len(gold),
-        "n_weak": len(images_of(final.lessons)) - len(gold),
-        "counts": dict(zip(dataset.classes, dataset.targets[gold].sum(axis=0), strict=True)),
-        "n_calibration": sum(len(part.held_out) for part, _ in alike),
+        "n_weak": len(images_of(final.training_sets)) - len(gold),
+        "gold_counts": dict(zip(dataset.classes, dataset.targets[gold].sum(axis=0), strict=True)),
+        "n_calibration": sum(len(part.held_out) for part, _ in same_method),
         "calibration": calibration,
     }
-    content: Settings = {name: render(name, facts) for name in ("card.md", "fit.txt")}
-    content |= {"scale": calibration.scale, "shifts": calibration.shifts.tolist()}
-    content["intensity_scales"] = dataset.scales
-    write_json(output, content | {"classes": dataset.classes, "task": dataset.task})
+    return ModelCard(
+        classes=dataset.classes,
+        task=dataset.task,
+        scale=calibration.scale,
+        shifts=calibration.shifts.tolist(),
+        intensity_scales=dataset.scales,
+        readme=render("card.md", **content),
+        summary=render("fit.txt", **content),
+    )
 
 
 def _picked(part: Part) -> Candidate:
@@ -54,15 +80,16 @@ def _picked(part: Part) -> Candidate:
 
 
 def _calibrate(dataset: Dataset, folds: Predicted) -> Calibration:
+    """With no folds, the result leaves the logits as they are."""
     images = np.concatenate([np.empty(0, int), *(part.held_out for part, _ in folds)])
-    logits = np.vstack([np.empty((0, len(dataset.classes))), *(own for _, own in folds)])
+    logits = np.vstack([np.empty((0, len(dataset.classes))), *(logits for _, logits in folds)])
     return calibrate(logits, dataset.targets[images], exclusive=dataset.exclusive)
 
 
-def _score(dataset: Dataset, parts: Predicted, calibration: Calibration) -> Settings | None:
-    """None where no part holds both sides of a class."""
+def _score(dataset: Dataset, parts: Predicted, calibration: Calibration) -> _Score | None:
+    """None if no part holds both a positive and a negative image of any class."""
     images = np.concatenate([part.held_out for part, _ in parts])
-    tally, start = FoldAUC(dataset.targets[images], dataset.group[images]), 0
+    fold_auc, start = FoldAUC(dataset.targets[images], dataset.group[images]), 0
     for part, logits in parts:
         predictors = {
             "model": calibration.log_probabilities(logits),
@@ -70,16 +97,19 @@ def _score(dataset: Dataset, parts: Predicted, calibration: Calibration) -> Sett
         }
         for name, scores in predictors.items():
             if len(scores):
-                tally.add(name, start + np.arange(len(scores)), scores, ranked_classes(dataset))
+                fold_auc.add(name, start + np.arange(len(scores)), scores, ranked_classes(dataset))
         start += len(logits)
-    if not (classes := tally.scored("model")):
+    if not (columns := fold_auc.scored("model")):
         return None
 
-    def described(columns: list[int]) -> list[float]:
-        measured = tally.measure(columns)
-        return [measured.auc["model"], *measured.interval("model")]
+    def model_auc(columns: list[int]) -> _AUC:
+        measured = fold_auc.measure(columns)
+        return _AUC(measured.auc["model"], *measured.interval("model"))
 
-    each = {dataset.classes[column]: described([column]) for column in classes}
-    shared = all(part.labeler for part, logits in parts if len(logits))
-    labeler = tally.measure(classes).auc["labeler"] if shared else None
-    return {"images": len(images), "auc": described(classes), "classes": each, "labeler": labeler}
+    always_a_labeler = all(part.labeler for part, logits in parts if len(logits))
+    return _Score(
+        images=len(images),
+        auc=model_auc(columns),
+        classes={dataset.classes[column]: model_auc([column]) for column in columns},
+        labeler_auc=fold_auc.measure(columns).auc["labeler"] if always_a_labeler else None,
+    )

@@ -1,27 +1,35 @@
-"""What `decide` hands the user: its tables, its plots, a page, and the next batch to label."""
+"""The files that `goldcross decide` writes: tables, figures, a page and the next batch to label."""
 
 import math
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from goldcross.analysis.frames import rows_by_dataset, select, write_frame
-from goldcross.base.files import Settings, read_json, write_text
+from goldcross.analysis.frames import join_datasets, select, write_frame
+from goldcross.base.files import write_text
+from goldcross.base.records import Row
 from goldcross.data.dataset import Dataset
+from goldcross.decision.advice import Advice
 from goldcross.report.drawing import save_figure, themed
 from goldcross.report.forecast import forecast_figure
+from goldcross.report.numbers import (
+    INTERVAL_HEADER,
+    TextRow,
+    between,
+    count,
+    score,
+    text_table,
+    with_interval,
+)
 from goldcross.report.render import data_url, render
 from goldcross.report.sheet import write_sheet
-from goldcross.report.words import between, count, score
+from goldcross.report.specs import DecisionContext
 
-_MEASURED = {
-    "Labeler": "labeler_auc",
-    "Gold-only head": "cv_student_auc",
-    "Merged head": "cv_merged_auc",
-}
-_LEADING = {
+# The first columns of each table, which is named as the field of `Advice` that holds its rows.
+_LEADING_COLUMNS = {
     "decision": ["labeler", "n_gold", "verdict", "p_helps", "labeler_auc", "student_auc"],
     "forecast": ["labeler"],
     "classes": ["labeler", "class"],
@@ -29,99 +37,139 @@ _LEADING = {
 }
 
 
-def write_decision(spec: Settings, inputs: Settings, folder: Path, results: Path) -> None:
-    """Write into `folder` what will be moved to `results`. Only the sheet goes straight there."""
-    found = dict(zip(spec["datasets"], map(read_json, inputs["advice"]), strict=True))
-    tables = {name: rows_by_dataset(found, name, leading) for name, leading in _LEADING.items()}
-    details, shown = folder / "decision", []
-    with themed():
-        for name in ("forecast", "classes", "methods"):
-            write_frame(tables[name], details / f"{name}.csv")
-        for number, (name, advice) in enumerate(found.items()):
-            own = {key: select(table, {"dataset": name}) for key, table in tables.items()}
-            sheet = None
-            if advice["batch"]:
-                dataset, groups = Dataset.load(inputs["labels"][number]), spec["groups"][number]
-                sheet = write_sheet(results / "to-label", name, advice["batch"], dataset, groups)
-            shown.append(
-                {"name": name, "student": spec["students"][number], "notes": advice["notes"]}
-                | {
-                    "labelers": [
-                        _labeler(row, own, details) for _, row in own["decision"].iterrows()
-                    ]
-                }
-                | {"methods": pd.DataFrame([_method(row) for _, row in own["methods"].iterrows()])}
-                | {"sheet": sheet, "batch": len(advice["batch"])}
-                | {"more_labels": sheet and _with_sheet(spec, number, sheet)}
-            )
-    write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), folder / "decision.csv")
-    for name in ("decision.html", "decision.txt"):
-        write_text(folder / name, render(name, {"study": spec["study"], "datasets": shown}))
+@dataclass(frozen=True)
+class _LabelerSection:
+    row: Row  # From `decision.csv`, with None for a missing value.
+    probability: str  # That weak labels help.
+    aucs: TextRow
+    budget: int  # The most further gold labels that the forecast covers.
+    budget_gain: str  # What they would add to the gold-only AUC.
+    forecast: pd.DataFrame
+    classes: pd.DataFrame
+    figure: str  # A data URL.
 
 
-def _with_sheet(spec: Settings, number: int, sheet: Path) -> list[str]:
-    return list(
-        dict.fromkeys([*spec["more_labels"][number], os.path.relpath(sheet, spec["study_folder"])])
-    )
+@dataclass(frozen=True)
+class _Batch:
+    size: int
+    sheet: Path
+    more_labels: list[str]  # The value of that setting which reads the filled-in sheet.
 
 
-def _labeler(row: pd.Series, tables: dict[str, pd.DataFrame], folder: Path) -> Settings:
-    forecast, classes = (
-        select(tables[key], {"labeler": row.labeler}) for key in ("forecast", "classes")
-    )
-    name = f"forecast+{row.dataset}+{row.labeler}"
-    save_figure(forecast_figure(row, forecast), folder, name)
-    aucs = {"The labeler": "labeler_auc", "Gold only": "student_auc", "Gold and weak": "merged_auc"}
-    last = forecast.iloc[-1]
-    return {
-        "row": row.astype(object).where(row.notna(), None),
-        "chance": _chance(row.p_helps),
-        "aucs": {title: _ranged(row, key) for title, key in aucs.items()}
-        | {"Gain": _ranged(row, "gain", "+")},
-        "budget": count(last.more),
-        "bought": _ranged(last, "bought", "+"),
-        "forecast": pd.DataFrame(
-            {"More": count(point.more), "Gold": count(point.n_gold)} | _outlook(point)
-            for _, point in forecast.iterrows()
-        ),
-        "classes": pd.DataFrame(
-            {"Class": own["class"], "Gold": count(own.n_gold)}
-            | {title: score(own[key]) for title, key in _MEASURED.items()}
-            | _verdict(own)
-            for _, own in classes.iterrows()
-        ),
-        "figure": data_url((folder / f"{name}.png").read_bytes()),
+@dataclass(frozen=True)
+class _DatasetSection:
+    name: str
+    student: str
+    labelers: list[_LabelerSection]
+    methods: pd.DataFrame
+    notes: list[str]
+    batch: _Batch | None
+
+
+def write_decision(
+    study: str,
+    study_folder: str,
+    advice: Mapping[str, Advice],
+    context: Mapping[str, DecisionContext],
+    datasets: Mapping[str, Dataset],
+    folder: Path,
+    results: Path,
+) -> None:
+    """Write the decision's files into `folder`, which the caller then moves into `results`.
+
+    Only the sheets to fill in are written straight into `results`. The three mappings are by data
+    set, and `study_folder` is the folder of the study file.
+    """
+    tables = {
+        table: join_datasets({name: getattr(advice[name], table) for name in advice}, leading)
+        for table, leading in _LEADING_COLUMNS.items()
     }
+    details = folder / "decision"
+    write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), folder / "decision.csv")
+    for table in ("forecast", "classes", "methods"):
+        write_frame(tables[table], details / f"{table}.csv")
+
+    sections = []
+    for name, found in advice.items():
+        rows = {table: select(frame, {"dataset": name}) for table, frame in tables.items()}
+        labelers = [_labeler_section(row, rows, details) for _, row in rows["decision"].iterrows()]
+        settings, batch = context[name], None
+        if found.batch:
+            sheet = write_sheet(
+                results / "to-label", name, found.batch, datasets[name], settings.group_columns
+            )
+            more_labels = [*settings.more_labels, os.path.relpath(sheet, study_folder)]
+            batch = _Batch(len(found.batch), sheet, list(dict.fromkeys(more_labels)))
+        methods = text_table(rows["methods"], _method)
+        sections.append(
+            _DatasetSection(name, settings.student, labelers, methods, found.notes, batch)
+        )
+    for page in ("decision.html", "decision.txt"):
+        write_text(folder / page, render(page, study=study, datasets=sections))
 
 
-def _outlook(row: Any) -> dict[str, str]:
+def _labeler_section(
+    row: pd.Series, tables: dict[str, pd.DataFrame], figures: Path
+) -> _LabelerSection:
+    """This also saves the labeler's figure in the folder `figures`."""
+    forecast = select(tables["forecast"], {"labeler": row.labeler})
+    with themed():
+        name = f"forecast+{row.dataset}+{row.labeler}"
+        png = save_figure(forecast_figure(row, forecast), figures, name)
+    return _LabelerSection(
+        row=row.astype(object).where(row.notna(), None).to_dict(),
+        probability=_probability(row.p_helps),
+        aucs={
+            "Labeler": with_interval(row, "labeler_auc"),
+            **_expected_aucs(row),
+            "Gain": with_interval(row, "gain", "+"),
+        },
+        budget=forecast.iloc[-1].more,
+        budget_gain=with_interval(forecast.iloc[-1], "bought", "+"),
+        forecast=text_table(forecast, _forecast),
+        classes=text_table(select(tables["classes"], {"labeler": row.labeler}), _class),
+        figure=data_url(png.read_bytes()),
+    )
+
+
+def _forecast(row: pd.Series) -> TextRow:
+    counts = {"More gold": count(row.more), "Total": count(row.n_gold)}
+    return counts | _expected_aucs(row) | _verdict(row)
+
+
+def _class(row: pd.Series) -> TextRow:
     return {
-        "Gold only": _ranged(row, "student_auc"),
-        "Gold and weak": _ranged(row, "merged_auc"),
+        "Class": row["class"],
+        "Gold labels": count(row.n_gold),
+        "Labeler": score(row.labeler_auc),
+        "Gold-only head": score(row.cv_student_auc),
+        "Merged head": score(row.cv_merged_auc),
         **_verdict(row),
     }
 
 
-def _verdict(row: Any) -> dict[str, str]:
-    return {"Weak helps": _chance(row.p_helps), "Verdict": row.verdict}
-
-
-def _method(row: Any) -> dict[str, str]:
+def _method(row: pd.Series) -> TextRow:
     return {
         "Method": row.method,
         "Labeler": row.labeler if pd.notna(row.labeler) else "",
         "AUC of a linear head": score(row.cv_auc),
-        "90% interval": between(row.low, row.high),
+        INTERVAL_HEADER: between(row.low, row.high),
         "Picked": "picked" if row.picked else "",
     }
 
 
-def _ranged(row: Any, key: str, sign: str = "") -> str:
-    ends = between(row[f"{key}_low"], row[f"{key}_high"], sign)
-    return f"{score(row[key], sign=sign)} ({ends})"
+def _expected_aucs(row: pd.Series) -> TextRow:
+    return {
+        "Gold only": with_interval(row, "student_auc"),
+        "Gold and weak": with_interval(row, "merged_auc"),
+    }
 
 
-def _chance(probability: float) -> str:
-    """Rounded toward a half, so that it never shows a mark that it has not reached."""
+def _verdict(row: pd.Series) -> TextRow:
+    return {"P(weak helps)": _probability(row.p_helps), "Verdict": row.verdict}
+
+
+def _probability(probability: float) -> str:
+    """A percentage rounded towards 50, so that 79.6% does not seem to reach the verdict's 80%."""
     percent = 50 + math.trunc(100 * probability - 50)
     return {1: "under 1%", 99: "over 99%"}.get(percent, f"{percent}%")

@@ -1,4 +1,4 @@
-"""Write a table of text as Markdown or LaTeX, where it must stay text."""
+"""Write a table of text as Markdown or LaTeX, escaping whatever would be read as markup."""
 
 import re
 
@@ -11,19 +11,23 @@ _LATEX |= {"▲": r"$\uparrow$", "▼": r"$\downarrow$"} | {mark: f"\\{mark}" fo
 
 
 def markdown_text(text: str) -> str:
+    """The text on one line, with Markdown's special characters escaped."""
     return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(text.split()))
 
 
 def as_markdown(table: pd.DataFrame, caption: str = "") -> str:
-    header, *body = (list(map(markdown_text, row)) for row in _lines(table))
+    header, *body = (list(map(markdown_text, row)) for row in _header_and_rows(table))
     rows = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *body])
     return f"{markdown_text(caption)}\n\n{rows}" if caption else rows
 
 
 def as_latex(table: pd.DataFrame, caption: str = "") -> str:
-    """A booktabs table."""
+    """A `tabular` environment, which needs the package booktabs."""
     escapes = str.maketrans(_LATEX)
-    header, *body = (" & ".join(c.translate(escapes) for c in r) + r" \\" for r in _lines(table))
+    header, *body = (
+        " & ".join(text.translate(escapes) for text in row) + r" \\"
+        for row in _header_and_rows(table)
+    )
     start = rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}"
     above = [caption.translate(escapes), ""] if caption else []
     return "\n".join(
@@ -31,6 +35,6 @@ def as_latex(table: pd.DataFrame, caption: str = "") -> str:
     )
 
 
-def _lines(table: pd.DataFrame) -> list[list[str]]:
+def _header_and_rows(table: pd.DataFrame) -> list[list[str]]:
     rows = [table.columns.tolist(), *table.to_numpy().tolist()]
-    return [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    return [[" ".join(str(value).split()) for value in row] for row in rows]

@@ -1,154 +1,218 @@
-"""The report, which is safe to send on."""
+"""The study's report. It holds none of the user's own images, so it is safe to send on."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from goldcross.analysis.frames import ARM, arms, read_frame, select
-from goldcross.base.errors import listing
-from goldcross.base.files import Location, Settings, read_json, write_text
-from goldcross.core.metrics import MIN_IMAGES_PER_SIDE, scorable
+from goldcross.analysis.estimates import CEILING_MAX_GOLD
+from goldcross.analysis.frames import ARM, POINT, Arm, arms, read_frame, select
+from goldcross.base.files import read_json
+from goldcross.base.records import Row
 from goldcross.data.dataset import Dataset
 from goldcross.labeling.methods import PROBE
-from goldcross.report.classes import classes_name
-from goldcross.report.confusion import confusion_name
-from goldcross.report.curves import curves_name
+from goldcross.report import PAPER_TABLES, paper_tables
+from goldcross.report.conclusion import answer
+from goldcross.report.drawing import read_caption
+from goldcross.report.figures import backtest, classes, confusion, curves, noise, paper, variants
+from goldcross.report.figures import unfinished as unfinished_figure
 from goldcross.report.gallery import with_pictures
-from goldcross.report.noise import ladders
-from goldcross.report.paper_tables import CAPTIONS, heading, tally
+from goldcross.report.notes import report_notes
+from goldcross.report.numbers import count, score
 from goldcross.report.render import data_url, render
 from goldcross.report.results import Results
+from goldcross.report.specs import DescribedLabeler
 from goldcross.report.tables import readable_tables, without_constants
-from goldcross.report.unfinished import unfinished_name, unfinished_table
-from goldcross.report.words import answer, arm_title
+from goldcross.report.titles import arm_title
+
+_Tables = dict[str, pd.DataFrame]  # As `readable_tables` returns them.
 
 
-def write_pages(
-    spec: Settings,
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    figure: str | None  # A data URL, as for every figure below.
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class _UnfinishedSection(_Section):
+    missing: int
+    planned: int
+
+
+@dataclass(frozen=True)
+class _ArmSection:
+    title: str
+    answer: str
+    is_reference: bool  # A noise control or the linear probe, whose answer is not advice.
+    figure: str | None
+    class_figure: str | None
+    tables: _Tables
+
+
+@dataclass(frozen=True)
+class _LabelerSection:
+    spec: DescribedLabeler
+    figure: str | None
+    tables: _Tables
+    mistakes: list[Row] | None  # None unless the data set is public.
+
+
+@dataclass(frozen=True)
+class _PaperSection:
+    heading: str
+    departs: bool
+    verdict_counts: str
+    tables: _Tables
+    captions: dict[str, str]
+    figures: dict[str, str | None]
+
+
+class _FigureFolder:
+    """Hands out the saved figures, and keeps track of those that no section has taken."""
+
+    def __init__(self, folder: Path) -> None:
+        self._paths = {path.stem: path for path in sorted(folder.glob("*.png"))}
+        self._taken: set[str] = set()
+
+    def take(self, name: str) -> str | None:
+        self._taken.add(name)
+        return data_url(self._paths[name].read_bytes()) if name in self._paths else None
+
+    def take_all(self, prefix: str) -> list[str | None]:
+        return [self.take(name) for name in self._paths if name.startswith(prefix)]
+
+    def take_rest(self) -> list[tuple[str | None, str]]:
+        """Each remaining figure with its caption, or with its name if it has no caption."""
+        rest = [name for name in self._paths if name not in self._taken]
+        return [(self.take(name), read_caption(self._paths[name]) or name) for name in rest]
+
+
+def report_pages(
+    results: Results,
     *,
-    labels: list[Location],
-    pixels: list[Location],
-    tables: Location,
-    mistakes: Location,
-    figures: Location,
-    outputs: list[Location],
-) -> None:
-    results = Results.load(tables, spec["departures"])
-    readable = readable_tables(results)
-    datasets = dict(zip(spec["datasets"], map(Dataset.load, labels), strict=True))
-    arrays = dict(zip(spec["datasets"], pixels, strict=True))
+    study: str,
+    datasets: Mapping[str, Dataset],
+    pixels: Mapping[str, np.ndarray],
+    credits: Mapping[str, str],
+    labelers: list[DescribedLabeler],
+    tables: Path,
+    mistakes: pd.DataFrame,
+    figures: Path,
+) -> tuple[str, str]:
+    """The contents of `report.html` and `answer.txt`.
 
-    def figure(name: str) -> str | None:
-        path = Path(figures, f"{name}.png")
-        return data_url(path.read_bytes()) if path.exists() else None
+    `credits` holds the credit line of each public data set. The report shows images only from
+    those. `tables` is the folder of the CSV tables, and `figures` is the one that `write_figures`
+    wrote.
+    """
+    readable, saved = readable_tables(results), _FigureFolder(figures)
+    finished = read_frame(tables / "cells.csv")
 
-    def own_tables(values: Settings, *names: str) -> Settings:
-        return {
-            name: select(readable[name], values).drop(columns=list(values), errors="ignore")
-            for name in names
-        }
+    def labeler_section(labeler: DescribedLabeler) -> _LabelerSection:
+        name, key = labeler.dataset, {"dataset": labeler.dataset, "labeler": labeler.name}
+        rows = select(mistakes, key)
+        return _LabelerSection(
+            labeler,
+            saved.take(confusion.name(name, labeler.name)),
+            _rows_of(key, readable, "labelers", "filters"),
+            with_pictures(rows, datasets[name], pixels[name]) if name in credits else None,
+        )
 
-    shown_arms = [
-        {"title": arm_title(arm), "answer": answer(arm, results.crossover, results.gains)}
-        | {"figure": figure(curves_name(arm)), "class_figure": figure(classes_name(arm))}
-        | {"control": arm["control"] not in ("none", "") or arm["method"] == PROBE}
-        | own_tables(arm, "gains", "crossover", "students", "classes")
+    content = {
+        "study": study,
+        "notes": report_notes(finished, results.filters, datasets),
+        "missing": results.unfinished.auc.isna().sum(),
+        "unfinished": _unfinished_sections(results, saved),
+        "paper": _paper_section(results, readable, saved),
+        "noise": _noise_sections(results, readable, saved),
+        "effects": without_constants(readable["effects"], ARM[2:]),
+        "variants": saved.take_all(variants.PREFIX),
+        "arms": _arm_sections(results, readable, saved),
+        "backtest": readable["backtest"],
+        "backtest_figure": saved.take(backtest.NAME),
+        "labelers": [labeler_section(labeler) for labeler in labelers],
+        "further_figures": saved.take_rest(),  # This must come after every other figure.
+        "datasets": datasets,
+        "credits": credits,
+        "cells": finished,
+        # The metrics file of any one cell says how its student was trained.
+        "trainings": [
+            (read_json(cells.path.iloc[0]), cells.steps)
+            for _, cells in finished.groupby(["dataset", "student", "recipe"], sort=False)
+        ],
+        "ceiling_max_gold": CEILING_MAX_GOLD,
+    }
+    return render("report.html", **content), render("answer.txt", **content)
+
+
+def _rows_of(values: Arm, readable: _Tables, *names: str) -> _Tables:
+    """The named tables, cut down to the rows with these values, and without those columns."""
+    return {
+        name: select(readable[name], values).drop(columns=list(values), errors="ignore")
+        for name in names
+    }
+
+
+def _arm_sections(results: Results, readable: _Tables, saved: _FigureFolder) -> list[_ArmSection]:
+    sections = [
+        _ArmSection(
+            title=arm_title(arm),
+            answer=answer(arm, results.crossover, results.gains),
+            is_reference=arm["control"] not in ("none", "") or arm["method"] == PROBE,
+            figure=saved.take(curves.name(arm)),
+            class_figure=saved.take(classes.name(arm)),
+            tables=_rows_of(arm, readable, "gains", "crossover", "students", "classes"),
+        )
         for arm, _ in arms(results.cells)
     ]
-    shown_noise = [
-        {"title": title, "figure": figure(name)}
-        | {"table": readable["noise"].loc[rows.index].drop(columns=[*ARM, "Weak"])}
-        for name, title, _, rows in ladders(results)
+    return sorted(sections, key=lambda section: section.is_reference)
+
+
+def _noise_sections(results: Results, readable: _Tables, saved: _FigureFolder) -> list[_Section]:
+    return [
+        _Section(
+            comparison.title,
+            saved.take(comparison.name),
+            readable["noise"].loc[comparison.rows.index].drop(columns=[*ARM, "Weak labels"]),
+        )
+        for comparison in noise.comparisons(results)
     ]
-    finished = read_frame(Path(tables, "cells.csv"))
-    unfinished = [
-        {"title": arm_title(arm), "missing": cells.auc.isna().sum(), "planned": len(cells)}
-        | {"figure": figure(unfinished_name(arm)), "table": unfinished_table(cells)}
+
+
+def _unfinished_sections(results: Results, saved: _FigureFolder) -> list[_UnfinishedSection]:
+    return [
+        _UnfinishedSection(
+            arm_title(arm),
+            saved.take(unfinished_figure.name(arm)),
+            _aucs_by_seed(cells),
+            missing=cells.auc.isna().sum(),
+            planned=len(cells),
+        )
         for arm, cells in arms(results.unfinished)
     ]
-    paper = results.paper and {
-        "heading": heading(results.departures),
-        "departs": bool(results.departures),
-        "tally": tally(results.paper["claims"]),
-        "tables": {name: (readable[name], caption) for name, caption in CAPTIONS.items()},
-        "figures": {name: figure(name) for name in ("figure-1", "figure-2")},
-    }
-    shown_labelers = []
-    for labeler in spec["labelers"]:
-        name, key = labeler["dataset"], {key: labeler[key] for key in ("dataset", "labeler")}
-        shown_labelers.append(
-            labeler
-            | own_tables(key, "labelers", "filters")
-            | {"figure": figure(confusion_name(*key.values())), "public": name in spec["credits"]}
-            | {
-                "mistakes": with_pictures(
-                    select(read_frame(mistakes), key), datasets[name], arrays[name]
-                )
-            }
-        )
-    content = {
-        "study": spec["study"],
-        "arms": sorted(shown_arms, key=lambda arm: bool(arm["control"])),
-        "paper": paper,
-        "noise": shown_noise,
-        "effects": without_constants(readable["effects"], ARM[2:]),
-        "variants": [figure(path.stem) for path in sorted(Path(figures).glob("variants+*.png"))],
-        "labelers": shown_labelers,
-        "backtest": {"table": readable["backtest"], "figure": figure("backtest")},
-        "datasets": [_describe(name, data, spec["credits"]) for name, data in datasets.items()],
-        "unfinished": unfinished,
-        "missing": results.unfinished.auc.isna().sum(),
-        "runs": _runs(finished),
-        "cells": finished,
-        "notes": _notes(finished, results.filters, datasets),
-    }
-    for path in outputs:
-        write_text(path, render(Path(path).name, content))
 
 
-def _describe(name: str, dataset: Dataset, credits: dict[str, str]) -> Settings:
-    labelled = {split: len(dataset.labelled_in(split)) for split in ("train", "validation", "test")}
-    return {"name": name, "data": dataset, "labelled": labelled, "credit": credits.get(name)}
+def _aucs_by_seed(cells: pd.DataFrame) -> pd.DataFrame:
+    aucs = cells.assign(auc=cells.auc.map(lambda auc: score(auc) or "missing"))
+    table = aucs.pivot(index=POINT, columns="seed", values="auc").fillna("")
+    table = table.rename(index=count).add_prefix("AUC, seed ")
+    return table.reset_index(names=["Gold labels", "Weak labels"])
 
 
-def _runs(cells: pd.DataFrame) -> list[Settings]:
-    """How each student was trained, as its cells recorded it."""
-    keys = [key for key in ARM if key in ("dataset", "student", "recipe")]
-    return [
-        read_json(own.path.iloc[0]) | {"steps": (own.steps.min(), own.steps.max())}
-        for _, own in cells.groupby(keys, sort=False)
-    ]
-
-
-def _notes(cells: pd.DataFrame, filters: pd.DataFrame, datasets: dict[str, Dataset]) -> list[str]:
-    notes = []
-    for name, dataset in datasets.items():
-        notes += [f"{name}: {note}" for note in [*dataset.notes, *_split_notes(dataset)]]
-        if copies := select(cells, {"dataset": name}).n_test_copies.max():
-            fate = (
-                "The given split is kept, so they leak"
-                if dataset.split_given
-                else "They are left out"
-            )
-            notes.append(
-                f"{name}: Up to {copies:,} of a cell's images have a test image's pixels. {fate}."
-            )
-    warned = filters[filters.warning != ""].to_dict("records")
-    return notes + [
-        "{dataset}, labeler {labeler}, filter {filter}: {warning}".format_map(row) for row in warned
-    ]
-
-
-def _split_notes(dataset: Dataset) -> Iterator[str]:
-    classes, targets = np.array(dataset.classes), dataset.targets
-    if idle := int((~dataset.labelled & (dataset.split != "train")).sum()):
-        yield f"{idle:,} images without a label belong to held-out groups, and are unused."
-    if unscored := classes[~scorable(targets[dataset.labelled_in("test")])].tolist():
-        yield (
-            f"Left out of every AUC, with fewer than {MIN_IMAGES_PER_SIDE} positive or negative "
-            f"test images: {listing(unscored, len(unscored))}."
-        )
-    if unseen := classes[~targets[dataset.pool].any(axis=0)].tolist():
-        yield f"No gold label in the pool says {listing(unseen)}."
+def _paper_section(
+    results: Results, readable: _Tables, saved: _FigureFolder
+) -> _PaperSection | None:
+    if not results.paper:
+        return None
+    return _PaperSection(
+        heading=paper_tables.heading(results.departures),
+        departs=bool(results.departures),
+        verdict_counts=paper_tables.verdict_counts(results.paper["claims"]),
+        tables={name: readable[name] for name in PAPER_TABLES},
+        captions={name: paper_tables.caption(name) for name in PAPER_TABLES},
+        figures={name: saved.take(name) for name in paper.NAMES},
+    )

@@ -1,4 +1,4 @@
-"""The tables of a finished analysis."""
+"""The tables of a finished analysis, from which every figure and page of the report is made."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,10 @@ from goldcross.report import PAPER_CSVS, READABLE_TABLES
 
 @dataclass(frozen=True)
 class Results:
-    cells: pd.DataFrame  # Of the whole arms.
-    unfinished: pd.DataFrame
+    """Each field from `gains` to `backtest_draws` holds the CSV table of the same name."""
+
+    cells: pd.DataFrame  # A row for each cell of the complete arms.
+    unfinished: pd.DataFrame  # The cells of the other arms. A missing cell's `auc` is NaN.
     gains: pd.DataFrame
     crossover: pd.DataFrame
     students: pd.DataFrame
@@ -25,18 +27,21 @@ class Results:
     filters: pd.DataFrame
     confusion: pd.DataFrame
     backtest: pd.DataFrame
-    draws: pd.DataFrame  # Of the back-test.
+    backtest_draws: pd.DataFrame
     paper: dict[str, pd.DataFrame]  # Empty unless the study is compared with the paper.
-    departures: list[str]
+    departures: list[str]  # How the study differs from the paper's.
 
     @classmethod
-    def load(cls, folder: Location, departures: list[str] | None = None) -> "Results":
-        """`departures` is None for a study that is not compared with the paper."""
+    def load(cls, tables: Location, departures: list[str] | None = None) -> Results:
+        """Read the folder `tables`. `departures` is None unless it is compared with the paper."""
 
-        def read(*names: str) -> dict[str, pd.DataFrame]:
-            return {name: read_frame(Path(folder, f"{name}.csv")) for name in names}
+        def read(name: str) -> pd.DataFrame:
+            return read_frame(Path(tables, f"{name}.csv"))
 
-        paper = {} if departures is None else read(*PAPER_CSVS)
-        tables = read("confusion", *READABLE_TABLES)
-        tables["draws"] = read_frame(Path(folder, "backtest-draws.csv"))
-        return cls(*read_cells(folder), **tables, paper=paper, departures=departures or [])
+        return cls(
+            *read_cells(tables),
+            **{name: read(name) for name in (*READABLE_TABLES, "confusion")},
+            backtest_draws=read("backtest-draws"),
+            paper={} if departures is None else {name: read(name) for name in PAPER_CSVS},
+            departures=departures or [],
+        )

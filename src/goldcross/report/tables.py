@@ -1,96 +1,160 @@
-"""Tables for people to read: in the report, and as Markdown and LaTeX."""
+"""The study's tables for people to read: in the report, and as Markdown and LaTeX files."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from goldcross.analysis.backtest import RULES
 from goldcross.analysis.frames import ARM, select
-from goldcross.base.files import Location, Settings, write_text
+from goldcross.base.files import write_text
 from goldcross.core.gains import NEGLIGIBLE_GAIN
-from goldcross.report import PAPER_CSVS
-from goldcross.report.backtest import backtest_row
+from goldcross.report import PAPER_CSVS, PAPER_TABLES
 from goldcross.report.formats import as_latex, as_markdown
-from goldcross.report.paper_tables import CAPTIONS, heading, readable_paper_tables
+from goldcross.report.numbers import (
+    INTERVAL_HEADER,
+    TextRow,
+    between,
+    count,
+    crossover_text,
+    gold_interval,
+    percent,
+    score,
+    signed,
+    text_table,
+)
+from goldcross.report.paper_tables import caption, heading, readable_paper_tables
+from goldcross.report.render import paragraph
 from goldcross.report.results import Results
-from goldcross.report.words import CONTROLS, between, count, interval, noise_step, score
+from goldcross.report.titles import CONTROLS, step_title
+
+_RULE_TITLES = ["goldcross", "paper's rule", "paper's rule, tuned", "always merge", "never merge"]
 
 
-def write_tables(spec: Settings, outputs: list[Location]) -> None:
-    """Each output's name says which table it is, and in which format."""
-    results = Results.load(Path(outputs[0]).parent, spec["departures"])
+def write_tables(results: Results, paths: list[Path]) -> None:
+    """Write each of `paths`. Its stem names the table, and its suffix is `.md` or `.tex`."""
+    if not results.paper:
+        _remove_paper_tables(paths[0].parent)
     tables = readable_tables(results)
-    for name in () if results.paper else PAPER_CSVS:  # Left from when the study was compared.
-        for path in Path(outputs[0]).parent.glob(f"{name}.*"):
-            path.unlink()
-    partial = "Partial: arms that lack any cell are left out." if len(results.unfinished) else ""
-    for path in map(Path, outputs):
-        name, write = path.stem, as_markdown if path.suffix == ".md" else as_latex
+    for path in paths:
+        name, as_text = path.stem, as_markdown if path.suffix == ".md" else as_latex
+        # The first three columns of an arm always stay: the data set, student and labeler.
         table = tables[name] if name == "filters" else without_constants(tables[name], ARM[3:])
-        caption = f"{CAPTIONS[name]} {heading(results.departures)}" if name in CAPTIONS else partial
-        write_text(path, write(table, caption))
-
-
-def without_constants(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    return table.drop(
-        columns=[key for key in columns if key in table and table[key].nunique() == 1]
-    )
+        write_text(path, as_text(table, _caption(name, results)))
 
 
 def readable_tables(results: Results) -> dict[str, pd.DataFrame]:
-    """Every cell as text. The columns that name an arm keep their names."""
-    formats = {
+    """Each table by its name, with every value as text. The columns of `ARM` stay as they are."""
+
+    def points_of(row: pd.Series) -> pd.DataFrame:
+        return select(results.gains, row[ARM].to_dict())
+
+    formats: dict[str, Callable[[pd.Series], TextRow]] = {
         "gains": _gain,
-        "crossover": lambda row: _crossover(row, select(results.gains, row[ARM].to_dict())),
-        "students": lambda row: {
-            "Weak ceiling": score(row.weak_ceiling),
-            "β": score(row.beta, 2),
-        },
-        "classes": lambda row: _class(row, select(results.gains, row[ARM].to_dict())),
+        "crossover": lambda row: _crossover(row, points_of(row)),
+        "students": _student,
+        "classes": lambda row: _class(row, points_of(row)),
         "effects": _effect,
         "noise": _noise,
         "labelers": _labeler,
         "filters": _filter,
-        "backtest": backtest_row,
+        "backtest": _backtest,
     }
     tables = {}
     for name, describe in formats.items():
-        frame = getattr(results, name)
-        described = pd.DataFrame([describe(row) for _, row in frame.iterrows()])
-        tables[name] = frame[[key for key in ARM if key in frame]].join(described)
+        table = getattr(results, name)
+        tables[name] = table[[key for key in ARM if key in table]].join(text_table(table, describe))
     return tables | (readable_paper_tables(results.paper) if results.paper else {})
 
 
-def _gain(row: Any) -> dict[str, str]:
+def without_constants(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Drop those of `columns` that have the same value in every row."""
+    constant = [key for key in columns if key in table and table[key].nunique() == 1]
+    return table.drop(columns=constant)
+
+
+def _remove_paper_tables(folder: Path) -> None:
+    """An earlier run may have compared the study with the paper. Those tables are now stale."""
+    for name in PAPER_CSVS:
+        for path in folder.glob(f"{name}.*"):
+            path.unlink()
+
+
+def _caption(name: str, results: Results) -> str:
+    if name in PAPER_TABLES:
+        return f"{caption(name)} {heading(results.departures)}"
+    return paragraph("conclusion.txt", "partial_table") if len(results.unfinished) else ""
+
+
+def _gain(row: pd.Series) -> TextRow:
     return {
-        "Gold": count(row.n_gold),
-        "Weak": count(row.n_weak),
-        "Used": count(row.n_weak_used),
+        "Gold labels": count(row.n_gold),
+        "Weak labels": count(row.n_weak),
+        "Weak labels used": count(row.n_weak_used),
         "Gold-only AUC": score(row.gold_only_auc),
-        "AUC with weak": score(row.auc),
-        "Gain": score(row.gain, sign="+"),
-        "90% interval": between(row.low, row.high, sign="+"),
+        "AUC with weak labels": score(row.auc),
+        "Gain": signed(row.gain),
+        INTERVAL_HEADER: between(row.low, row.high, "+"),
         "Regime": row.regime,
     }
 
 
-def _crossover(row: Any, points: pd.DataFrame) -> dict[str, str]:
-    own = points if row.n_weak == "best" else points[points.n_weak == int(row.n_weak)]
-    grid = own.n_gold.tolist()
-    found = row.status == "found"
-    fade = count(row.fade_estimate) if row.fade_status == "found" else row.fade_status
+def _crossover(row: pd.Series, points: pd.DataFrame) -> TextRow:
+    best, found = row.n_weak == "best", row.status == "found"
+    curve = points if best else points[points.n_weak == int(row.n_weak)]
     return {
-        "Weak": row.n_weak if row.n_weak == "best" else count(int(row.n_weak)),
-        "Crossover": count(row.estimate) if found else row.status,
-        "Between": f"{count(row.after)} and {count(row.before)}" if found else "",
-        "90% interval": interval(row.low, row.high, grid),
-        f"Gain under {NEGLIGIBLE_GAIN} from": fade,
+        "Weak labels": row.n_weak if best else count(int(row.n_weak)),
+        "Crossover": crossover_text(row.status, row.estimate),
+        "Between gold counts": f"{count(row.after)} and {count(row.before)}" if found else "",
+        INTERVAL_HEADER: _crossover_interval(row, curve),
+        f"Gain is under {NEGLIGIBLE_GAIN} from": crossover_text(row.fade_status, row.fade_estimate),
     }
 
 
-def _labeler(row: Any) -> dict[str, str]:
+def _crossover_interval(row: pd.Series, points: pd.DataFrame) -> str:
+    return gold_interval(row.low, row.high, points.n_gold.tolist()) or "needs more seeds"
+
+
+def _student(row: pd.Series) -> TextRow:
+    return {"Weak ceiling": score(row.weak_ceiling), "Scaling exponent β": score(row.beta, 2)}
+
+
+def _class(row: pd.Series, points: pd.DataFrame) -> TextRow:
     return {
-        "Positive": row.positive,
+        "Class": row["class"],
+        "Test images": count(row.n_test),
+        "Crossover": crossover_text(row.status, row.estimate),
+        INTERVAL_HEADER: _crossover_interval(row, points),
+        "Gain at the smallest gold count": signed(row.first_gain),
+        "Gain at the largest": signed(row.last_gain),
+    }
+
+
+def _effect(row: pd.Series) -> TextRow:
+    return {
+        "Change": f"{row.setting} from {row.against} to {row[row.setting]}",
+        "Regime": row.regime,
+        "Grid points": count(row.points),
+        "Effect on the gain": signed(row.effect),
+        INTERVAL_HEADER: between(row.low, row.high, "+"),
+    }
+
+
+def _noise(row: pd.Series) -> TextRow:
+    return {
+        "Weak labels": count(row.n_weak),
+        "Regime": row.regime,
+        "Trained with": CONTROLS[row.control],
+        "AUC": score(row.auc),
+        "Change in AUC": signed(row.step),
+        INTERVAL_HEADER: between(row.low, row.high, "+"),
+        "Cause of the change": step_title(row),
+    }
+
+
+def _labeler(row: pd.Series) -> TextRow:
+    return {
+        "Positive answer": row.positive,
         "Threshold": str(row.threshold),
         "Accuracy": score(row.accuracy),
         "AUC": score(row.auc),
@@ -99,42 +163,26 @@ def _labeler(row: Any) -> dict[str, str]:
     }
 
 
-def _filter(row: Any) -> dict[str, str]:
+def _filter(row: pd.Series) -> TextRow:
     return {
-        "Coverage": f"{row.coverage:.0%}",
+        "Share kept": percent(row.coverage),
         "Accuracy": score(row.accuracy),
         "Kept labels": row.balance,
     }
 
 
-def _class(row: Any, points: pd.DataFrame) -> dict[str, str]:
+def _backtest(row: pd.Series) -> TextRow:
+    rules = zip(_RULE_TITLES, RULES, strict=True)
     return {
-        "Class": row["class"],
-        "Test images": count(row.n_test),
-        "Crossover": count(row.estimate) if row.status == "found" else row.status,
-        "90% interval": interval(row.low, row.high, points.n_gold.tolist()),
-        "Gain at the fewest gold": score(row.first_gain, sign="+"),
-        "At the most": score(row.last_gain, sign="+"),
-    }
-
-
-def _effect(row: Any) -> dict[str, str]:
-    return {
-        "Change": f"{row.setting} {row[row.setting]}, from {row.against}",
-        "Regime": row.regime,
-        "Points": count(row.points),
-        "Effect on the gain": score(row.effect, sign="+"),
-        "90% interval": between(row.low, row.high, sign="+"),
-    }
-
-
-def _noise(row: Any) -> dict[str, str]:
-    return {
-        "Weak": count(row.n_weak),
-        "Regime": row.regime,
-        "Labels": CONTROLS[row.control],
-        "AUC": score(row.auc),
-        "Step": score(row.step, sign="+"),
-        "90% interval": between(row.low, row.high, sign="+"),
-        "It measures": noise_step(row),
+        "Students": row.students,
+        "Gold labels": row.gold,
+        "Draws": count(row.draws),
+        "Decisive": percent(row.decisive),
+        "Decisive where it matters": percent(row.decisive_if_clear),
+        "Wrong": percent(row.wrong),
+        **{f"Regret: {title}": score(row[f"regret_{rule}"], 4) for title, rule in rules},
+        "Forecast coverage": percent(row.covered),
+        "Gain of the pick (draws)": (
+            f"{signed(row.pick_gain)} ({count(row.picks)})" if row.picks else ""
+        ),
     }

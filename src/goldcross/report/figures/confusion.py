@@ -1,4 +1,4 @@
-"""Each labeler's confusion matrix."""
+"""Each labeler's confusion matrix on the test split."""
 
 from collections.abc import Iterator
 
@@ -7,18 +7,19 @@ import seaborn as sns
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from goldcross.report import drawing
 from goldcross.report.results import Results
 
 _MAX_ANNOTATED_CLASSES = 20
 
 
-def confusion_name(dataset: object, labeler: object) -> str:
+def name(dataset: str, labeler: str) -> str:
     return f"confusion+{dataset}+{labeler}"
 
 
-def confusion_figures(results: Results) -> Iterator[tuple[str, Figure]]:
+def draw(results: Results) -> Iterator[tuple[str, Figure]]:
     for (dataset, labeler), entries in results.confusion.groupby(["dataset", "labeler"]):
-        yield confusion_name(dataset, labeler), _figure(f"{dataset}: labeler {labeler}", entries)
+        yield name(dataset, labeler), _figure(f"{dataset}: labeler {labeler}", entries)
 
 
 def _figure(title: str, entries: pd.DataFrame) -> Figure:
@@ -28,8 +29,8 @@ def _figure(title: str, entries: pd.DataFrame) -> Figure:
         for values in ("share", "count")
     )
     side = min(12, 2.4 + 0.22 * len(order) + 0.05 * max(map(len, order)))
-    figure = Figure(figsize=(side + 0.9, side), layout="constrained")
-    FigureCanvasAgg(figure)  # seaborn measures the tick labels.
+    figure = drawing.new_figure(side + 0.9, side)
+    FigureCanvasAgg(figure)  # seaborn needs a canvas to measure the tick labels.
     panel = sns.heatmap(
         shares,
         annot=counts if len(order) <= _MAX_ANNOTATED_CLASSES else None,
