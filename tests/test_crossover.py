@@ -18,7 +18,7 @@ TABLE_4 = published.TABLE_4.deviation.xs("densenet121", level="network").to_dict
 
 
 def as_cells(aucs, gold=GOLD, weak=WEAK):
-    """From (gold counts, weak counts, seeds)."""
+    """A table of cells from an array of shape (gold counts, weak counts, seeds)."""
     index = pd.MultiIndex.from_product(
         [gold, weak, range(aucs.shape[2])], names=["n_gold", "n_weak", "seed"]
     )
@@ -26,7 +26,7 @@ def as_cells(aucs, gold=GOLD, weak=WEAK):
 
 
 def with_gains(*gains):
-    """A row of gains, or of gains by seed, per gold count: 10, 100, 1000 and so on."""
+    """Cells with one gain, or one gain per seed, at each gold count: 10, 100, 1000 and so on."""
     gains = np.array(gains).reshape(len(gains), -1)
     aucs = np.stack([np.full_like(gains, 0.5), 0.5 + gains], axis=1)
     return as_cells(aucs, 10 ** np.arange(1, len(gains) + 1), [0, 7])

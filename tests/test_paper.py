@@ -1,18 +1,18 @@
-"""The paper's tables, fed back as cells, and numbers that contradict them."""
+"""The paper's claims, on cells made from its own tables and on cells that contradict them."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from goldcross.analysis.effects import effects
-from goldcross.analysis.estimates import Estimate, Scores
+from goldcross.analysis.effects import effect_rows
+from goldcross.analysis.estimates import CellAUCs, Estimate
 from goldcross.analysis.frames import ARM, even_grid
 from goldcross.analysis.noise import noise_costs
 from goldcross.core.gains import seed_draws
 from goldcross.paper import published, tables
-from goldcross.paper.claims import judge_claims
-from goldcross.paper.run import Run
-from goldcross.paper.statistics import Bracketed, smallest, widest_gap
+from goldcross.paper.claims import check_claims
+from goldcross.paper.experiments import Experiments
+from goldcross.paper.statistics import Censored, smallest, widest_gap
 
 USUAL = ["d", "densenet121.tag", "vlm", "none", "map", "none", "merge", "paper", "stratified"]
 TABLE_1 = published.TABLE_1.stack()
@@ -20,7 +20,7 @@ NO_LABELERS = pd.DataFrame(columns=["dataset", "labeler"])
 
 
 def cells(experiment, aucs, seeds=3, **arm):
-    """`aucs` is by gold and weak count. Seeds differ by about 0.002, around that mean."""
+    """`aucs` is by gold and weak count. The seeds scatter by about 0.002 around each."""
     arm = dict(zip(ARM, USUAL, strict=True)) | arm | {"experiments": experiment}
     rows = []
     for (n_gold, n_weak), auc in dict(aucs).items():
@@ -36,11 +36,11 @@ def cells(experiment, aucs, seeds=3, **arm):
 
 
 def run(*parts, labelers=NO_LABELERS, filters=NO_LABELERS):
-    return Run(Scores.exact(pd.concat(parts)), labelers, filters)
+    return Experiments(CellAUCs.without_test_noise(pd.concat(parts)), labelers, filters)
 
 
 def claims(*parts, **assessed):
-    return judge_claims(run(*parts, **assessed)).set_index("key")
+    return check_claims(run(*parts, **assessed)).set_index("key")
 
 
 def with_gains(gains):
@@ -74,13 +74,13 @@ def test_table_1_gives_the_crossover_the_gain_and_the_harm():
 
 
 def test_table_2_gives_the_gap_between_structured_and_random_noise():
-    theirs = published.TABLE_2
-    parts = noise("noise_pcam", none=theirs.structured, random=theirs.random)
+    paper = published.TABLE_2
+    parts = noise("noise_pcam", none=paper.structured, random=paper.random)
     claim = claims(*parts).loc["noise-pcam"]
     assert (claim.measured, claim.verdict) == (pytest.approx(-0.1012), "reproduced")
     table = tables.table_2(run(*parts))
     assert table.gap.to_numpy() == pytest.approx(table.published_gap, abs=0.0011)
-    swapped = noise("noise_pcam", none=theirs.random, random=theirs.structured)
+    swapped = noise("noise_pcam", none=paper.random, random=paper.structured)
     assert claims(*swapped).verdict["noise-pcam"] == "not reproduced"
 
 
@@ -103,15 +103,15 @@ def test_table_3_gives_the_band():
 
 
 def test_table_4_gives_no_trend():
-    def ladder(step):
+    def densenets(step):
         by_network = published.TABLE_4.auc.unstack() - step * np.arange(3)
         return students({n: {(g, 0): a for g, a in own.items()} for n, own in by_network.items()})
 
-    claim = claims(*ladder(0)).loc["densenets"]
+    claim = claims(*densenets(0)).loc["densenets"]
     assert (claim.measured, claim.verdict) == (pytest.approx(0.018), "reproduced")
-    table = tables.table_4(run(*ladder(0)))
+    table = tables.table_4(run(*densenets(0)))
     assert table.auc.to_numpy() == pytest.approx(table.published_auc)
-    assert claims(*ladder(0.05)).verdict["densenets"] == "not reproduced"
+    assert claims(*densenets(0.05)).verdict["densenets"] == "not reproduced"
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_the_filters_effect_is_given_per_regime(sign, verdict):
     found = claims(*parts).loc[["filter-below", "filter-above"]]
     assert found.measured.to_numpy() == pytest.approx(sign * np.array([-0.006, 0.02]))
     assert set(found.verdict) == {verdict}
-    rows = [(row["regime"], row["points"], row["effect"]) for row in effects(run(*parts).scores)]
+    rows = [(row["regime"], row["points"], row["effect"]) for row in effect_rows(run(*parts).aucs)]
     expected = [("helps", 2, -0.006), ("tie", 1, 0.1), ("hurts", 1, 0.02)]
     assert rows == [(regime, n, pytest.approx(sign * effect)) for regime, n, effect in expected]
 
@@ -202,7 +202,7 @@ def test_the_labelers_claims(offset, verdict):
     assert found.verdict["accuracy-isic"] == "not run"
 
 
-def test_an_experiment_is_judged_on_its_own_cells():
+def test_a_claim_reads_only_the_cells_of_its_own_experiment():
     others = cells("noise_chest", {(10, 50000): 0.1})
     found = claims(cells("chest", with_gains({10: 0.1, 500: -0.01})), others)
     assert found.measured["harm-chest"] == pytest.approx(-0.01)
@@ -214,7 +214,7 @@ def test_the_steps_of_noise_add_up_from_the_true_labels_to_the_labelers():
     oracle = {(10, 50000): 0.95, (1000, 50000): 0.97}
     parts.append(cells("e", oracle, control="oracle", labeler="", projection=""))
     parts.append(cells("e", {(10, 0): 0.6, (1000, 0): 0.9}))
-    rows = pd.DataFrame(noise_costs(run(*parts).scores, [["d", "vlm"]]))
+    rows = pd.DataFrame(noise_costs(run(*parts).aucs, [("d", "vlm")]))
     assert rows.regime.tolist() == ["helps"] * 5 + ["hurts"] * 5
     assert rows.control.tolist() == ["oracle", *aucs] * 2
     assert rows.step.dropna().tolist() == pytest.approx([-0.05, -0.05, -0.01, -0.14] * 2)
@@ -225,7 +225,7 @@ def test_noise_alone_seldom_makes_equal_students_look_apart():
     for _ in range(200):
         aucs = rng.normal(0.85, 0.05, (6, 3))
         draws = seed_draws(aucs).T
-        ceilings = [Bracketed.of(Estimate(*own)) for own in zip(aucs.mean(1), draws, strict=True)]
+        ceilings = [Censored.of(Estimate(*own)) for own in zip(aucs.mean(1), draws, strict=True)]
         apart += widest_gap([ceilings]).low > 0
     assert apart <= 0.08 * 200
 

@@ -1,4 +1,4 @@
-"""The search, on simulated curves beside their full grids, and through the workflow."""
+"""The search: on simulated curves compared with their full grids, and through the workflow."""
 
 from pathlib import Path
 
@@ -9,9 +9,11 @@ from helpers import edit, launch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from goldcross.analysis.frames import ARM
 from goldcross.analysis.gains import paired_gains
 from goldcross.analysis.search import Search
-from goldcross.core.crossover import locate
+from goldcross.core.crossover import Crossover, locate
+from goldcross.report.search import SearchResult, search_answer, search_table
 
 COUNTS = [10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 
@@ -59,6 +61,32 @@ def test_with_noise_its_interval_covers_and_it_trains_under_half():
     print(covered, np.mean(shares))
     assert covered >= 0.85
     assert np.mean(shares) < 0.5
+
+
+def test_each_curve_gets_a_row_and_a_sentence():
+    values = ["d", "net", "vlm", 0.5, None, "none", "merge", "fair", "stratified"]
+    arm, depths = dict(zip(ARM, values, strict=True)), {20: 3, 50: 3, 100: 1}
+    search = Search(COUNTS, 3, 50, 2)
+    results = [
+        SearchResult(arm, 1000, search, depths, Crossover(31.6, 25, 40, "found", 20, 50), 14),
+        SearchResult(arm, 1000, search, depths, Crossover(31.6, 0, 40, "found", 20, 50), 14),
+        SearchResult(
+            arm, "all", search, {}, Crossover(None, None, None, "above grid", 5000, None), 2
+        ),
+    ]
+    assert search_table(results).to_csv(index=False).splitlines()[:2] == [
+        f"{','.join(ARM)},n_weak,estimate,low,high,status,after,before,narrow_enough,cells",
+        "d,net,vlm,0.5,,none,merge,fair,stratified,1000,31.6,25.0,40.0,found,20,50,True,14",
+    ]
+    text = search_answer(results, trained=30, planned=1200, table=Path("search.csv"))
+    narrow, wide, one_seed, closing = text.split("\n\n")
+    assert narrow == (
+        "d: net, labeler vlm, filter 0.5, 1000 weak labels\n"
+        "The crossover is at about 32 gold labels (90% interval: 25 to 40)."
+    )
+    assert "(90% interval: under 20 to 40). No further cell" in wide
+    assert "The crossover is above 5,000 gold labels (no interval" in one_seed
+    assert closing.startswith("This took 30 of the grid's 1,200 cells. Table: search.csv\n")
 
 
 def test_it_trains_part_of_the_grid_and_the_workflow_keeps_those_cells(project):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from goldcross.analysis.estimates import CellAUCs
 from goldcross.analysis.frames import ARM, POINT, arms
-from goldcross.base.records import Row
+from goldcross.base.records import Row, Value
 
 COLUMNS = ["setting", "against", "regime", "points", "effect", "low", "high"]
 # Each setting is compared with the value that the paper uses.
@@ -22,7 +22,7 @@ def effect_rows(study: CellAUCs) -> Iterator[Row]:
                 continue
             for regime, effects in effect_by_regime(changed, baseline).items():
                 effect, n_points = effects.mean(), len(effects.cells.groupby(POINT))
-                row = [setting, usual, regime, n_points, effect.mean, *effect.bounds]
+                row: list[Value] = [setting, usual, regime, n_points, effect.mean, *effect.bounds]
                 yield {**arm, **dict(zip(COLUMNS, row, strict=True))}
 
 

@@ -35,7 +35,7 @@ def write_testbed(
             figure = drawing.new_figure(6, 4.2)
             panel = figure.subplots()
             draw(panel, tables)
-            drawing.finish(figure, "", drawing.legend_of(panel))
+            drawing.finish(figure, "", drawing.legend_of(panel), columns=2)
             figures[name] = data_url(drawing.save_figure(figure, partial, name).read_bytes())
     bins = tables["posterior"]
     content = {

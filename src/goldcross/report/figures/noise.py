@@ -51,12 +51,12 @@ def comparisons(results: Results) -> Iterator[Comparison]:
 def draw(results: Results) -> Iterator[tuple[str, Figure]]:
     study = CellAUCs.without_test_noise(results.cells)
     for comparison in comparisons(results):
-        figure = drawing.new_figure(8.6, 4.5)
+        figure = drawing.new_figure(8.6, 4.8)
         curves, steps = figure.subplots(1, 2, width_ratios=(3, 2))
         _draw_curves(curves, comparison, study)
         _draw_steps(steps, comparison.rows.dropna(subset="step"))
         legend = drawing.legend_of(curves, steps)
-        yield comparison.name, drawing.finish(figure, comparison.title, legend, columns=4)
+        yield comparison.name, drawing.finish(figure, comparison.title, legend)
 
 
 def _draw_curves(panel: Axes, comparison: Comparison, study: CellAUCs) -> None:
@@ -82,3 +82,4 @@ def _draw_steps(panel: Axes, rows: pd.DataFrame) -> None:
         panel.plot(steps.step, y, marker, color=grey, label=label)
     panel.set_yticks(list(heights.values()), [textwrap.fill(title, 26) for title in heights])
     panel.set(xlabel="Change in AUC", ylim=(0.4 - len(heights), 0.6))
+    panel.locator_params(axis="x", nbins=4)
