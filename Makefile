@@ -6,10 +6,10 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes side by side. They need cached bytecode, and no spinning threads.
 TESTING := PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-slow test-mishaps test-slurm test-deployment lint format pins
+.PHONY: demo test test-slow test-mishaps test-slurm test-deployment lint format pins versions
 
 demo: $(INSTALLED)
-	$(BIN)/snakemake --cores all
+	$(BIN)/goldcross run quickstart
 
 test: $(INSTALLED)
 	$(TESTING) $(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -22,12 +22,17 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/snakefmt --check Snakefile rules workflow
 	$(BIN)/snakemake --lint
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/snakefmt Snakefile rules workflow
+
+# After a change to a stage's code: check its golden output, and record the code's hash.
+versions: $(INSTALLED)
+	$(TESTING) $(BIN)/python tests/golden.py
 
 # `make pins UPGRADE=1` moves every library to its latest release.
 pins: .venv/pyvenv.cfg | $(UV)

@@ -16,54 +16,33 @@ report: "rules/provenance.rst"
 include: "rules/common.smk"
 include: "rules/requests.smk"
 include: "rules/run.smk"
+include: "rules/answers.smk"
 include: "rules/download.smk"
 include: "rules/data.smk"
 include: "rules/labeling.smk"
 include: "rules/training.smk"
 include: "rules/analysis.smk"
 include: "rules/report.smk"
-include: "rules/answers.smk"
-include: "rules/decision.smk"
-include: "rules/model.smk"
+include: "rules/decide.smk"
+include: "rules/fit.smk"
 include: "rules/audit.smk"
+include: "rules/testbed.smk"
 include: "rules/gpu.smk"
 
 
-DECISION = goal("advise", *rules.advise.output, *rules.gallery.output)
-REPORT = goal(
-    "collect",
-    *(*rules.report.output, *rules.gallery.output, *rules.tables.output, *rules.figures.output),
-    *(*COMPARISON, *rules.analyse.output, *rules.assess.output, *rules.collect.output),
-    *(*METRICS, *PREDICTIONS),
-)
-
-
-if "simulate" in PLAN.jobs:
-
-    include: "rules/testbed.smk"
-
-    REPORT = rules.simulate.output
+if "testbed" in PLAN.jobs:
+    DEFAULT_FILES = rules.testbed.output
+elif "train" in PLAN.jobs or GRID in PLAN.refusals:
+    DEFAULT_FILES = [GRID_FILES]
+else:
+    DEFAULT_FILES = [goal_files("decide_page", *rules.gallery.output)]
 
 
 rule all:
+    """A study's report, or for a study with no experiments, its decision."""
     default_target: True
     input:
-        REPORT if {"train", "simulate"} & PLAN.jobs.keys() or "grid" in PLAN.refusals else DECISION,
-
-
-rule decide:
-    input:
-        DECISION,
-
-
-rule fit:
-    input:
-        goal("export", *rules.export.output),
-
-
-rule audit:
-    input:
-        goal("rank", *rules.rank.output),
+        *DEFAULT_FILES,
 
 
 onstart:

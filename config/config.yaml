@@ -1,7 +1,3 @@
-# The defaults of the keys that `--config` sets. config/README.md describes them under
-# "Keys of a run". The other files in this folder are the built-in studies.
+# The study that runs when none is named. README.md in this folder describes the other keys that
+# this file and `--config` can set, under "Keys of a run". The YAML files here are built-in studies.
 study: quickstart
-resources: resources
-keep_results: false
-checkpoint_minutes: 5
-cuda: eager

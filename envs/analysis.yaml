@@ -5,6 +5,7 @@ dependencies:
   - python=3.14.8
   - pip=26.2.1
   - pip:
+      - annotated-types==0.9.0
       - cloudpickle==3.1.3
       - contourpy==1.4.0
       - cycler==0.12.1
@@ -20,6 +21,8 @@ dependencies:
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.1.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pydicom==3.0.2
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
@@ -27,4 +30,6 @@ dependencies:
       - scipy==1.18.1
       - seaborn==0.13.2
       - threadpoolctl==3.8.0
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
       - tzdata==2026.6

@@ -5,6 +5,7 @@ dependencies:
   - python=3.14.8
   - pip=26.2.1
   - pip:
+      - annotated-types==0.9.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - cloudpickle==3.1.3
@@ -17,6 +18,8 @@ dependencies:
       - numpy==2.6.0
       - openpyxl==3.1.5
       - pillow==13.1.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pydicom==3.0.2
       - python-calamine==0.12.0
       - python-gdcm==3.2.6
@@ -25,4 +28,6 @@ dependencies:
       - scikit-learn==1.10.0
       - scipy==1.18.1
       - threadpoolctl==3.8.0
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
       - urllib3==2.8.1

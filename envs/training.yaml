@@ -5,6 +5,7 @@ dependencies:
   - python=3.14.8
   - pip=26.2.1
   - pip:
+      - annotated-types==0.9.0
       - anyio==4.17.0 ; sys_platform != 'emscripten'
       - click==8.5.1
       - colorama==0.4.6 ; sys_platform == 'win32'
@@ -50,6 +51,8 @@ dependencies:
       - packaging==25.0
       - pillow==13.1.0
       - protobuf==7.37.1
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
       - pydicom==3.0.2
       - pyyaml==6.0.5
       - safetensors==0.8.0
@@ -62,3 +65,4 @@ dependencies:
       - triton==3.9.0 ; python_full_version < '3.16' and sys_platform == 'linux'
       - truststore==0.10.5 ; sys_platform != 'emscripten'
       - typing-extensions==4.16.0
+      - typing-inspection==0.4.5

@@ -16,22 +16,22 @@ rule collect:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("collect"),
+        collect=planned_spec("collect"),
     script:
-        "../scripts/collect.py"
+        "../scripts/stage.py"
 
 
-rule assess:
+rule assess_labelers:
     """Score the labelers and their filters on the test split."""
     input:
-        unpack(planned_inputs("assess")),
+        unpack(planned_inputs("assess_labelers")),
     output:
         labelers=f"{TABLES}/labelers.csv",
         filters=f"{TABLES}/filters.csv",
         confusion=f"{TABLES}/confusion.csv",
         mistakes=f"{REPORTS}/work/mistakes.csv",
     log:
-        f"{REPORTS}/logs/assess.log",
+        f"{REPORTS}/logs/assess_labelers.log",
     group:
         REPORTING
     conda:
@@ -40,9 +40,9 @@ rule assess:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("assess"),
+        assess_labelers=planned_spec("assess_labelers"),
     script:
-        "../scripts/assess.py"
+        "../scripts/stage.py"
 
 
 rule analyse:
@@ -71,16 +71,17 @@ rule analyse:
         mem_mb=memory(4000),
         runtime=minutes(30),
     params:
-        spec=planned_spec("analyse"),
+        analyse=planned_spec("analyse"),
     script:
-        "../scripts/analyse.py"
+        "../scripts/stage.py"
 
 
 rule compare:
-    """Put the paper's figures beside the measured ones, and judge its claims."""
+    """Put the paper's figures beside the measured ones, and test its claims."""
     input:
         unpack(planned_inputs("compare")),
-        rules.assess.output,
+        labelers=rules.assess_labelers.output.labelers,
+        filters=rules.assess_labelers.output.filters,
         cells=rules.collect.output.cells,
         resamples=rules.analyse.output.resamples,
     output:
@@ -95,6 +96,44 @@ rule compare:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("compare"),
+        compare=planned_spec("compare"),
     script:
-        "../scripts/compare.py"
+        "../scripts/stage.py"
+
+
+rule backtest:
+    """Replay the decision on the draws of one arm, for the back-test."""
+    input:
+        unpack(planned_inputs("backtest")),
+    output:
+        f"{WORK}/backtest/{{key}}.csv",
+    log:
+        f"{LOGS}/backtest/{{key}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(120),
+    params:
+        backtest=planned_spec("backtest"),
+    script:
+        "../scripts/stage.py"
+
+
+rule search_start:
+    """Say where a search of one curve of gains should start."""
+    input:
+        unpack(planned_inputs("search_start")),
+    output:
+        f"{WORK}/search_start/{{key}}.npz",
+    log:
+        f"{LOGS}/search_start/{{key}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(30),
+    params:
+        search_start=planned_spec("search_start"),
+    script:
+        "../scripts/stage.py"

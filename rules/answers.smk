@@ -1,21 +1,19 @@
 # A decision, a model and an audit are no job's outputs, or Snakemake would delete them before it
-# makes the next. Their jobs write receipts instead, as `goldcross.answers` explains.
+# makes the next. Their jobs write receipts instead, as `goldcross.jobs.answers` explains.
 #
 # The `*_files` rules let a command line, or another workflow, ask for an answer by its path. They
 # run nothing, so Snakemake leaves their outputs in place.
 
 from goldcross.jobs.answers import is_in_place
 
-RECEIPTS = {stage: f"{WORK}/receipts/{stage}.json" for stage in ("advise", "export", "rank")}
 
-
-def results_of_receipt(wildcards, output):
-    return str(Path(output[0]).parents[2])
+def receipt(stage):
+    return f"{WORK}/{stage}/receipt.json"
 
 
 def has_answer(stage):
     with user_errors():
-        return is_in_place(RESULTS, RECEIPTS[stage], PLAN.jobs[stage][""]["spec"])
+        return is_in_place(Path(receipt(stage)), PLAN.jobs[stage][""].spec)
 
 
 def answer_inputs(stage):

@@ -1,46 +1,50 @@
-rule judge:
+rule audit:
+    input:
+        goal_files("audit_page"),
+
+
+rule audit_find:
     """Find one data set's suspect labels, and measure its labelers' noise."""
     input:
-        unpack(planned_inputs("judge")),
+        unpack(planned_inputs("audit_find")),
     output:
-        f"{WORK}/findings/{{key}}.json",
+        f"{WORK}/audit_find/{{key}}.json",
     log:
-        f"{LOGS}/judge/{{key}}.log",
+        f"{LOGS}/audit_find/{{key}}.log",
     conda:
         "../envs/analysis.yaml"
     resources:
         mem_mb=memory(4000),
         runtime=minutes(30),
     params:
-        spec=planned_spec("judge"),
+        audit_find=planned_spec("audit_find"),
     script:
-        "../scripts/judge.py"
+        "../scripts/stage.py"
 
 
-rule rank:
+rule audit_page:
     """Write the suspect labels as a table and a gallery."""
     input:
-        unpack(answer_inputs("rank")),
+        unpack(answer_inputs("audit_page")),
     output:
-        RECEIPTS["rank"],
+        receipt("audit_page"),
     log:
-        f"{LOGS}/rank.log",
+        f"{LOGS}/audit_page.log",
     conda:
         "../envs/analysis.yaml"
     resources:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("rank"),
-        results=results_of_receipt,
+        audit_page=planned_spec("audit_page"),
     script:
-        "../scripts/rank.py"
+        "../scripts/stage.py"
 
 
 rule audit_files:
-    """Name the files that `rank` puts in place."""
+    """Name the files that `audit_page` puts in place."""
     input:
-        RECEIPTS["rank"],
+        receipt("audit_page"),
     output:
         page=f"{RESULTS}/audit/images.html",
         answer=f"{RESULTS}/audit.txt",

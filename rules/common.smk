@@ -10,69 +10,73 @@ if (ROOT / "src").is_dir():
     paths = [str(ROOT / "src"), os.environ.get("PYTHONPATH")]
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
-from goldcross.runs.braces import without_braces
-from goldcross.stages.environment import ENVIRONMENTS
-from goldcross.base.logs import log_to_terminal
-from goldcross.base.process import no_collecting, user_errors
+from goldcross.base.process import hide_traceback_of_interrupt, no_collecting, user_errors
+
+hide_traceback_of_interrupt()
+
+from goldcross.base.fingerprints import canonical
 from goldcross.base.places import workflow_folder
-from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
+from goldcross.base.records import plain
+from goldcross.jobs.graph import Output
 from goldcross.jobs.locks import join_run
-from goldcross.runs.plan import Plan
-from goldcross.runs.planner import DEFAULTS, make_plan
 from goldcross.jobs.spare import holds_result
+from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
+from goldcross.runs.braces import without_braces
+from goldcross.runs.display import showing_progress
+from goldcross.runs.plan import GRID, Plan, results_of_study
+from goldcross.runs.planning import goals, make_plan, read_config
 
 
 def load_plan():
-    config.update(DEFAULTS | config)
-    log_to_terminal()
-    with user_errors(), no_collecting():
+    with user_errors(), showing_progress(), no_collecting():
+        settings = read_config(config, FILES)
+        config["study"] = settings.study  # The jobs read `config`, and a module may not name one.
         if workflow.is_main_process:
-            return make_plan(config, FILES, all_goals=True)
+            return settings, make_plan(settings, FILES, all_goals=True)
         join_run()
-        return Plan.frozen(config)
+        return settings, Plan.load(results_of_study(settings))
 
 
 # A module that comes from a URL has no folder, so the installed package's stands in.
 FILES = ROOT if ROOT.is_dir() else workflow_folder()
-PLAN = load_plan()
-RESULTS, REPORTS = PLAN.results, PLAN.reports
-RESOURCES = Path(without_braces(os.path.expanduser(str(config["resources"]))))
+CONFIG, PLAN = load_plan()
+RESULTS, REPORTS = str(PLAN.results), str(PLAN.reports)
+RESOURCES = Path(without_braces(str(CONFIG.resources_folder)))
 WORK, LOGS, TABLES = f"{RESULTS}/work", f"{RESULTS}/logs", f"{REPORTS}/tables"
 METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs.get("train", ())]
-GPU_STAGES = ("embed", "features", "learn", "train")
 PREDICTIONS = [str(Path(path).with_name("predictions.npz")) for path in METRICS]
+GPU_STAGES = ("embed", "features", "fit_train", "train")
 
 
 def planned_job(stage, wildcards):
     key = wildcards.get("key", "")
     if key not in PLAN.jobs.get(stage, {}):
         with user_errors():
-            PLAN.require({"advise": "decide", "export": "fit", "rank": "audit"}.get(stage, "grid"))
+            PLAN.require(goals()[stage].name if stage in goals() else GRID)
         raise WorkflowError(f"The study has no '{key}'. Cells are listed by `snakemake -n`.")
     return PLAN.jobs[stage][key]
 
 
 def planned_spec(stage):
-    return lambda wildcards: planned_job(stage, wildcards)["spec"]
+    """A rule's only parameter. It must have the stage's name, which tells the script what to run."""
+    return lambda wildcards: planned_job(stage, wildcards).spec
 
 
-def goal(last_stage, *outputs):
-    """With its stamp, which Snakemake would not make for the sake of outputs that exist."""
+def goal_files(last_stage, *others):
+    """The inputs of a target rule: the outputs of its last stage, any others, and the stamp file.
 
-    def targets(wildcards):
-        inputs = planned_job(last_stage, wildcards)["inputs"]
-        return [*outputs, path_of(inputs.get("stamp") or inputs["checked"])]
+    Snakemake would not make the stamp for the sake of outputs that exist, so it is requested too.
+    """
 
-    return targets
+    def files(wildcards):
+        stamp = planned_job(last_stage, wildcards).inputs["checked"]
+        return [*getattr(rules, last_stage).output, *others, path_of(stamp)]
 
-
-def planned_outputs(*stages):
-    jobs = ((stage, key) for stage in stages for key in PLAN.jobs.get(stage, ()))
-    return [path_of({"rule": stage, "key": key}) for stage, key in jobs]
+    return files
 
 
 def name_of(stage):
-    """As a module, our rules may have other names."""
+    """The name of a stage's rule. A workflow that uses ours as a module may have changed it."""
     return getattr(rules, stage).rule.name
 
 
@@ -81,22 +85,19 @@ def path_of(source):
         return [path_of(item) for item in source]
     if isinstance(source, str):
         return without_braces(source)
-    return str(getattr(rules, source["rule"]).output[0]).replace("{key}", source["key"])
+    return str(getattr(rules, source.rule).output[0]).replace("{key}", source.key)
 
 
 def planned_inputs(stage):
     """A job whose output is current by its fingerprint is not redone for its inputs' sake."""
 
     def inputs(wildcards):
-        paths = {
-            name: path_of(source)
-            for name, source in planned_job(stage, wildcards)["inputs"].items()
-        }
+        paths = {name: path_of(own) for name, own in planned_job(stage, wildcards).inputs.items()}
         if not wildcards.get("key") or not is_current(stage, wildcards):
             paths |= {"trials": ancient(trials(stage))} if trials(stage) else {}
             checks_gpu = stage in GPU_STAGES and expects_gpu()
             return paths | ({"gpu": ancient(rules.gpu_check.output[0])} if checks_gpu else {})
-        # Building a missing input would make Snakemake redo the job too.
+        # Building a missing input would make Snakemake redo this job too, so those are left out.
         forced = is_forced(stage, wildcards.key)
         return {
             name: ancient(path)
@@ -107,24 +108,12 @@ def planned_inputs(stage):
     return inputs
 
 
-def all_fetches(wildcards):
-    with user_errors():
-        PLAN.require("grid")
-    return planned_outputs("download", "fetch_labeler", "fetch_student")
-
-
-def labeler_inputs(wildcards):
-    """Weights wait for the check of the data, but `prepare` only fetches."""
-    preparing = name_of("prepare") in workflow.dag_settings.targets
-    return {} if preparing else planned_inputs("fetch_labeler")(wildcards)
-
-
 def is_current(stage, wildcards):
-    output = Path(path_of({"rule": stage, "key": wildcards.key}))
+    output = Path(path_of(Output(stage, wildcards.key)))
     if stage != "train":
         return output.exists()
     with user_errors():
-        return holds_result(output, planned_job(stage, wildcards)["spec"])
+        return holds_result(output, planned_job(stage, wildcards).spec)
 
 
 def is_forced(stage, key):

@@ -12,9 +12,9 @@ rule images:
         mem_mb=memory(2000),
         runtime=minutes(240),
     params:
-        spec=planned_spec("images"),
+        images=planned_spec("images"),
     script:
-        "../scripts/images.py"
+        "../scripts/stage.py"
 
 
 rule labels:
@@ -31,9 +31,9 @@ rule labels:
         mem_mb=memory(4000),
         runtime=minutes(60),
     params:
-        spec=planned_spec("labels"),
+        labels=planned_spec("labels"),
     script:
-        "../scripts/labels.py"
+        "../scripts/stage.py"
 
 
 rule check:
@@ -41,7 +41,7 @@ rule check:
     input:
         unpack(planned_inputs("check")),
     output:
-        f"{WORK}/checked/{{key}}.txt",
+        f"{WORK}/check/{{key}}.txt",
     log:
         f"{LOGS}/check/{{key}}.log",
     localrule: True
@@ -51,9 +51,9 @@ rule check:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("check"),
+        check=planned_spec("check"),
     script:
-        "../scripts/check.py"
+        "../scripts/stage.py"
 
 
 rule pixels:
@@ -72,9 +72,9 @@ rule pixels:
         mem_mb=memory(2000),
         runtime=minutes(480),
     params:
-        spec=planned_spec("pixels"),
+        pixels=planned_spec("pixels"),
     script:
-        "../scripts/pixels.py"
+        "../scripts/stage.py"
 
 
 rule look_alikes:
@@ -92,6 +92,6 @@ rule look_alikes:
         mem_mb=memory(4000),
         runtime=minutes(30),
     params:
-        spec=planned_spec("look_alikes"),
+        look_alikes=planned_spec("look_alikes"),
     script:
-        "../scripts/look_alikes.py"
+        "../scripts/stage.py"

@@ -1,3 +1,33 @@
+import time
+
+from goldcross.base.plugins import plugin_names
+from goldcross.runs.outlook import FETCHING_STAGES
+from goldcross.stages import environment
+from goldcross.stages.environment import LATE_IMPORTS
+
+
+def environment_spec(wildcards):
+    """The stages of an environment are those whose rules name its file."""
+    name, stages = wildcards.environment, []
+    for stage in plugin_names("goldcross.stages"):
+        if Path(str(getattr(rules, stage).rule.conda_env)).stem == name:
+            stages.append(stage)
+    return canonical(plain(environment.Spec(name, stages, time.time())))
+
+
+def all_fetches(wildcards):
+    with user_errors():
+        PLAN.require(GRID)
+    jobs = (Output(stage, key) for stage in FETCHING_STAGES for key in PLAN.jobs.get(stage, ()))
+    return list(map(path_of, jobs))
+
+
+def labeler_inputs(wildcards):
+    """A run checks the data before it fetches a labeler. `prepare` only fetches."""
+    preparing = name_of("prepare") in workflow.dag_settings.targets
+    return {} if preparing else planned_inputs("fetch_labeler")(wildcards)
+
+
 rule download:
     """Fetch a file of a built-in data set. Only the rules of this file use the network."""
     input:
@@ -16,9 +46,9 @@ rule download:
         mem_mb=memory(1000),
         runtime=minutes(720),
     params:
-        spec=planned_spec("download"),
+        download=planned_spec("download"),
     script:
-        "../scripts/download.py"
+        "../scripts/stage.py"
 
 
 rule fetch_labeler:
@@ -38,9 +68,9 @@ rule fetch_labeler:
         mem_mb=memory(1000),
         runtime=minutes(60),
     params:
-        spec=planned_spec("fetch_labeler"),
+        fetch_labeler=planned_spec("fetch_labeler"),
     script:
-        "../scripts/fetch_labeler.py"
+        "../scripts/stage.py"
 
 
 rule fetch_student:
@@ -56,28 +86,28 @@ rule fetch_student:
         mem_mb=memory(2000),
         runtime=minutes(30),
     params:
-        spec=planned_spec("fetch_student"),
+        fetch_student=planned_spec("fetch_student"),
     script:
-        "../scripts/fetch_student.py"
+        "../scripts/stage.py"
 
 
 rule environment:
     """Have Snakemake create an environment, and check that it can run its stages."""
     output:
-        f"{WORK}/environments/{{environment}}.txt",
+        f"{WORK}/environment/{{environment}}.txt",
     log:
         f"{LOGS}/environment/{{environment}}.log",
     localrule: True
     conda:
         "../envs/{environment}.yaml"
     params:
-        asked=time.time(),  # An environment can break or move, so it is checked each time.
+        environment=environment_spec,
     script:
-        "../scripts/environment.py"
+        "../scripts/stage.py"
 
 
 rule prepare:
     """All that the study needs from the network."""
     input:
         all_fetches,
-        expand(rules.environment.output, environment=ENVIRONMENTS),
+        expand(rules.environment.output, environment=LATE_IMPORTS),

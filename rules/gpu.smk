@@ -1,8 +1,7 @@
 # What the rule `gpu_check` is told, and the partition that GPU jobs go to.
 
-import json
-
 from goldcross.jobs.duration import duration, seconds_on_cpu
+from goldcross.stages import gpu_check
 
 # Where no GPU was asked for, a study this short may fall back to the CPU. It says that it does.
 LONGEST_FALLBACK_SECONDS = 3600
@@ -10,17 +9,17 @@ LONGEST_FALLBACK_SECONDS = 3600
 
 def gpu_check_spec():
     if machine().gpu:
-        return json.dumps({"asked": True})
+        return canonical(plain(gpu_check.Spec(asked=True)))
     targets = workflow.dag_settings.targets
     stages = ["embed", "features"]
     if name_of("fit") in targets:
-        stages.append("learn")
-    elif {name_of("decide"), name_of("audit")}.isdisjoint(targets):
+        stages.append("fit_train")
+    elif not any(name_of(goal.name) in targets for goal in goals().values()):
         stages.append("train")
-    demands = [job["demand"] for stage in stages for job in PLAN.jobs.get(stage, {}).values()]
+    demands = [job.demand for stage in stages for job in PLAN.jobs.get(stage, {}).values()]
     seconds = seconds_on_cpu(demands, machine().cores)
-    short = seconds <= LONGEST_FALLBACK_SECONDS
-    return json.dumps({"asked": False, "time_on_cpu": duration(seconds), "short": short})
+    is_short = seconds <= LONGEST_FALLBACK_SECONDS
+    return canonical(plain(gpu_check.Spec(False, duration(seconds), is_short)))
 
 
 def place_gpu_jobs():

@@ -15,9 +15,9 @@ rule embed:
         gpu=lambda wildcards: int(machine().gpu),
         gpu_mb=planned_gpu_memory("embed"),
     params:
-        spec=planned_spec("embed"),
+        embed=planned_spec("embed"),
     script:
-        "../scripts/embed.py"
+        "../scripts/stage.py"
 
 
 rule prompts:
@@ -34,9 +34,9 @@ rule prompts:
         mem_mb=memory(4000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("prompts"),
+        prompts=planned_spec("prompts"),
     script:
-        "../scripts/prompts.py"
+        "../scripts/stage.py"
 
 
 rule score:
@@ -44,7 +44,7 @@ rule score:
     input:
         unpack(planned_inputs("score")),
     output:
-        f"{WORK}/scores/{{key}}.npz",
+        f"{WORK}/score/{{key}}.npz",
     log:
         f"{LOGS}/score/{{key}}.log",
     conda:
@@ -53,19 +53,19 @@ rule score:
         mem_mb=memory(3000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("score"),
+        score=planned_spec("score"),
     script:
-        "../scripts/score.py"
+        "../scripts/stage.py"
 
 
-rule filter:
+rule weak_labels:
     """Cut scores into weak labels, and mark those that the confidence filter keeps."""
     input:
-        unpack(planned_inputs("filter")),
+        unpack(planned_inputs("weak_labels")),
     output:
-        f"{WORK}/weak/{{key}}.npz",
+        f"{WORK}/weak_labels/{{key}}.npz",
     log:
-        f"{LOGS}/filter/{{key}}.log",
+        f"{LOGS}/weak_labels/{{key}}.log",
     localrule: True
     conda:
         "../envs/data.yaml"
@@ -73,9 +73,9 @@ rule filter:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("filter"),
+        weak_labels=planned_spec("weak_labels"),
     script:
-        "../scripts/filter.py"
+        "../scripts/stage.py"
 
 
 rule control:
@@ -83,7 +83,7 @@ rule control:
     input:
         unpack(planned_inputs("control")),
     output:
-        f"{WORK}/controls/{{key}}.npz",
+        f"{WORK}/control/{{key}}.npz",
     log:
         f"{LOGS}/control/{{key}}.log",
     localrule: True
@@ -93,6 +93,6 @@ rule control:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("control"),
+        control=planned_spec("control"),
     script:
-        "../scripts/control.py"
+        "../scripts/stage.py"

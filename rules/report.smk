@@ -6,7 +6,7 @@ rule tables:
     input:
         unpack(planned_inputs("tables")),
         analysis=rules.analyse.output,
-        assessment=rules.assess.output,
+        assessment=rules.assess_labelers.output,
         comparison=COMPARISON,
     output:
         expand(
@@ -24,9 +24,9 @@ rule tables:
         mem_mb=memory(1000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("tables"),
+        tables=planned_spec("tables"),
     script:
-        "../scripts/tables.py"
+        "../scripts/stage.py"
 
 
 rule figures:
@@ -35,7 +35,7 @@ rule figures:
         unpack(planned_inputs("figures")),
         cells=rules.collect.output.cells,
         analysis=rules.analyse.output,
-        assessment=rules.assess.output,
+        assessment=rules.assess_labelers.output,
         comparison=COMPARISON,
     output:
         report(directory(f"{REPORTS}/figures"), patterns=["{name}.png"], category="Figures"),
@@ -49,9 +49,9 @@ rule figures:
         mem_mb=memory(2000),
         runtime=minutes(30),
     params:
-        spec=planned_spec("figures"),
+        figures=planned_spec("figures"),
     script:
-        "../scripts/figures.py"
+        "../scripts/stage.py"
 
 
 rule report:
@@ -61,7 +61,7 @@ rule report:
         cells=rules.collect.output.cells,
         analysis=rules.analyse.output,
         comparison=COMPARISON,
-        mistakes=rules.assess.output.mistakes,
+        mistakes=rules.assess_labelers.output.mistakes,
         figures=rules.figures.output[0],
     output:
         page=report(f"{REPORTS}/report.html", category="Results"),
@@ -76,16 +76,16 @@ rule report:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("report"),
+        report=planned_spec("report"),
     script:
-        "../scripts/report.py"
+        "../scripts/stage.py"
 
 
 rule gallery:
     """Show the user's own images, as the student sees them."""
     input:
         unpack(planned_inputs("gallery")),
-        mistakes=rules.assess.output.mistakes if "assess" in PLAN.jobs else [],
+        mistakes=rules.assess_labelers.output.mistakes if "assess_labelers" in PLAN.jobs else [],
     output:
         f"{REPORTS}/images.html",
     log:
@@ -98,10 +98,16 @@ rule gallery:
         mem_mb=memory(2000),
         runtime=minutes(10),
     params:
-        spec=planned_spec("gallery"),
+        gallery=planned_spec("gallery"),
     script:
-        "../scripts/gallery.py"
+        "../scripts/stage.py"
 
+
+GRID_FILES = goal_files(
+    "collect",
+    *(*rules.report.output, *rules.gallery.output, *rules.tables.output, *rules.figures.output),
+    *(*COMPARISON, *rules.analyse.output, *rules.assess_labelers.output, *METRICS, *PREDICTIONS),
+)
 
 if PLAN.report_only:
     workflow.localrules(*(name_of(stage) for stage in PLAN.jobs))

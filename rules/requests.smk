@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from goldcross.jobs.resources import Machine, has_nvidia_card, more_memory, more_time
+from goldcross.jobs.machine import Machine, has_nvidia_card, more_memory, more_time
 from goldcross.runs.trials import trials_before
 
 if not workflow.is_main_process:
@@ -23,7 +23,7 @@ def machine(stage="train"):
     jobs, targets = PLAN.jobs.get(stage, {}), set(map(Path, workflow.dag_settings.targets))
     # Cells that are asked for by name, as in a round of a search, share all the cores.
     named = [key for key in jobs if PLAN.metrics_file(key) in targets]
-    cells = (jobs[key]["demand"] for key in named or jobs)
+    cells = (jobs[key].demand for key in named or jobs)
     mem_mb = workflow.global_resources.get("mem_mb").value
     return Machine.local(cores or 1, gpu_jobs or 0, cells, mem_mb)
 
@@ -43,10 +43,10 @@ def trials(stage):
     if not workflow.is_main_process or PLAN.report_only:
         return []
     targets = workflow.dag_settings.targets or [workflow.default_target]
-    goals = {goal for goal in ("decide", "fit", "audit") if name_of(goal) in targets}
+    asked = {goal.name for goal in goals().values() if name_of(goal.name) in targets}
     if name_of("all") in targets:
-        goals.add("grid" if "train" in PLAN.jobs else "decide")
-    found = (trial for goal in goals for trial in trials_before(stage, goal, PLAN.jobs))
+        asked.add(GRID if "train" in PLAN.jobs else "decide")
+    found = (trial for goal in asked for trial in trials_before(stage, goal, PLAN.jobs))
     return sorted(set(map(path_of, found)))
 
 
@@ -59,7 +59,7 @@ def minutes(first):
 
 
 def demand(stage, wildcards):
-    return planned_job(stage, wildcards)["demand"]
+    return planned_job(stage, wildcards).demand
 
 
 def planned_memory(stage):
@@ -81,8 +81,8 @@ def planned_minutes(stage):
 
 
 def longest_first(wildcards):
-    """Or one long cell would run alone at the end. It stays below every whole priority."""
-    return -1 / (1 + demand("train", wildcards)["gmacs"])
+    """Long cells go first, so that none runs alone at the end. All stay below the other jobs."""
+    return -1 / (1 + demand("train", wildcards).gmacs)
 
 
 def cell_group(wildcards):
@@ -90,9 +90,9 @@ def cell_group(wildcards):
 
 
 def reporting_group(wildcards):
-    """One wait in the queue for all that follows the cells."""
+    """The jobs after the cells form one group, so that they wait in the queue only once."""
     return "reporting" if machine().cluster else None
 
 
-# A group would make a job remote, and a report on finished cells has no frozen plan.
+# A group would make a job remote, and a report on finished cells has no saved plan.
 REPORTING = None if PLAN.report_only else reporting_group

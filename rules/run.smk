@@ -1,59 +1,62 @@
 # The start and the end of a run.
 
 import atexit
-import json
 import time
 
 from goldcross.base.files import RUN_VARIABLE
+from goldcross.base.logs import log_to_terminal
+from goldcross.base.places import QUIET_VARIABLE
 from goldcross.base.process import end_process
-from goldcross.jobs.runner import logged_errors
+from goldcross.jobs.job_logs import logged_failures
 from goldcross.jobs.locks import claim_folder, record_code, wait_for_other_reports
-from goldcross.runs.outlook import outlook, require_nothing_to_fetch, require_room_to_start
 from goldcross.jobs.spare import discard_spare
-
-# The stages that end in an answer: the rule that lists its files, and what to call the first.
-ANSWERS = {
-    "report": ("report", "Report"),
-    "simulate": ("simulate", "Report"),
-    "advise": ("decision_files", "Page"),
-    "export": ("model_files", "Model"),
-    "rank": ("audit_files", "Gallery"),
-}
+from goldcross.runs.display import WatchedJob
+from goldcross.runs.outlook import outlook, require_nothing_to_fetch, require_room_to_start
+from goldcross.runs.terminal import QuietTerminal, Terminal
 
 
 def due_jobs():
-    """The stage and key of each job that has to run."""
+    """For each job that has to run: Snakemake's job, and the plan's name for it."""
     stages = {name_of(stage): stage for stage in PLAN.jobs}
-    jobs = workflow.dag.needrun_jobs(exclude_finished=False)
-    return [
-        (stages[j.rule.name], j.wildcards.get("key", "")) for j in jobs if j.rule.name in stages
-    ]
+    return {
+        job: Output(stages.get(job.rule.name, job.rule.name), job.wildcards.get("key", ""))
+        for job in workflow.dag.needrun_jobs(exclude_finished=False)
+        if not job.is_norun
+    }
 
 
-def local_cores():
-    return 0 if machine().cluster or machine().gpu else machine().cores
+def describe_outlook():
+    cores = 0 if machine().cluster or machine().gpu else machine().cores
+    return outlook(PLAN, list(due_jobs().values()), RESOURCES, cores)
+
+
+def watched(job, name):
+    planned = PLAN.jobs.get(name.rule, {}).get(name.key)
+    weight = planned.demand.gmacs if planned and planned.demand else 1
+    return WatchedJob(name.rule, Path(job.log[0]) if job.log else None, weight or 1)
 
 
 def start():
     if RIVAL:
         sys.exit(1)
     due = due_jobs()
-    if PLAN.report_only:
-        with user_errors():
-            return require_nothing_to_fetch(due, RESOURCES)
-    print(f"\n{outlook(PLAN, due, RESOURCES, local_cores())}\n", file=sys.stderr)
+    jobs = {workflow.dag.jobid(job): watched(job, name) for job, name in due.items()}
+    TERMINAL.start(None if PLAN.report_only else describe_outlook(), jobs)
     with user_errors():
-        require_room_to_start(PLAN, due, RESOURCES)
-        PLAN.freeze(machine())
-    for stage, key in due:
-        if stage == "train" and is_forced(stage, key):
-            discard_spare(PLAN.metrics_file(key))
+        if PLAN.report_only:
+            return require_nothing_to_fetch(list(due.values()), RESOURCES)
+        require_room_to_start(PLAN, list(due.values()), RESOURCES)
+        PLAN.save(machine())
+    for name in due.values():
+        if name.rule == "train" and is_forced(name.rule, name.key):
+            discard_spare(PLAN.metrics_file(name.key))
 
 
 def finish(folder, started):
     """Runs at exit, so that it has the last word, and also where there was nothing to do."""
     try:
         with user_errors():
+            TERMINAL.stop()
             sum_up(folder, started)
     except (SystemExit, KeyboardInterrupt):
         end_process(1)  # Raised at exit, these would print a traceback and set no status.
@@ -61,62 +64,69 @@ def finish(folder, started):
 
 def sum_up(folder, started):
     if workflow.dag is None or workflow.executor_plugin is None:
-        return
+        return TERMINAL.show_snakemakes_output()
     os.chdir(folder)
-    if workflow.dryrun:
-        print(f"\n{outlook(PLAN, due_jobs(), RESOURCES, local_cores())}", file=sys.stderr)
-        return
     if RIVAL:
         cure = "Wait for it, or stop it. `goldcross status` and `goldcross report` work meanwhile."
-        print(f"\nError: another run is at work in this folder ({RIVAL}). {cure}", file=sys.stderr)
-        return
-    for message in logged_errors(RESULTS, since=started):
-        print(f"\nError: {message}", file=sys.stderr)
+        return TERMINAL.say(f"\nError: another run is at work in this folder ({RIVAL}). {cure}")
     # A run that stopped before it had a scheduler has not yet found out which jobs are due.
-    done = workflow.scheduler is not None and not any(workflow.dag.needrun_jobs())
-    if done and not PLAN.report_only:
-        PLAN.freeze(machine())
-    asked = {job.rule.name for job in workflow.dag.jobs}
-    for stage in ANSWERS:
-        if stage in PLAN.jobs and name_of(stage) in asked:
-            show_answer(stage, folder, done)
-
-
-def show_answer(stage, folder, done):
-    rule_name, title = ANSWERS[stage]
-    outputs = getattr(rules, rule_name).output
-    first = folder / outputs[0]
-    current = has_answer(stage) if stage in RECEIPTS else done
-    if not current and first.exists():
-        print(f"\nThis run has not replaced {first}, so it may be out of date.", file=sys.stderr)
-    if not (current and done):
+    is_scheduled = workflow.scheduler is not None
+    if workflow.dryrun:
+        TERMINAL.report_failures({}, done=is_scheduled)
+        if is_scheduled:
+            TERMINAL.list_jobs([name.rule for name in due_jobs().values()])
+            TERMINAL.say(f"\n{describe_outlook()}")
         return
-    print(f"\n{Path(outputs.answer).read_text('utf-8').rstrip()}\n")
-    print(f"{title}: {first}")
-    if stage == "export":
-        fitted = dict(json.loads(PLAN.jobs[stage][""]["spec"])["students"])
-        for other in sorted(path for path in first.iterdir() if path.is_dir()):
-            if other.name not in fitted:
-                print(f"Kept, but no part of this fit: {other}")
+    done = is_scheduled and not any(workflow.dag.needrun_jobs())
+    TERMINAL.report_failures(logged_failures(PLAN.results, since=started), done=done)
+    if done and not PLAN.report_only:
+        PLAN.save(machine())
+    asked = {job.rule.name for job in workflow.dag.jobs}
+    answers = {"report": ("Report", None), "testbed": ("Report", None)}
+    answers |= {stage: (goal.title, goal.files_rule) for stage, goal in goals().items()}
+    for stage, (title, files_rule) in answers.items():
+        if stage in PLAN.jobs and name_of(stage) in asked:
+            show_answer(stage, title, files_rule, folder, done)
+
+
+def show_answer(stage, title, files_rule, folder, done):
+    outputs = getattr(rules, files_rule or stage).output
+    first, answer = folder / outputs[0], Path(outputs.answer)
+    is_current = has_answer(stage) if files_rule else done
+    if not is_current and first.exists():
+        TERMINAL.say(f"\nThis run has not replaced {first}, so it may be out of date.")
+    if is_current and done:
+        TERMINAL.say(f"\n{answer.read_text('utf-8').rstrip()}", stream=sys.stdout, whole=answer)
+        TERMINAL.say(f"\n{title}: {first}", stream=sys.stdout)
 
 
 def claim():
-    """Return where another run is, if one is alive."""
+    """Take the working folder for this run. If another run has it, return where that one is."""
     if workflow.output_settings.dryrun:
         return None
     if PLAN.report_only:
         return wait_for_other_reports()
     # As a module, the locks and marks are also those of the workflow around us.
     alone = workflow.modifier.is_main_snakefile()
-    if rival := claim_folder(Path(RESULTS), RESOURCES, clear_snakemakes_locks=alone):
+    if rival := claim_folder(PLAN.results, RESOURCES, clear_snakemakes_locks=alone):
         return rival
-    record_code(FILES / "scripts", PLAN.code)
+    record_code(PLAN.code_hashes)
     workflow.register_envvars(*{RUN_VARIABLE}.intersection(os.environ))
+
+
+def open_terminal():
+    if not (quiet_as := os.environ.pop(QUIET_VARIABLE, None)):
+        log_to_terminal()
+        return Terminal()
+    leaves_files = not (RIVAL or workflow.output_settings.dryrun)
+    log_file = PLAN.reports / "logs" / "snakemake.log" if leaves_files else None
+    return QuietTerminal(log_file, is_a_round=quiet_as == "round")
 
 
 if workflow.is_main_process:
     with user_errors():
         RIVAL = claim()
+        TERMINAL = open_terminal()
     atexit.register(finish, Path.cwd(), time.time())
 
 if not workflow.modifier.is_main_snakefile():

@@ -1,4 +1,4 @@
-rule simulate:
+rule testbed:
     """Show what label noise does, and when it can be found, where the truth is known."""
     output:
         page=report(f"{RESULTS}/report.html", category="Results"),
@@ -6,16 +6,23 @@ rule simulate:
         figures=directory(f"{RESULTS}/figures"),
         tables=expand(f"{TABLES}/{{name}}.csv", name=["posterior", "boundary", "detection"]),
     log:
-        f"{LOGS}/simulate.log",
+        f"{LOGS}/testbed.log",
     conda:
         "../envs/analysis.yaml"
     resources:
         mem_mb=memory(4000),
         runtime=minutes(20),
     params:
-        spec=planned_spec("simulate"),
+        testbed=planned_spec("testbed"),
     script:
-        "../scripts/simulate.py"
+        "../scripts/stage.py"
 
 
-ruleorder: simulate > report > figures
+# A testbed's report has the same paths as a grid's.
+if "testbed" in PLAN.jobs:
+
+    ruleorder: testbed > report > figures
+
+else:
+
+    ruleorder: report > figures > testbed

@@ -22,9 +22,9 @@ rule train:
         gpu_mb=planned_gpu_memory("train"),
         cells=1,
     params:
-        spec=planned_spec("train"),
+        train=planned_spec("train"),
     script:
-        "../scripts/train.py"
+        "../scripts/stage.py"
 
 
 rule try_student:
@@ -41,9 +41,9 @@ rule try_student:
         mem_mb=memory(6000),
         runtime=minutes(20),
     params:
-        spec=planned_spec("try_student"),
+        try_student=planned_spec("try_student"),
     script:
-        "../scripts/try_student.py"
+        "../scripts/stage.py"
 
 
 rule features:
@@ -63,9 +63,9 @@ rule features:
         gpu=lambda wildcards: int(machine().gpu),
         gpu_mb=planned_gpu_memory("features"),
     params:
-        spec=planned_spec("features"),
+        features=planned_spec("features"),
     script:
-        "../scripts/features.py"
+        "../scripts/stage.py"
 
 
 rule gpu_check:
@@ -81,6 +81,6 @@ rule gpu_check:
         runtime=minutes(10),
         gpu=lambda wildcards: int(machine().gpu),
     params:
-        spec=lambda wildcards: gpu_check_spec(),
+        gpu_check=lambda wildcards: gpu_check_spec(),
     script:
-        "../scripts/gpu_check.py"
+        "../scripts/stage.py"

@@ -1,4 +1,4 @@
-"""Find the gold count above which free, weak labels stop helping."""
+"""Get the best model for the fewest expert labels, with a vision-language model's free ones."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,12 +10,17 @@ if TYPE_CHECKING:
 
 __all__ = ["Crossover", "find_crossover", "find_label_errors"]
 
+_MODULES = {
+    "Crossover": ".core.crossover",
+    "find_crossover": ".analysis.crossover",
+    "find_label_errors": ".noise",
+}
+
 
 def __getattr__(name: str) -> Any:
-    # Every job imports this package, and most have no use for pandas or SciPy.
+    # Names are imported on first use. Every job imports this package, and most need no pandas.
     if name == "noise":
         return import_module(".noise", __name__)
-    if name in __all__:
-        home = ".noise" if name == "find_label_errors" else ".analysis.crossover"
-        return getattr(import_module(home, __name__), name)
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name], __name__), name)
     raise AttributeError(f"module 'goldcross' has no attribute {name!r}")

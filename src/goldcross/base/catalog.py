@@ -1,64 +1,87 @@
-"""Models known by name, and the Hub commits that they are pinned to."""
+"""The labelers and students that goldcross knows by name, pinned to commits on the Hub.
+
+Any other model works too. An entry here gives it a short name, a fixed revision, and a size for
+the estimates of disk, memory and time.
+"""
 
 from dataclasses import dataclass
+
+UNKNOWN_LICENCE = "ask its makers"
 
 
 @dataclass(frozen=True)
 class Model:
-    revision: str | None
+    repo: str  # Its id on the Hugging Face Hub.
+    revision: str | None = None  # None takes the newest.
     megabytes: int = 0
-    sha256: str | None = None  # Of weights that come in torch's own format only.
+    licence: str = UNKNOWN_LICENCE
+    sha256: str | None = None  # Given for weights that come only in torch's own format.
     gmacs: float = 0  # Billions of multiply-adds for one image of 224 pixels.
 
 
 LABELERS = {
-    "biomedclip": "microsoft/BiomedCLIP-PubMedBERT_256-vit_base_patch16_224",
-    "pubmedclip": "flaviagiammarino/pubmed-clip-vit-base-patch32",
-    "siglip": "timm/ViT-B-16-SigLIP",
-    "siglip2": "timm/ViT-B-16-SigLIP2",
-}
-
-LICENCES = {
-    LABELERS["biomedclip"]: "MIT, and its card limits it to research",
-    LABELERS["pubmedclip"]: "MIT",
-    LABELERS["siglip"]: "Apache-2.0",
-    LABELERS["siglip2"]: "Apache-2.0",
-    "google/siglip-base-patch16-224": "Apache-2.0",
-}
-
-# All of these take any image from this side up, so planning need not import timm to try them.
-SMALLEST_SIDE = 32
-STUDENTS = {
-    "convnext_base.fb_in1k": Model(None, 355, gmacs=15.4),
-    "densenet121.tv_in1k": Model("f0d0f2698a02cb133b09d48396db6e1e46fe9f3b", 33, gmacs=2.9),
-    "densenet169.tv_in1k": Model(None, 58, gmacs=3.4),
-    "densenet201.tv_in1k": Model("8d2e0f14ef7363343a1a15d6535db01e161ab3a9", 82, gmacs=4.3),
-    "densenet264.untrained": Model(None, 134, gmacs=5.8),
-    "resnet18.a1_in1k": Model("491b427b45c94c7fb0e78b5474cc919aff584bbf", 47, gmacs=1.8),
-    "resnet50.a1_in1k": Model("767268603ca0cb0bfe326fa87277f19c419566ef", 103, gmacs=4.1),
-    "resnet50.tv_in1k": Model("78f3ecfdb38e06d9b8397f662e7ab8fee96026fa", 103, gmacs=4.1),
-}
-
-_REPOSITORIES = {
-    LABELERS["biomedclip"]: Model(
+    "biomedclip": Model(
+        "microsoft/BiomedCLIP-PubMedBERT_256-vit_base_patch16_224",
         "9f341de24bfb00180f1b847274256e9b65a3a32e",
         785,
-        "52cc993c5c5ff962bd0c60931874bc001e7e9b41666a385530f4a036294576be",
+        "MIT, and its card limits it to research",
+        sha256="52cc993c5c5ff962bd0c60931874bc001e7e9b41666a385530f4a036294576be",
     ),
-    LABELERS["pubmedclip"]: Model(
+    "pubmedclip": Model(
+        "flaviagiammarino/pubmed-clip-vit-base-patch32",
         "26c0c67f6da303ad2a38909130bd35744ea93517",
         609,
-        "4daa7650d2b47e55c37b5ca7dcabe826fd82407c26028a574bcc422f35a94aa4",
+        "MIT",
+        sha256="4daa7650d2b47e55c37b5ca7dcabe826fd82407c26028a574bcc422f35a94aa4",
     ),
-    LABELERS["siglip"]: Model("41f575766f40e752fdd1383e9565b7f02388c1c4", 816),
-    LABELERS["siglip2"]: Model("eee10eff6dd8cabae2d7f379d4e8cfcd352030aa", 1536),
-    "google/siglip-base-patch16-224": Model("7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", 816),
-    # BiomedCLIP's text tower, of which it needs the configuration alone.
-    "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract": Model(
-        "d673b8835373c6fa116d6d8006b33d48734e305d"
+    "siglip": Model(
+        "timm/ViT-B-16-SigLIP", "41f575766f40e752fdd1383e9565b7f02388c1c4", 816, "Apache-2.0"
     ),
-} | {f"timm/{name}": model for name, model in STUDENTS.items()}
+    "siglip2": Model(
+        "timm/ViT-B-16-SigLIP2", "eee10eff6dd8cabae2d7f379d4e8cfcd352030aa", 1536, "Apache-2.0"
+    ),
+}
+
+# Each student takes any image from this side up, so planning need not import timm to try it.
+SMALLEST_SIDE = 32
+_STUDENTS = [
+    Model("timm/convnext_base.fb_in1k", None, 355, gmacs=15.4),
+    Model("timm/densenet121.tv_in1k", "f0d0f2698a02cb133b09d48396db6e1e46fe9f3b", 33, gmacs=2.9),
+    Model("timm/densenet169.tv_in1k", None, 58, gmacs=3.4),
+    Model("timm/densenet201.tv_in1k", "8d2e0f14ef7363343a1a15d6535db01e161ab3a9", 82, gmacs=4.3),
+    Model("timm/densenet264.untrained", None, 134, gmacs=5.8),
+    Model("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", 47, gmacs=1.8),
+    Model("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", 103, gmacs=4.1),
+    Model("timm/resnet50.tv_in1k", "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa", 103, gmacs=4.1),
+]
+STUDENTS = {model.repo.removeprefix("timm/"): model for model in _STUDENTS}
+
+_WITHOUT_A_SHORT_NAME = [
+    Model(
+        "google/siglip-base-patch16-224",
+        "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+        816,
+        "Apache-2.0",
+    ),
+    # BiomedCLIP's text tower. Only its configuration is fetched.
+    Model(
+        "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract",
+        "d673b8835373c6fa116d6d8006b33d48734e305d",
+    ),
+]
+_BY_REPO = {m.repo: m for m in (*LABELERS.values(), *_STUDENTS, *_WITHOUT_A_SHORT_NAME)}
 
 
 def pinned(repo: str) -> Model:
-    return _REPOSITORIES.get(repo, Model(None))
+    """The catalog's entry for a Hub id, or an entry with nothing known."""
+    return _BY_REPO.get(repo, Model(repo))
+
+
+def pinned_student(name: str) -> Model:
+    return pinned(f"timm/{name}")
+
+
+def labeler_repo(name: str) -> str:
+    """The Hub id that a labeler's `model` stands for."""
+    name = name.removeprefix("hf-hub:")
+    return LABELERS[name.lower()].repo if name.lower() in LABELERS else name

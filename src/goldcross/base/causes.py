@@ -7,7 +7,7 @@ _MOST_CHARACTERS = 1000
 
 
 def cause(error: BaseException) -> str:
-    """All that the error and its causes say, on one line. The reason is seldom in the first."""
+    """The messages of the error and its causes, on one line. The real reason often comes last."""
     texts: list[str] = []
     link: BaseException | None = error
     while link:
@@ -22,7 +22,11 @@ def cause(error: BaseException) -> str:
 
 
 def certificate_cure(error: BaseException, variables: tuple[str, ...]) -> str | None:
-    """What to do, if certificates are at fault. The client reads the first variable that is set."""
+    """What to do about the error, or None if certificates did not cause it.
+
+    `variables` are the environment variables that can name the client's certificates, in the
+    order in which it tries them.
+    """
     variable = next(filter(os.environ.get, variables), variables[0])
     if (path := os.environ.get(variable)) and not _holds_certificates(path):
         return f"{variable} is set to {path}, where there are no certificates. Correct or unset it."

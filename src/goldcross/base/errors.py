@@ -10,6 +10,7 @@ class StudyError(ValueError):
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
+    """The items with commas between them. Beyond the first `most`, they are only counted."""
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
@@ -30,12 +31,13 @@ def line_numbers(lines: Iterable[int]) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known word nearest to a mistyped one, or else lists them all."""
     choices = list(known)
     nearest = get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {listing(choices, 15)}."
 
 
-def refuse(heading: object, problems: list[str], most: int = 100) -> None:
+def refuse(heading: object, problems: list[str], most: int = 30) -> None:
     """Raise one error that lists all the problems, if there are any."""
     if len(problems) == 1:
         raise StudyError(f"{heading}: {problems[0]}")

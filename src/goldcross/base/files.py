@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all, and fingerprints."""
+"""Read files, and write them so that each appears whole or not at all."""
 
 import errno
 import hashlib
@@ -18,9 +18,9 @@ import numpy as np
 from goldcross.base.errors import StudyError
 
 Location = str | Path
-Settings = dict[str, Any]
 
-RUN_VARIABLE, PARTIAL = "GOLDCROSS_RUN", ".partial-"
+RUN_VARIABLE = "GOLDCROSS_RUN"  # The environment variable that names the run a job belongs to.
+PARTIAL = ".partial-"  # The start of the name of a folder that holds an unfinished output.
 MAKE_ROOM = "Free some disk, or move the cache with `--config resources=FOLDER`."
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -34,7 +34,7 @@ def atomic(path: Location) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=prefix, dir=final.parent) as folder:
         partial = Path(folder) / final.name
         yield partial
-        # Or a power cut could leave an empty file under the final name.
+        # Without this, a power cut could leave an empty file under the final name.
         for written in filter(Path.is_file, Path(folder).rglob("*")):
             with written.open("rb") as file:
                 os.fsync(file)
@@ -45,7 +45,7 @@ def atomic(path: Location) -> Iterator[Path]:
 
 @contextmanager
 def intact(path: Location) -> Iterator[None]:
-    """Around reading a file that an earlier job wrote."""
+    """Turn a failure to read an earlier job's file into an error that says how to mend it."""
     try:
         yield
     except (StudyError, FileNotFoundError, PermissionError, MemoryError):
@@ -57,12 +57,12 @@ def intact(path: Location) -> Iterator[None]:
 
 
 def free_bytes(path: Path) -> int:
-    """On the disk where `path` is, or will be."""
+    """The free space on the disk where `path` is, or will be."""
     return shutil.disk_usage(next(p for p in (path, *path.absolute().parents) if p.exists())).free
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """By its words, since libraries in other languages raise errors of their own."""
+    """This looks at the message, since libraries in other languages raise no OSError."""
     return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
 
 
@@ -105,12 +105,13 @@ def write_arrays(path: Location, **arrays: Any) -> None:
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def read_arrays(path: Location) -> dict[str, Any]:
+def read_arrays(path: Location) -> dict[str, np.ndarray]:
     with intact(path), np.load(path) as archive:
         return dict(archive)
 
 
 def map_array(path: Location) -> np.ndarray:
+    """Open a .npy file without reading it into memory."""
     with intact(path):
         return np.load(path, mmap_mode="r")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 
 def canonical(content: object) -> str:
+    """JSON that is the same for equal content, whatever the order of its keys."""
     return json.dumps(content, sort_keys=True, separators=(",", ":"))
 
 

@@ -6,10 +6,8 @@ import warnings
 import torch
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import Location, write_text
-from goldcross.base.logs import log
 
-_USE_CPUS = "To compute on CPUs instead, add `--resources gpu=0`."
+USE_CPUS = "To compute on CPUs instead, add `--resources gpu=0`."
 
 
 def gpu_problem(card: int | None = None) -> str | None:
@@ -47,16 +45,4 @@ def _cure(reason: str) -> str:
 
 def require_gpu(card: int | None = None) -> None:
     if problem := gpu_problem(card):
-        raise StudyError(f"This run asks for a GPU, but {problem}\n{_USE_CPUS}")
-
-
-def check_gpu(output: Location, *, asked: bool, time_on_cpu: str = "", short: bool = False) -> None:
-    """A card that was not `asked` for may fail, if the study is `short` on the CPU."""
-    if asked:
-        require_gpu()
-    elif problem := gpu_problem():
-        message = f"This machine has an NVIDIA card, but {problem}\n"
-        if not short:
-            raise StudyError(f"{message}The study takes about {time_on_cpu} on CPUs. {_USE_CPUS}")
-        log.warning("%sThe study runs on the CPU, for about %s.", message, time_on_cpu)
-    write_text(output, "")
+        raise StudyError(f"This run asks for a GPU, but {problem}\n{USE_CPUS}")

@@ -17,16 +17,17 @@ _SECONDS_BETWEEN_TRIES = 0.2
 
 
 def take_slots(cards: dict[str, int], needed_mb: int) -> tuple[int, ExitStack]:
-    """Wait for room on the emptiest card. Return its number, and what holds the room until closed.
+    """Wait until the emptiest card has room. Return its number, and the locks that hold the room.
 
-    `cards` holds each card's memory in MB, by a name that is the same in every process.
+    `cards` gives each card's memory in MB, under a name that is the same in every process.
     A job that needs more than a card has gets the largest one to itself.
     """
     folder = Path(tempfile.gettempdir(), f"goldcross-gpus-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     slots = {name: max(1, int(_USABLE_SHARE * mb / _SLOT_MB)) for name, mb in cards.items()}
     needed = min(math.ceil(needed_mb / _SLOT_MB), max(slots.values()))
-    # One job asks at a time, and keeps its turn while it waits, so small ones cannot starve it.
+    # One job asks at a time, and keeps its turn while it waits. Otherwise small jobs could keep
+    # a large one waiting for ever.
     with FileLock(folder / f"turn-{fingerprint(sorted(cards))}"):
         while True:
             with ExitStack() as looking:

@@ -16,7 +16,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    bf16: bool
+    bf16: bool  # Whether to compute in bfloat16, which is fast only with native support.
     cuda: str = "eager"  # How training steps are launched: `eager`, `graphs` or `compiled`.
 
     def autocast(self) -> torch.autocast:
@@ -34,7 +34,8 @@ def claim_hardware(
 ) -> Hardware:
     """Set this process up for its share of the cores, and pick the best device.
 
-    With `gpu_mb`, the job was given a GPU: it waits for that much of a card, or fails.
+    A `gpu_mb` above 0 says that the job was given a GPU. The job then waits until a card has that
+    much memory free, and fails if it cannot use any card.
     """
     torch.set_num_threads(threads)
     _keep_freed_memory()
@@ -43,7 +44,7 @@ def claim_hardware(
 
 
 def _best_device() -> torch.device | str:
-    """The rule `gpu_check` has told the user of a card that torch cannot use."""
+    """A card that torch cannot use is passed over. The stage `gpu_check` has warned of it."""
     best = torch.accelerator.current_accelerator(check_available=True)
     return "cpu" if best is None or (best.type == "cuda" and gpu_problem()) else best
 
@@ -60,10 +61,10 @@ def _claim_gpu(megabytes: int) -> torch.device:
 
 
 def _has_native_bf16(device: torch.device) -> bool:
-    # Emulated bf16 also "works", up to 100 times slower.
+    # torch also emulates bf16 on other hardware, but that is up to 100 times slower.
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return (
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(
         device.type == "cpu"
         and torch.cpu._is_avx512_bf16_supported()
         and torch.ops.mkldnn._is_mkldnn_bf16_supported()
@@ -71,7 +72,7 @@ def _has_native_bf16(device: torch.device) -> bool:
 
 
 def _keep_freed_memory() -> None:
-    """glibc returns each large tensor to the kernel, and faults it in again on every step."""
+    """By default, glibc returns each freed tensor to the kernel and asks for it again next step."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

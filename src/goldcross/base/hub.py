@@ -1,4 +1,4 @@
-"""Fetch model files from the Hugging Face Hub. Only download rules come here."""
+"""Fetch model files from the Hugging Face Hub. Only the download rules use this module."""
 
 import shutil
 from collections.abc import Iterator

@@ -14,11 +14,16 @@ from goldcross.base.errors import StudyError
 from goldcross.base.files import MAKE_ROOM, is_disk_full
 
 
-def _report_unless_interrupted(
-    kind: type[BaseException], error: BaseException, trace: TracebackType | None
-) -> None:
-    if not issubclass(kind, KeyboardInterrupt):
-        sys.__excepthook__(kind, error, trace)
+def hide_traceback_of_interrupt() -> None:
+    """Ctrl-C reaches Snakemake and each of its jobs, often while they still import libraries."""
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        if not issubclass(kind, KeyboardInterrupt):
+            sys.__excepthook__(kind, error, trace)
+
+    sys.excepthook = report
 
 
 def end_process(status: int) -> NoReturn:
@@ -32,7 +37,7 @@ def end_process(status: int) -> NoReturn:
 
 @contextmanager
 def no_collecting() -> Iterator[None]:
-    """Around work that makes many objects and little garbage, such as importing torch."""
+    """Pause the garbage collector, for work that makes many lasting objects, as imports do."""
     gc.disable()
     try:
         yield
@@ -62,7 +67,7 @@ def user_errors() -> Iterator[None]:
 
 
 def explain(error: Exception) -> str | None:
-    """The message for an error that the user can mend."""
+    """The message for an error that the user can mend, or None for any other error."""
     if is_disk_full(error):
         return f"The disk is full, and no finished work is harmed. {MAKE_ROOM} Then run again."
     if type(error).__name__ == "OutOfMemoryError":  # torch's, which most jobs must not import.

@@ -58,7 +58,7 @@ class Source:
     """
 
     def __init__(
-        self, paths: Location | list[Location], resources: Location, layout: Layout | None = None
+        self, paths: Location | list[Path], resources: Location, layout: Layout | None = None
     ) -> None:
         self.downloaded = isinstance(paths, list)
         self._paths = [Path(p).parent for p in paths] if isinstance(paths, list) else [Path(paths)]

@@ -23,15 +23,18 @@ _CPU_BATCH, _GPU_BATCH = 16, 256
 def write_embeddings(
     weights: Location,
     source: Source,
-    labels: Location,
+    dataset: Dataset,
     output: Location,
     *,
     threads: int,
     gpu_mb: int = 0,
     checkpoint_minutes: float = math.inf,
 ) -> None:
-    """Write a unit vector per row. Reuse the same model's files, which lie beside `output`."""
-    dataset = Dataset.load(labels)
+    """Write a unit vector for each distinct image, in the order of `dataset.row`.
+
+    The other files in the folder of `output` come from the same model. An image that one of them
+    holds is not embedded again.
+    """
     digests = np.unique(dataset.digest)
     vectors, done = np.empty((0, 0), np.float32), np.zeros(len(digests), bool)
 
@@ -44,9 +47,9 @@ def write_embeddings(
     checkpoint = Path(output).with_suffix(".checkpoint")
     for path in [*sorted(checkpoint.parent.glob("*.npz")), *filter(Path.exists, [checkpoint])]:
         with intact(path), np.load(path) as earlier:
-            _, rows, theirs = np.intersect1d(digests, earlier["digests"], return_indices=True)
+            _, rows, earlier_rows = np.intersect1d(digests, earlier["digests"], return_indices=True)
             if (new := ~done[rows]).any():
-                keep(rows[new], earlier["vectors"][theirs[new]])
+                keep(rows[new], earlier["vectors"][earlier_rows[new]])
     log.info("Embedding %d images; %d are embedded already.", (~done).sum(), done.sum())
     if not done.all():
         hardware, saved = claim_hardware(threads, gpu_mb=gpu_mb), time.monotonic()

@@ -1,8 +1,10 @@
 """The files of a model's folder, in open_clip's format and in transformers'."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from goldcross.base.files import Location, Settings, read_json
+from goldcross.base.files import Location, read_json
 
 # The configuration that marks each format.
 OPEN_CLIP, TRANSFORMERS = "open_clip_config.json", "config.json"
@@ -12,7 +14,10 @@ VOCABULARIES += ("tokenizer.model", "sentencepiece.bpe.model")
 
 
 def model_format(folder: Location) -> str | None:
-    """open_clip comes first, since a config.json beside its own may be just its tokenizer's."""
+    """The name of the file that marks the folder's format, or None if it holds no model.
+
+    open_clip is tried first, since a config.json beside its own may belong to its tokenizer.
+    """
     return next((mark for mark in (OPEN_CLIP, TRANSFORMERS) if Path(folder, mark).exists()), None)
 
 
@@ -20,7 +25,17 @@ def has_vocabulary(folder: Path) -> bool:
     return any((folder / name).exists() for name in VOCABULARIES)
 
 
-def text_settings(folder: Path) -> Settings:
-    """Of an open_clip model. One that also writes captions may have only a decoder's."""
-    model = read_json(folder / OPEN_CLIP)["model_cfg"]
-    return model.get("text_cfg") or model.get("multimodal_cfg") or {}
+@dataclass(frozen=True)
+class TextTower:
+    """The text side of an open_clip model, which may borrow parts from other Hub repositories."""
+
+    model_repo: str | None
+    tokenizer_repo: str | None
+    config: Mapping[str, object]  # All that open_clip's configuration says about it.
+
+    @classmethod
+    def of(cls, folder: Path) -> TextTower:
+        model = read_json(folder / OPEN_CLIP)["model_cfg"]
+        # A model that also writes captions may describe only its decoder.
+        config = model.get("text_cfg") or model.get("multimodal_cfg") or {}
+        return cls(config.get("hf_model_name"), config.get("hf_tokenizer_name"), config)

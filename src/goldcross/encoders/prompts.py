@@ -1,30 +1,21 @@
-"""Turn prompts into a zero-shot classifier, which needs no images."""
+"""Turn prompts into the text vectors of a zero-shot classifier."""
 
+import numpy as np
 import torch
 
-from goldcross.base.files import Location, Settings, write_arrays
-from goldcross.base.hardware import claim_hardware
-from goldcross.encoders.vlm import load_model, try_model
+from goldcross.encoders.vlm import Vlm
 
 
-def write_classifier(spec: Settings, weights: Location, output: Location, *, threads: int) -> None:
-    """Per answer, the scaled unit mean of its texts, and for multi-label, of its opposite's."""
-    claim_hardware(threads, device="cpu")
-    model = load_model(weights)
-    try_model(model, weights)  # The long jobs wait for this one.
+@torch.no_grad()
+def text_vectors(model: Vlm, templates: list[str], prompts: list[list[str]]) -> np.ndarray:
+    """One vector for each list of prompts, of shape (lists, dimensions).
 
-    @torch.no_grad()
-    def embed(prompts: list[str]) -> torch.Tensor:
-        texts = [template.replace("{}", text) for template in spec["templates"] for text in prompts]
+    Each prompt is put into each template. The vector is the mean of those texts' embeddings, with
+    the length of the model's logit scale. So its product with an image's embedding is a logit.
+    """
+    vectors = []
+    for wordings in prompts:
+        texts = [template.replace("{}", text) for template in templates for text in wordings]
         mean = torch.nn.functional.normalize(model.embed_texts(texts)).mean(dim=0)
-        return model.network.logit_scale.exp() * mean / mean.norm()
-
-    prompts = spec["prompts"]
-    opposites = {name: [f"no {text}" for text in texts] for name, texts in prompts.items()}
-    opposites |= spec["negative_prompts"]
-    write_arrays(
-        output,
-        answers=list(prompts),
-        positive=torch.stack([embed(prompts[name]) for name in prompts]).numpy(),
-        negative=torch.stack([embed(opposites[name]) for name in prompts]).numpy(),
-    )
+        vectors.append(model.network.logit_scale.exp() * mean / mean.norm())
+    return torch.stack(vectors).numpy()

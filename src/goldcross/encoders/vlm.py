@@ -20,9 +20,9 @@ from goldcross.base.process import no_collecting
 from goldcross.encoders.formats import (
     OPEN_CLIP,
     TEXT_TOWER,
+    TextTower,
     has_vocabulary,
     model_format,
-    text_settings,
 )
 
 # One image as the network takes it. A NaFlex model takes patches, their mask and their grid.
@@ -31,7 +31,7 @@ Prepared = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Vlm:
-    """Embeddings are not normalised."""
+    """A vision-language model. The embeddings that it returns are not yet of unit length."""
 
     network: Any  # In evaluation mode. It has a `logit_scale`, as a logarithm.
     preprocess: Callable[[Image.Image], Prepared]
@@ -70,15 +70,15 @@ def _load_open_clip(folder: Path) -> Vlm:
         import open_clip
 
     with _explained(folder, "configuration is"):
-        text = text_settings(folder)
+        text = TextTower.of(folder)
     options = {}
-    if "hf_model_name" in text:
+    if text.model_repo:
         tower = folder / TEXT_TOWER
         if not (tower / "config.json").exists():
-            raise StudyError(f"{tower}: put the config.json of '{text['hf_model_name']}' here.")
+            raise StudyError(f"{tower}: put the config.json of '{text.model_repo}' here.")
         local = {"hf_model_name": os.fspath(tower), "hf_model_pretrained": False}
-        options["text_cfg"] = text | local
-    if text.get("hf_tokenizer_name"):
+        options["text_cfg"] = {**text.config, **local}
+    if text.tokenizer_repo:
         _require_vocabulary(folder)
     with _explained(folder, "weights are"):
         # Unlike create_model, this raises where weights are missing.
@@ -122,7 +122,8 @@ def _load_transformers(folder: Path) -> Vlm:
         tokens = tokenize(
             texts, padding="max_length", truncation=True, max_length=length, return_tensors="pt"
         )
-        return model.get_text_features(**tokens).pooler_output
+        embeddings: Tensor = model.get_text_features(**tokens).pooler_output
+        return embeddings
 
     def preprocess(picture: Image.Image) -> Prepared:
         return {name: one[0].numpy() for name, one in process(picture, return_tensors="pt").items()}
@@ -144,7 +145,7 @@ def _require_matching(folder: Path, model: object, image_method: str) -> None:
 
 
 def _require_vocabulary(folder: Path) -> None:
-    """With none, transformers would read every word as unknown, in silence."""
+    """Without a vocabulary, transformers would silently read every word as unknown."""
     if not has_vocabulary(folder):
         raise StudyError(f"{folder}: has no vocabulary. Add the model's tokenizer.json.")
 

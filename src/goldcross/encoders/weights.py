@@ -11,11 +11,11 @@ from goldcross.encoders.formats import (
     TEXT_TOWER,
     TRANSFORMERS,
     VOCABULARIES,
+    TextTower,
     has_vocabulary,
-    text_settings,
 )
 
-# By the file that marks a format, its weight files, the best first.
+# The names that each format's weights can have, in the order that we prefer them.
 _WEIGHTS = {
     OPEN_CLIP: (
         "open_clip_model.safetensors",
@@ -64,12 +64,12 @@ def _verify(repo: str, commit: str, weights: Path) -> None:
 
 
 def _fetch_text_tower(folder: Path) -> None:
-    """open_clip would ask the Hub for these files on every load."""
-    text = text_settings(folder)
-    if tower := text.get("hf_model_name"):
+    """Fetch what the model borrows. Otherwise open_clip would ask the Hub at every load."""
+    text = TextTower.of(folder)
+    if tower := text.model_repo:
         commit, _ = hub.list_files(tower, pinned(tower).revision)
         hub.fetch_files(tower, commit, [TRANSFORMERS], folder / TEXT_TOWER)
-    other = text.get("hf_tokenizer_name")
+    other = text.tokenizer_repo
     if other and not (has_vocabulary(folder) and _names_tokenizer_class(folder)):
         commit, files = hub.list_files(other, pinned(other).revision)
         # Older tokenizers, such as BERT's, state their class only through their model's config.

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from goldcross.base.files import Location, atomic, read_json, write_json
+from goldcross.base.files import atomic, read_json, write_json
 from goldcross.base.fingerprints import fingerprint
 
 _INCOMING = ".incoming-"
@@ -20,10 +20,10 @@ _NEVER_KEPT = "forecast+*"
 
 
 @contextmanager
-def new_answer(results: Location, receipt: Location, spec: str) -> Iterator[Path]:
-    """Yield an empty folder. On success, its entries replace those of their names in `results`."""
-    incoming = Path(results, f"{_INCOMING}{Path(receipt).stem}")
-    Path(receipt).unlink(missing_ok=True)
+def new_answer(receipt: Path, spec: str) -> Iterator[Path]:
+    """Yield an empty folder. On success, its entries replace those of the same names in results."""
+    incoming = results_of(receipt) / f"{_INCOMING}{receipt.parent.name}"
+    receipt.unlink(missing_ok=True)
     _move_in(incoming)
     with atomic(incoming) as partial:
         new = partial / "new"
@@ -35,12 +35,17 @@ def new_answer(results: Location, receipt: Location, spec: str) -> Iterator[Path
     write_json(receipt, {"spec": fingerprint(spec), "files": files})
 
 
-def is_in_place(results: Location, receipt: Location, spec: str) -> bool:
-    """Whether `results` holds every file of the answer to this spec."""
-    if not Path(receipt).exists():
+def results_of(receipt: Path) -> Path:
+    """The results folder of a receipt, which lies in `work/STAGE/` there."""
+    return receipt.parents[2]
+
+
+def is_in_place(receipt: Path, spec: str) -> bool:
+    """Whether the results folder holds every file of the answer to this spec."""
+    if not receipt.exists():
         return False
     made = read_json(receipt)
-    whole = all(Path(results, name).exists() for name in made["files"])
+    whole = all((results_of(receipt) / name).exists() for name in made["files"])
     return whole and made["spec"] == fingerprint(spec)
 
 

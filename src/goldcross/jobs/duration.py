@@ -5,10 +5,10 @@ import timeit
 
 import numpy as np
 
-from goldcross.jobs.resources import Demand
+from goldcross.jobs.demand import Demand
 
-START_UP_SECONDS = 6  # Importing torch, which a cell's own clock misses.
-_SHARE_OF_PEAK = 0.75  # That a network reaches, of the speed of a matrix product.
+START_UP_SECONDS = 6  # To import torch, which a cell's own clock does not count.
+_SHARE_OF_PEAK = 0.75  # A network runs at about this share of a matrix product's speed.
 _OTHER_SECONDS = 30
 
 
@@ -17,7 +17,7 @@ def seconds_on_cpu(demands: list[Demand], cores: int) -> float:
     peak = 1 / min(timeit.repeat(lambda: square @ square, number=1, repeat=30))
     speed = _SHARE_OF_PEAK * peak * min(1, cores / (os.cpu_count() or 1))
     starting = START_UP_SECONDS * len(demands) / cores
-    return sum(demand["gmacs"] for demand in demands) / speed + starting + _OTHER_SECONDS
+    return sum(demand.gmacs for demand in demands) / speed + starting + _OTHER_SECONDS
 
 
 def duration(seconds: float) -> str:

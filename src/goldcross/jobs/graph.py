@@ -1,52 +1,99 @@
-"""The jobs of a study: for each, all that decides its output, and where its inputs come from."""
+"""The jobs of a study: what decides each job's output, and where its inputs come from."""
 
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
 
-from goldcross.base.files import Settings
 from goldcross.base.fingerprints import canonical, fingerprint
-from goldcross.jobs.resources import Demand
+from goldcross.base.records import plain
+from goldcross.jobs.demand import Demand
 
 
-class Output(TypedDict):
-    """The output of one job. The rules alone know its path."""
+@dataclass(frozen=True)
+class Output:
+    """The output of one job. Only the rules know its path."""
 
     rule: str
     key: str
 
 
-class Job(TypedDict):
-    spec: str
-    inputs: dict[str, Any]  # Each is an Output, the path of a user's file, or a list of Outputs.
-    bytes: int  # About how much it writes, or 0 where that is little or unknown.
-    experiments: NotRequired[list[str]]  # Of a cell.
-    demand: NotRequired[Demand]  # Of a cell or an embedding.
+# An input is another job's output, the path of one of the user's files, or a list of either.
+type Input = Output | str | list[Output] | list[str]
 
 
 @dataclass
+class PlannedJob:
+    spec: str  # The stage's `Spec` as JSON, with the identity of the stage's code.
+    inputs: dict[str, Input]
+    size: int = 0  # About how many bytes it writes, or 0 where that is little or unknown.
+    demand: Demand | None = None  # Only jobs that run a network have one.
+    experiments: list[str] = field(default_factory=list)  # Only cells have any.
+
+    def upstream(self) -> Iterator[Output]:
+        """The outputs of other jobs that this one reads or waits for."""
+        for source in self.inputs.values():
+            items = source if isinstance(source, list) else [source]
+            yield from (item for item in items if isinstance(item, Output))
+
+
+type Jobs = dict[str, dict[str, PlannedJob]]  # By stage, and then by key.
+
+
+def stage_of(spec: object) -> str:
+    """A stage has the name of the module that defines its `Spec`."""
+    return type(spec).__module__.rpartition(".")[2]
+
+
 class Graph:
-    code: dict[str, str]
-    jobs: dict[str, dict[str, Job]] = field(default_factory=dict)
-    saved: dict[str, Settings] = field(default_factory=dict)  # JSON files that a run keeps.
+    def __init__(self, jobs: Jobs, code: Mapping[str, str]) -> None:
+        self.code = code  # The identity of each stage's and each method's code.
+        self.jobs = jobs
 
-    def add(self, rule: str, key: str, settings: Settings, **inputs: Any) -> Output:
-        """Add a job. A `#` in its key becomes its fingerprint, so its output cannot be stale."""
-        spec = canonical(settings | {"code": self.code.get(rule)})
-        key = key.replace("#", fingerprint(spec))
-        given = {name: source for name, source in inputs.items() if source is not None}
-        job = Job(spec=spec, inputs=given, bytes=0)
-        self.jobs.setdefault(rule, {}).setdefault(key, job)
-        return Output(rule=rule, key=key)
+    def __getitem__(self, output: Output) -> PlannedJob:
+        return self.jobs[output.rule][output.key]
 
-    def expect(self, output: Output, size: int, demand: Demand | None = None) -> None:
-        job = self.jobs[output["rule"]][output["key"]]
-        job["bytes"] = size
-        if demand:
-            job["demand"] = demand
+    def add(
+        self,
+        key: str,
+        spec: object,
+        inputs: Mapping[str, Input | None] | None = None,
+        *,
+        by_content: bool = False,
+        size: int = 0,
+        demand: Demand | None = None,
+    ) -> Output:
+        """Add a job of the stage that `spec` belongs to, unless the same job is there already.
 
-    def fingerprint(self) -> str:
-        specs = {
-            rule: {key: job["spec"] for key, job in jobs.items()}
-            for rule, jobs in self.jobs.items()
-        }
-        return fingerprint(specs)
+        `key` names the job among those of its stage, and is empty if the stage has only one. A `#`
+        in it becomes the job's fingerprint, so that a changed job writes a new file.
+
+        `inputs` are passed to the stage's `run` under their names. A job is redone whenever one of
+        the jobs that make them changes. With `by_content`, it is redone only when its own spec
+        changes, so the spec must hold fingerprints of the parts of the inputs that it reads.
+        """
+        stage = stage_of(spec)
+        given = {name: source for name, source in (inputs or {}).items() if source is not None}
+        job = PlannedJob("", given, size, demand)
+        settings = plain(spec) | {"code": self.code.get(stage)}
+        if not by_content and (upstream := [own.key for own in job.upstream()]):
+            settings["inputs"] = fingerprint(upstream)
+        job.spec = canonical(settings)
+        key = key.replace("#", fingerprint(job.spec))
+        self.jobs.setdefault(stage, {}).setdefault(key, job)
+        return Output(stage, key)
+
+    def wait_for(self, output: Output, **earlier: Input) -> None:
+        """Make a job start after others whose outputs it does not read."""
+        self[output].inputs.update(earlier)
+
+    def fingerprint_without_notes(self, output: Output) -> str:
+        """A fingerprint of a job that stays the same when a data set's notes are reworded.
+
+        The notes travel in the labels file, so they change the key of each job that reads it. That
+        is cheap, except for training, which therefore depends on this fingerprint instead.
+        """
+        job = self[output]
+        settings = json.loads(job.spec)
+        settings.pop("notes", None)
+        upstream = job.upstream() if settings.pop("inputs", None) else ()
+        return fingerprint(settings, [self.fingerprint_without_notes(own) for own in upstream])

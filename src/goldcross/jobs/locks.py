@@ -18,9 +18,12 @@ from goldcross.base.errors import StudyError
 from goldcross.base.files import PARTIAL, RUN_VARIABLE, read_json, write_json, write_text
 from goldcross.jobs.answers import finish_replacements
 from goldcross.jobs.code import code_hash
+from goldcross.jobs.versions import METHOD_PREFIX
+from goldcross.labeling.methods import method_names
 
 _FOLDER = Path(".snakemake", "goldcross")
-_held: dict[str, IO] = {}
+_STAGES_THAT_LOAD_METHODS = ("weak_labels", "fit_choose")  # Of those whose outputs are kept.
+_held: dict[str, IO[str]] = {}
 
 
 def claim_folder(results: Path, resources: Path, *, clear_snakemakes_locks: bool) -> str | None:
@@ -52,7 +55,7 @@ def claim_folder(results: Path, resources: Path, *, clear_snakemakes_locks: bool
 
 
 def join_run() -> None:
-    """Hold off later runs until this process ends, or end now if one has taken over."""
+    """Make later runs wait until this job ends. If one has already started, end now."""
     if run := os.environ.get(RUN_VARIABLE):
         with suppress(OSError):  # This node may mount the folder without locks.
             _lock("jobs", fcntl.LOCK_SH)
@@ -60,16 +63,18 @@ def join_run() -> None:
             sys.exit("A later run has taken over this folder, so this job of an earlier one stops.")
 
 
-def record_code(scripts: Path, hashes: dict[str, str]) -> None:
-    write_json(_FOLDER / "code.json", {"scripts": str(scripts.resolve()), "hashes": hashes})
+def record_code(hashes: dict[str, str]) -> None:
+    write_json(_FOLDER / "code.json", hashes)
 
 
 def require_planned_code(stage: str) -> None:
-    """Or an update during a long run would put new code's results under the old code's hash."""
+    """Stop a job whose code has changed during the run. Its result would be filed as the old's."""
     if RUN_VARIABLE in os.environ:
         planned = read_json(_FOLDER / "code.json")
-        expected = planned["hashes"].get(stage)
-        if expected and expected != code_hash(Path(planned["scripts"], f"{stage}.py")):
+        modules = {stage: f"stages.{stage}"}
+        if stage in _STAGES_THAT_LOAD_METHODS:
+            modules |= {METHOD_PREFIX + own: f"labeling.methods.{own}" for own in method_names()}
+        if any(planned[name] != code_hash(own) for name, own in modules.items() if name in planned):
             raise StudyError("goldcross's code has changed since this run began. Run again.")
 
 

@@ -1,79 +1,66 @@
-"""What every job shares: its log, its errors and its progress."""
+"""Run one job for Snakemake: open its log, call its stage's `run`, and report its error."""
 
 import atexit
-import json
 import logging
-import shlex
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from typing import Any, NoReturn, get_type_hints
 
-from goldcross.base.files import Location, Settings, is_disk_full
+from pydantic import TypeAdapter
+
+from goldcross.base.files import is_disk_full
 from goldcross.base.logs import log, log_to_terminal
-from goldcross.base.process import (
-    _report_unless_interrupted,
-    end_process,
-    explain,
-)
+from goldcross.base.process import end_process, explain, hide_traceback_of_interrupt
+from goldcross.jobs.config import Config
+from goldcross.jobs.job_logs import log_failure, start_log
 from goldcross.jobs.locks import join_run, require_planned_code
-
-_START_MARK, _ERROR_MARK = "Settings: ", "\nError: "
-
-
-# Ctrl-C reaches Snakemake and each of its jobs, often while they are still importing libraries.
-if "snakemake" in sys.modules:
-    sys.excepthook = _report_unless_interrupted
+from goldcross.jobs.stage import Job
 
 
-@contextmanager
-def job(log_file: Location, spec: str) -> Iterator[Settings]:
-    """Yield the job's settings, and end the process afterwards.
+def run_job(snakemake: Any) -> NoReturn:
+    """`snakemake` is the object that Snakemake gives to a rule's script.
 
-    All messages go to the job's log, and ours to the terminal too.
+    A rule has one parameter, whose name is the stage and whose value is the spec. The rule's own
+    name will not do, because a workflow that uses ours as a module may change it.
     """
+    hide_traceback_of_interrupt()
     join_run()
     log_to_terminal()
+    ((stage, spec_json),) = snakemake.params.items()
     status = 0
     try:
-        line = "%(asctime)s %(message)s"
-        logging.basicConfig(
-            filename=log_file, filemode="w", format=line, encoding="utf-8", force=True
-        )
-        logging.captureWarnings(True)
-        log.debug("%s%s", _START_MARK, spec)
-        require_planned_code(Path(str(sys.modules["__main__"].__file__)).stem)
-        yield json.loads(spec)
+        start_log(Path(snakemake.log[0]), spec_json)
+        require_planned_code(stage)
+        _run_stage(stage, spec_json, snakemake)
     except Exception as error:
         if not (message := explain(error)):
             log.debug("The traceback:", exc_info=True)
-            message = f"{type(error).__name__}: {error}\nThis is unexpected. {log_file} has more."
-        log.log(
-            logging.ERROR if is_disk_full(error) else logging.DEBUG, "%s%s", _ERROR_MARK, message
-        )
+            message = f"{type(error).__name__}: {error}\nThis is unexpected. The log has more."
+        # The launcher reads the message from the log, unless the disk had no room for it.
+        log_failure(message, logging.ERROR if is_disk_full(error) else logging.DEBUG)
         status = 1
     atexit._run_exitfuncs()  # Such as multiprocessing's, which frees the locks of progress bars.
     end_process(status)
 
 
-def logged_errors(folder: Location, since: float) -> list[str]:
-    """The distinct messages of the jobs that have failed."""
-    logs = (path for path in Path(folder).rglob("*.log") if path.stat().st_mtime >= since)
-    return sorted(set(filter(None, map(logged_failure, logs))))
-
-
-def logged_failure(log_file: Path, spec: str = "") -> str:
-    """How the job failed, if it did, and if it had this spec."""
-    text = log_file.read_text("utf-8", "replace") if log_file.exists() else ""
-    attempt = text.partition(_START_MARK)[2]
-    return attempt.partition(_ERROR_MARK)[2].strip() if attempt.startswith(spec) else ""
-
-
-def rerun_command(config: Settings, output: str, threads: int) -> str:
-    """The command that repeats one cell. The thread count is part of a bit-for-bit repeat."""
-    launcher = ["snakemake"] if Path("Snakefile").exists() else ["goldcross", "run"]
-    passing = ("keep_results", "only", "checkpoint_minutes")
-    settings = [f"{key}={value}" for key, value in config.items() if key not in passing]
-    return shlex.join(
-        [*launcher, "--cores", str(threads), "--config", *settings, "--force", output]
+def _run_stage(stage: str, spec_json: str, snakemake: Any) -> None:
+    module = import_module(f"goldcross.stages.{stage}")
+    job = Job(
+        key=snakemake.wildcards.get("key", ""),
+        spec_json=spec_json,
+        outputs=list(map(Path, snakemake.output)),
+        named_outputs={
+            name: Path(path) for name, path in snakemake.output.items() if isinstance(path, str)
+        },
+        config=Config.parse(snakemake.config),
+        threads=snakemake.threads,
+        gpu_mb=snakemake.resources.get("gpu", 0) and snakemake.resources.get("gpu_mb", 0),
     )
+    # An input that `run` does not name is one that the job only had to wait for.
+    wanted = get_type_hints(module.run)
+    inputs = {
+        name: list(map(Path, paths)) if isinstance(paths, list) else Path(paths)
+        for name, paths in snakemake.input.items()
+        if name in wanted and (paths or wanted[name] == list[Path])
+    }
+    module.run(job, TypeAdapter(module.Spec).validate_json(spec_json), **inputs)

@@ -1,7 +1,7 @@
 """A finished cell keeps a spare copy of its files, which Snakemake does not know of.
 
 Snakemake deletes a job's outputs whenever it starts the job again: after a kill, and when another
-cell of its group has failed. The job then puts them back, in place of training.
+cell of its group has failed. The job then puts them back instead of training again.
 """
 
 import shutil
@@ -18,6 +18,7 @@ def spare_of(metrics: Location) -> Path:
 
 
 def holds_result(metrics: Path, spec: str) -> bool:
+    """Whether a whole cell with exactly this spec lies at this path."""
     whole = all(metrics.with_name(name).exists() for name in _FILES)
     return whole and canonical(read_json(metrics)["spec"]) == spec
 
@@ -29,5 +30,5 @@ def put_in_place(metrics: Location) -> None:
 
 
 def discard_spare(metrics: Location) -> None:
-    """With any checkpoint, so that the cell trains from its start."""
+    """Delete the spare copy and any checkpoint, so that the cell trains from its start."""
     shutil.rmtree(spare_of(metrics).parent, ignore_errors=True)

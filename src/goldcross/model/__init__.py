@@ -1,1 +1,1 @@
-"""The model that `fit` makes: its choice, training, card and export, and its use."""
+"""An exported model: its files, and how to predict with it. This needs no torch."""

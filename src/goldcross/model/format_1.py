@@ -11,7 +11,7 @@ from goldcross.data.dicom import is_dicom, opened, stored_values
 from goldcross.data.pictures import from_bytes, read_picture
 from goldcross.data.sources import Content
 
-_MOST_MARGIN = 7  # Times a picture's own range, which so keeps 32 grey levels.
+_MOST_MARGIN = 7  # As a multiple of a picture's own range, which then keeps 32 grey levels.
 
 
 def decode(content: Content, side: int | None) -> Image.Image:
@@ -24,7 +24,7 @@ def decode(content: Content, side: int | None) -> Image.Image:
 
 
 def _own_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:
-    """Black and white: those of the depth, or closer for a picture that fills little of it."""
+    """The values for black and white: the bit depth's, or closer if the picture spans few."""
     low, high = DeepImage(values).extent()[:2]
     full, whole = 2**bits - 1, values.dtype.kind in "iu"
     if low >= 0 and high <= (255 if whole else 1):
@@ -39,7 +39,7 @@ def _own_range(values: np.ndarray, bits: int = 16) -> tuple[float, float]:
 
 
 def _nearly(white: float, high: float) -> float:
-    """`white` for a picture that reaches half of it, falling to `high` at a quarter."""
+    """`white` if the brightest pixel reaches half of it, and `high` if it is under a quarter."""
     return float(np.interp(high, [white / 4, white / 2], [white / 4, white], left=high))
 
 
@@ -53,7 +53,7 @@ def _dicom_pixels(content: bytes) -> np.ndarray:
         values = pixels.apply_modality_lut(stored, file)
         if file.get("VOILUTSequence"):
             values = pixels.apply_voi(np.round(values).astype(int), file)
-            ends: tuple = (0, 2 ** file.VOILUTSequence[0].LUTDescriptor[2] - 1)
+            ends: tuple[float, ...] = (0, 2 ** file.VOILUTSequence[0].LUTDescriptor[2] - 1)
         elif file.get("WindowWidth") and file.get("WindowCenter") is not None:
             values = pixels.apply_windowing(values, file)
             ends = tuple(np.sort(pixels.apply_windowing(np.array([-np.inf, np.inf]), file)))

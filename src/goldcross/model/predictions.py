@@ -21,7 +21,7 @@ _BATCH = 16
 
 
 def print_predictions(folder: Path, places: list[Path], output: TextIO) -> None:
-    """Nothing is printed unless every image can be read."""
+    """Print a CSV with a row for each image. Nothing is printed unless all images can be read."""
     model, rows = ExportedModel(folder), list[tuple[str, np.ndarray]]()
     for place in places:
         if not place.exists():
@@ -29,11 +29,12 @@ def print_predictions(folder: Path, places: list[Path], output: TextIO) -> None:
                 f"{place}: does not exist. Give images, or a folder or archive of them."
             )
         for name, probabilities in sorted(_predict(model, place).items()):
-            # Names are as a label table would give them, unless that could confuse two places.
+            # An image is named as a label table would name it. With several folders or archives,
+            # such names could repeat, so the whole path is given.
             whole = place if place.name == name and place.is_file() else place / name
             rows.append((name if len(places) == 1 else str(whole), probabilities))
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(map(escape_formula, ["image", "label", *model.settings["classes"]]))
+    writer.writerow(map(escape_formula, ["image", "label", *model.settings.classes]))
     for name, probabilities in rows:
         texts = map(escape_formula, [name, model.label(probabilities)])
         writer.writerow([*texts, *(f"{value:.7g}" for value in probabilities)])

@@ -1,66 +1,96 @@
-"""A planned study, as a run holds it and as its remote jobs read it."""
+"""A planned study, as a run holds it and as its jobs on a cluster read it."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from goldcross.base.errors import StudyError
-from goldcross.base.files import RUN_VARIABLE, Settings, read_json, write_json
-from goldcross.jobs.graph import Job
-from goldcross.jobs.resources import Machine
-from goldcross.study.selection import FINISHED
-from goldcross.study.variants import results_folder
+from pydantic import TypeAdapter
 
-_FROZEN = "work/plan.json"
+from goldcross.base.errors import StudyError
+from goldcross.base.files import RUN_VARIABLE, intact, write_json, write_text
+from goldcross.jobs.config import Config
+from goldcross.jobs.graph import Jobs
+from goldcross.jobs.machine import Machine
+from goldcross.study.selection import FINISHED
+from goldcross.study.variants import Variant, results_folder
+
+GRID = "grid"  # The goal of `goldcross run`: a study's experiments, and their report.
+_SAVED_PLAN = "work/plan.json"
+
+
+@dataclass(frozen=True)
+class _SavedPlan:
+    run: str | None
+    jobs: Jobs
+    only: str | None
+    machine: Machine | None
 
 
 @dataclass(frozen=True)
 class Plan:
-    results: str
-    jobs: dict[str, dict[str, Job]]
+    results: Path
+    jobs: Jobs
     only: str | None = None
-    saved: dict[str, Settings] = field(default_factory=dict)
-    code: dict[str, str] = field(default_factory=dict)  # As it is, whatever `keep_results` says.
-    machine: Machine | None = None  # Known once frozen.
-    # Why a goal cannot be reached. Few labels rule out a grid, and are no reason not to decide.
+    machine: Machine | None = None  # Only a plan that was loaded has one.
+    # JSON files that a run writes as it starts, and that later runs read. A dry run writes none.
+    state_files: dict[Path, object] = field(default_factory=dict)
+    code_hashes: dict[str, str] = field(default_factory=dict)
+    # For each goal that cannot be reached, the reason. Too few labels for a grid, for example,
+    # are no reason not to decide.
     refusals: dict[str, str] = field(default_factory=dict)
 
     def require(self, goal: str) -> None:
         if goal in self.refusals:
             raise StudyError(self.refusals[goal])
 
+    @contextmanager
+    def keeping_refusal(self, goal: str) -> Iterator[None]:
+        """Keep an error in planning this goal until `require` asks for the goal."""
+        try:
+            yield
+        except StudyError as error:
+            self.refusals[goal] = str(error)
+
     @property
-    def reports(self) -> str:
-        """A report on some of the cells never replaces the whole one."""
+    def reports(self) -> Path:
+        """The folder of the report. A report on some of the cells never replaces the whole one."""
         folder = "partial" if self.report_only else "selection"
-        return f"{self.results}/{folder}" if self.only else self.results
+        return self.results / folder if self.only else self.results
 
     @property
     def report_only(self) -> bool:
         return self.only == FINISHED
 
     def metrics_file(self, key: str) -> Path:
-        return Path(self.results, "cells", key, "metrics.json")
+        return self.results / "cells" / key / "metrics.json"
 
-    def scout_file(self, key: str) -> Path:
-        return Path(self.results, "work", "scouting", f"{key}.npz")
+    def search_start_file(self, key: str) -> Path:
+        return self.results / "work" / "search_start" / f"{key}.npz"
 
-    def freeze(self, machine: Machine | None = None) -> None:
-        """Save what later runs must remember, and the jobs."""
-        for path, content in self.saved.items():
+    def save(self, machine: Machine | None = None) -> None:
+        for path, content in self.state_files.items():
             write_json(path, content)
-        frozen = {"jobs": self.jobs, "only": self.only, "machine": machine and asdict(machine)}
-        write_json(Path(self.results, _FROZEN), frozen | {"run": os.environ.get(RUN_VARIABLE)})
+        saved = _SavedPlan(os.environ.get(RUN_VARIABLE), self.jobs, self.only, machine)
+        write_text(self.results / _SAVED_PLAN, TypeAdapter(_SavedPlan).dump_json(saved).decode())
 
     @classmethod
-    def frozen(cls, config: Settings) -> "Plan":
-        """For remote jobs, which parse the workflow again and must scan nothing."""
-        results = results_folder(config)
-        frozen = read_json(results / _FROZEN)
-        if os.environ.get(RUN_VARIABLE) not in (None, frozen["run"]):
+    def load(cls, results: Path) -> Plan:
+        """A job on a cluster parses the workflow again. It loads this, and so reads no images."""
+        with intact(path := results / _SAVED_PLAN):
+            saved = TypeAdapter(_SavedPlan).validate_json(path.read_bytes())
+        if os.environ.get(RUN_VARIABLE) not in (None, saved.run):
             raise StudyError(
-                f"{results / _FROZEN} is an earlier run's. Leave out --no-hooks, and in an "
-                "`onstart` of your own, call the module's start()."
+                f"{path} is an earlier run's. Leave out --no-hooks, and in an `onstart` of your "
+                "own, call the module's start()."
             )
-        machine = frozen["machine"] and Machine(**frozen["machine"])
-        return cls(str(results), frozen["jobs"], frozen["only"], machine=machine)
+        return cls(results, saved.jobs, saved.only, saved.machine)
+
+
+def variant_of(config: Config) -> Variant:
+    return Variant(config.labeler, config.shrink, config.source)
+
+
+def results_of_study(config: Config) -> Path:
+    return results_folder(config.study, variant_of(config))

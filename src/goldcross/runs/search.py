@@ -1,60 +1,68 @@
-"""A search of each of a study's curves, round by round, with the cells that are finished."""
+"""Search each of a study's curves for its crossover, and train only the cells that narrow it."""
 
-import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
-from goldcross.analysis.frames import ARM, write_frame
+from goldcross.analysis.frames import write_frame
 from goldcross.analysis.gains import paired_gains
 from goldcross.analysis.search import Depths, Search
-from goldcross.base.files import Settings, read_arrays, read_json
+from goldcross.base.files import read_arrays, read_json
 from goldcross.base.logs import log
+from goldcross.base.records import plain
 from goldcross.core.crossover import Crossover
 from goldcross.core.gains import Gains
 from goldcross.core.resampling import influence, resampling_noise
-from goldcross.report.words import arm_title, count, interval
+from goldcross.report.search import SearchResult, search_answer, search_table
 from goldcross.runs.plan import Plan
+from goldcross.stages import search_start
+from goldcross.training.settings import Cell
 
 
 @dataclass
 class Curve:
-    """One arm at one weak count."""
+    """The gains of one arm at one weak count."""
 
-    spec: Settings
+    arm: Cell
     search: Search
-    pairs: dict[int, list[list[Path]]]  # By gold count and seed: its cell's file, and gold only's.
+    # By gold count, then by seed: the metrics files of the cell and of its gold-only partner.
+    pairs: dict[int, list[tuple[Path, Path]]]
     test_groups: np.ndarray
     depths: Depths = field(default_factory=dict)
     found: Crossover | None = None
 
     @classmethod
-    def load(cls, plan: Plan, key: str, width: float) -> "Curve":
-        spec, scouted = (
-            json.loads(plan.jobs["scout"][key]["spec"]),
-            read_arrays(plan.scout_file(key)),
-        )
-        pairs = {
-            gold: [list(map(plan.metrics_file, pair)) for pair in by_seed]
-            for gold, by_seed in zip(scouted["counts"].tolist(), spec["cells"], strict=True)
-        }
-        seeds = min(map(len, pairs.values()))
-        search = Search(sorted(pairs), seeds, float(scouted["start"]), width)
-        return cls(spec, search, pairs, scouted["test_groups"])
+    def load(cls, plan: Plan, key: str, width: float) -> Curve:
+        spec = TypeAdapter(search_start.Spec).validate_json(plan.jobs["search_start"][key].spec)
+        start, pairs = read_arrays(plan.search_start_file(key)), {}
+        for count, n_gold, seeds in zip(start["counts"], spec.gold_counts, spec.seeds, strict=True):
+            cells = [replace(spec.curve, n_gold=n_gold, seed=seed) for seed in seeds]
+            pairs[int(count)] = [
+                (plan.metrics_file(cell.folder), plan.metrics_file(cell.gold_only().folder))
+                for cell in cells
+            ]
+        search = Search(sorted(pairs), min(map(len, pairs.values())), float(start["start"]), width)
+        return cls(spec.curve, search, pairs, start["test_groups"])
 
     def advance(self) -> bool:
-        """Take the cells of `depths` as trained, and say whether more are wanted."""
+        """Plan the next round from the cells trained so far. Return whether it needs any more."""
         wanted, self.found = self.search.run(self.depths, self._gains)
         self.depths |= wanted
         return bool(wanted)
 
     def files(self, depths: Depths) -> list[Path]:
-        return [
-            file for n, depth in depths.items() for pair in self.pairs[n][:depth] for file in pair
-        ]
+        pairs = (pair for count, depth in depths.items() for pair in self.pairs[count][:depth])
+        return [file for pair in pairs for file in pair]
+
+    def result(self) -> SearchResult:
+        assert self.found
+        cells = len(self.files(self.depths))
+        arm = plain(self.arm)
+        return SearchResult(arm, self.arm.n_weak, self.search, self.depths, self.found, cells)
 
     def _gains(self, depths: Depths) -> Gains:
         files = self.files(depths)
@@ -65,49 +73,18 @@ class Curve:
 
 
 def search(plan: Plan, width: float, make: Callable[[list[Path]], None]) -> str:
-    """`make` has the workflow bring these files up to date. Return the answer."""
-    make(list(map(plan.scout_file, plan.jobs["scout"])))
-    curves = unsettled = [Curve.load(plan, key, width) for key in plan.jobs["scout"]]
-    made: set[Path] = set()
+    """Write search.csv, and return the answer. `make` has the workflow bring files up to date."""
+    keys = plan.jobs["search_start"]
+    make(list(map(plan.search_start_file, keys)))
+    curves = unsettled = [Curve.load(plan, key, width) for key in keys]
+    trained: set[Path] = set()
     while unsettled := [curve for curve in unsettled if curve.advance()]:
-        if new := {file for curve in unsettled for file in curve.files(curve.depths)} - made:
+        if new := {file for curve in unsettled for file in curve.files(curve.depths)} - trained:
             log.info("The search asks for %d more cells.", len(new))
             make(sorted(new))
-            made |= new
-    table = Path(plan.results, "search.csv")
-    write_frame(
-        pd.DataFrame(map(_row, curves)).astype({"after": "Int64", "before": "Int64"}), table
+            trained |= new
+    results, table = [curve.result() for curve in curves], plan.results / "search.csv"
+    write_frame(search_table(results), table)
+    return search_answer(
+        results, trained=len(trained), planned=len(plan.jobs["train"]), table=table
     )
-    used = (
-        f"This took {len(made):,} of the grid's {len(plan.jobs['train']):,} cells. Table: {table}\n"
-        "It assumes that the gain changes sign once. The full grid's interval does not, and can "
-        "be wider."
-    )
-    return "\n\n".join([*map(_answer, curves), used])
-
-
-def _row(curve: Curve) -> Settings:
-    assert curve.found
-    row = {key: curve.spec["arm"][key] for key in ARM} | {"n_weak": curve.spec["n_weak"]}
-    met = {"narrow_enough": curve.search.narrow_enough(curve.found)}
-    return row | asdict(curve.found) | met | {"cells": len(curve.files(curve.depths))}
-
-
-def _answer(curve: Curve) -> str:
-    found, counts = curve.found, curve.search.counts
-    assert found
-    where = {
-        "found": f"at about {count(found.estimate or 0)}",
-        "above grid": f"above {count(counts[-1])}",
-        "below grid": f"below {count(counts[0])}",
-    }[found.status]
-    solid = list(curve.search.solid(curve.depths))
-    if found.low is None or found.high is None:
-        sure = "no interval, with one seed"
-    else:
-        sure = f"90% interval: {interval(found.low, found.high, solid)}"
-    text = f"{arm_title(curve.spec['arm'])}, {curve.spec['n_weak']} weak labels\n"
-    text += f"The crossover is {where} gold labels ({sure})."
-    if not curve.search.narrow_enough(found):
-        text += " No cell of the grid can narrow that as far as asked. Add seeds or test images."
-    return text

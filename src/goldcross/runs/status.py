@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.optimize import nnls
 from goldcross.base.errors import listing
 from goldcross.base.files import read_json
 from goldcross.jobs.duration import START_UP_SECONDS, duration
-from goldcross.jobs.runner import logged_failure
+from goldcross.jobs.job_logs import logged_failure
 from goldcross.jobs.spare import holds_result, spare_of
 from goldcross.runs.plan import Plan
 
@@ -18,15 +19,26 @@ _STATES = ("done", "failed", "stale", "left")
 _SILENT_SECONDS = 90  # A cell that trains logs its progress more often.
 
 
+@dataclass(frozen=True)
+class _Timing:
+    seconds: float
+    finished_at: float | None  # The earliest cells did not record it.
+
+    @classmethod
+    def of(cls, metrics_file: Path) -> _Timing:
+        record = read_json(metrics_file)
+        return cls(record["seconds"], record.get("finished_at"))
+
+
 def describe_status(plan: Plan) -> str:
     states: dict[str, list[str]] = {state: [] for state in _STATES}
     failures, records = defaultdict(list), {}
     for key, job in plan.jobs["train"].items():
         metrics = plan.metrics_file(key)
-        results = (path for path in (metrics, spare_of(metrics)) if holds_result(path, job["spec"]))
+        results = (path for path in (metrics, spare_of(metrics)) if holds_result(path, job.spec))
         if result := next(results, None):
-            state, records[key] = "done", read_json(result)
-        elif failure := logged_failure(metrics.with_name("train.log"), job["spec"]):
+            state, records[key] = "done", _Timing.of(result)
+        elif failure := logged_failure(metrics.with_name("train.log"), job.spec):
             state = "failed"
             failures[failure].append(key)
         else:
@@ -34,7 +46,7 @@ def describe_status(plan: Plan) -> str:
         states[state].append(key)
 
     counts = ", ".join(f"{len(keys):,} {state}" for state, keys in states.items())
-    lines = [f"{Path(plan.results).name}: {counts}."]
+    lines = [f"{plan.results.name}: {counts}."]
     lines += [f"Failed: {listing(keys, 3)}\n  {failure}" for failure, keys in failures.items()]
     if states["stale"]:
         lines.append(
@@ -45,18 +57,16 @@ def describe_status(plan: Plan) -> str:
     return "\n".join(lines)
 
 
-def _time_left(plan: Plan, records: dict[str, dict], left: list[str]) -> str:
+def _time_left(plan: Plan, records: dict[str, _Timing], left: list[str]) -> str:
     if not records:
         return "The time left is estimated once a cell is done."
-    jobs = plan.jobs["train"]
-    sizes = {key: [1, job["demand"]["steps"], job["demand"]["gmacs"]] for key, job in jobs.items()}
-    seconds = {key: record["seconds"] + START_UP_SECONDS for key, record in records.items()}
+    jobs = {key: job.demand for key, job in plan.jobs["train"].items() if job.demand}
+    sizes = {key: [1, demand.steps, demand.gmacs] for key, demand in jobs.items()}
+    seconds = {key: record.seconds + START_UP_SECONDS for key, record in records.items()}
     known = np.array([sizes[key] for key in records], float)
     rest = np.array([sizes[key] for key in jobs if key not in records], float)
     each = predict_seconds(known, np.array(list(seconds.values())), rest)
-    ends = {
-        key: record["finished_at"] for key, record in records.items() if "finished_at" in record
-    }
+    ends = {key: record.finished_at for key, record in records.items() if record.finished_at}
     logs = (plan.metrics_file(key).with_name("train.log") for key in left)
     running = sum(
         log.exists() and log.stat().st_mtime > time.time() - _SILENT_SECONDS for log in logs
@@ -70,7 +80,10 @@ def _time_left(plan: Plan, records: dict[str, dict], left: list[str]) -> str:
 
 
 def predict_seconds(known: np.ndarray, seconds: np.ndarray, rest: np.ndarray) -> np.ndarray:
-    """For each row of `rest`. Rows hold a 1, the steps and the arithmetic, which each cost time."""
+    """The time of each row of `rest`, from a fit to the `seconds` of the rows `known`.
+
+    A row describes a cell by three costs: a 1 for its start, its steps, and its arithmetic.
+    """
     # Cells of much the same size cannot tell these costs apart, so charge it all to arithmetic.
     if len(known) < 2 * known.shape[1] or known[:, -1].max() < 3 * known[:, -1].min():
         rate = (seconds - START_UP_SECONDS).sum() / known[:, -1].sum()

@@ -1,57 +1,57 @@
-"""Check that an environment can run its stages by itself."""
+"""Check that a conda environment can run its stages, before the network is out of reach."""
 
 import subprocess
 import sys
-from pathlib import Path
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import Location, write_text
+from goldcross.base.files import write_text
+from goldcross.jobs.code import PACKAGE, reached_code
+from goldcross.jobs.stage import Job
 
-_IMPORTS = {
-    "data": [
-        *("goldcross.data.builtin.fetch", "goldcross.data.intake", "goldcross.data.pixels"),
-        *("goldcross.labeling.controls", "goldcross.core.zero_shot", "goldcross.labeling.labeler"),
-        *("goldcross.study.checks", "sklearn.datasets", "pydicom", "python_calamine"),
-        *("openpyxl", "charset_normalizer"),
-    ],
-    "labeling": [
-        *("goldcross.encoders.embed", "goldcross.encoders.prompts"),
-        *("open_clip", "transformers.models.clip", "sentencepiece"),
-    ],
-    "training": [
-        *("goldcross.training.cell", "goldcross.training.weights", "goldcross.encoders.features"),
-        *("goldcross.training.fit", "goldcross.training.export", "onnxscript"),
-        "goldcross.base.gpu_check",
-    ],
-    "analysis": [
-        *("goldcross.analysis.collect", "goldcross.analysis.labelers", "goldcross.analysis.study"),
-        *("goldcross.paper.compare", "goldcross.report.figures", "goldcross.report.page"),
-        *("goldcross.decision.advice", "goldcross.report.decision", "goldcross.report.card"),
-        *("goldcross.audit.findings", "goldcross.report.audit", "goldcross.report.testbed"),
-        "goldcross.decision.search_start",
-    ],
+if TYPE_CHECKING:
+    pass
+
+
+DEPENDS_ON_CODE = False
+
+# For each environment, the libraries that our modules import only once they need them.
+LATE_IMPORTS = {
+    "data": ["sklearn.datasets", "pydicom", "python_calamine", "openpyxl", "charset_normalizer"],
+    "labeling": ["open_clip", "transformers.models.clip", "sentencepiece"],
+    "training": ["onnxscript"],
+    "analysis": ["sklearn.linear_model"],
 }
-ENVIRONMENTS = list(_IMPORTS)
-
-# Snakemake lends scripts the launcher's packages, which would hide a missing pin. Take goldcross
-# alone from there.
-_ALONE = """
-import importlib, sys
+# Snakemake lends the launcher's packages to every script, which would hide a missing pin. This
+# program takes only goldcross itself from there.
+_IMPORT_ALONE = """
 sys.path.insert(0, sys.argv[1])
-import goldcross
 del sys.path[0]
 for name in sys.argv[2:]:
     importlib.import_module(name)
 """
 
 
-def check_environment(name: str, output: Location) -> None:
-    command = [sys.executable, "-I", "-c", _ALONE, str(Path(__file__).parents[1]), *_IMPORTS[name]]
+@dataclass(frozen=True)
+class Spec:
+    """The rule makes this itself, since only the rules know which stage runs where."""
+
+    environment: str
+    stages: list[str]
+    time: float  # An environment can break or move, so each `prepare` checks it again.
+
+
+def run(job: Job, spec: Spec) -> None:
+    modules = {own for stage in spec.stages for own in reached_code(f"stages.{stage}")}
+    names = [f"goldcross.{name}" for name in ("jobs.runner", *sorted(modules))]
+    names += LATE_IMPORTS[spec.environment]
+    command = [sys.executable, "-I", "-c", _IMPORT_ALONE, str(PACKAGE.parent), *names]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         reason = done.stderr.strip().rpartition("\n")[2]
         raise StudyError(
-            f"{sys.prefix} cannot run the stage '{name}' ({reason}). Install goldcross with all "
-            "its dependencies, or add `--sdm conda`."
+            f"{sys.prefix} cannot run the stages of the environment '{spec.environment}' "
+            f"({reason}). Install goldcross with all its dependencies, or add `--sdm conda`."
         )
-    write_text(output, f"{sys.prefix}\n")
+    write_text(job.output, f"{sys.prefix}\n")

@@ -1,1 +1,1 @@
-"""The study file, and the jobs that it asks for."""
+"""The study file: what it may say, and the data sets, labelers and cells that it names."""

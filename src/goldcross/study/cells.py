@@ -1,11 +1,11 @@
 """Expand a study's experiments into cells, with no cell twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
-from goldcross.core.hard_labels import AGREE
-from goldcross.labeling.methods import label_kind
+from goldcross.labeling.methods import load_method
+from goldcross.labeling.rule import AGREE
 from goldcross.study.file import StudyFile
 from goldcross.study.schema import Data, Experiment
 from goldcross.training.settings import Cell
@@ -14,10 +14,11 @@ _NEED_A_PROJECTION = ("projected", "entrywise", "entrywise-projected")
 _NOT_PROJECTED = ("oracle", "entrywise")
 
 
-Cells = dict[Cell, list[str]]  # With the experiments that each belongs to.
+Cells = dict[Cell, list[str]]  # Each cell, with the experiments that it belongs to.
 
 
 def gather(members: Iterable[tuple[Cell, list[str]]]) -> Cells:
+    """Merge the cells that occur more than once, and their lists of experiments."""
     cells: Cells = {}
     for cell, experiments in members:
         cells[cell] = list(dict.fromkeys([*cells.get(cell, ()), *experiments]))
@@ -25,7 +26,7 @@ def gather(members: Iterable[tuple[Cell, list[str]]]) -> Cells:
 
 
 def expand(file: StudyFile) -> Cells:
-    """Every cell asked for, and each weak cell's gold-only partner."""
+    """Every cell that the experiments ask for, and the gold-only cell that each is paired with."""
     asked = gather(
         (needed, [name])
         for name, experiment in file.study.experiments.items()
@@ -47,7 +48,7 @@ def _refuse_empty(file: StudyFile, cells: Cells, problem: str) -> None:
 
 
 def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
-    def chosen(axis: str, given: list[str] | None, known: dict) -> list[str]:
+    def chosen(axis: str, given: list[str] | None, known: Collection[str]) -> list[str]:
         for value in given or ():
             file.require_known(("experiments", name, axis), value, known)
         return given or []
@@ -72,11 +73,14 @@ def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
 
 
 def _simplest(cell: Cell, data: Data) -> Cell | None:
-    """The one form of all the cells that would train alike, or None if it has no meaning."""
+    """Clear the settings that play no part, so that cells which would train alike are equal.
+
+    Return None for a combination of settings that has no meaning.
+    """
     if not cell.n_weak:
         return cell.gold_only()
-    if cell.control != "none" and label_kind(str(cell.method)) != "hard":
-        return None  # Controls change hard labels.
+    if cell.control != "none" and load_method(str(cell.method)).labels:
+        return None  # A control replaces hard labels, and this method uses another kind.
     if cell.filter == AGREE and not data.labelers[str(cell.labeler)].combine:
         return None
     if not data.labelers[str(cell.labeler)].covers:
@@ -91,7 +95,10 @@ def _simplest(cell: Cell, data: Data) -> Cell | None:
 
 
 def _shrunk(cells: Cells, datasets: dict[str, Data]) -> Cells:
-    """Half of a pool is for gold, and half for weak labels, whose counts keep their ratios."""
+    """Fit the grid to a smaller pool: half for gold labels, and half for weak ones.
+
+    Gold counts that do not fit are dropped. Weak counts are scaled, and keep their ratios.
+    """
     members = []
     for name, data in datasets.items():
         own, half = [cell for cell in cells if cell.dataset == name], (data.sample.train or 0) // 2

@@ -1,52 +1,68 @@
-"""Check that a data set can carry its cells, before anything is embedded or trained."""
+"""Check that a data set is enough for its cells, before anything is embedded or trained."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import Location, Settings, write_text
+from goldcross.base.files import Location
 from goldcross.core.metrics import MIN_IMAGES_PER_SIDE, scorable
-from goldcross.core.question import Question, positions
 from goldcross.data.dataset import Dataset
+from goldcross.data.draw import Count
+from goldcross.labeling.questions import positions, question_about
+from goldcross.labeling.rule import LabelRule
 
 MIN_TEST_IMAGES = 30
 
 
-def write_stamp(spec: Settings, labels: list[Location], output: Location) -> None:
-    for (name, needs), path in zip(spec["needs"].items(), labels, strict=True):
-        check_dataset(spec["study"], name, Dataset.load(path), needs)
-    # With no older stamp left, returning to an earlier study also counts as a change.
-    for older in Path(output).parent.glob("*.txt"):
-        older.unlink()
-    write_text(output, "Checked.\n")
+@dataclass(frozen=True)
+class LabelerNeeds:
+    """The settings of a labeler that must fit the data set's classes."""
+
+    rule: LabelRule
+    prompted: list[str]  # The answers that it has prompts for.
+    has_negative_prompts: bool
+    is_tiled: bool = False  # Whether a cell uses the projection `tile`.
 
 
-def check_dataset(study: Location, name: str, dataset: Dataset, needs: Settings) -> None:
+@dataclass(frozen=True)
+class Needs:
+    """What a grid's cells need of one data set."""
+
+    gold: list[Count]
+    weak: list[Count]
+    validation: bool
+    controls: bool
+    labelers: dict[str, LabelerNeeds]
+
+
+def check_dataset(study: Location, name: str, dataset: Dataset, needs: Needs) -> None:
     with _about(study, name):
         _check_splits(dataset, needs)
         labelled, pool = len(dataset.labelled_in("train")), len(dataset.pool)
-        _check_count("gold", needs, labelled, f"{labelled} labelled images")
-        _check_count("weak", needs, pool, f"{pool} images")
-        if needs["controls"] and labelled < pool:
+        _check_counts("gold", needs.gold, labelled, f"{labelled} labelled images")
+        _check_counts("weak", needs.weak, pool, f"{pool} images")
+        if needs.controls and labelled < pool:
             raise StudyError(
                 f"a noise `control` needs the true label of every pool image, and "
                 f"{pool - labelled:,} have none. Label or remove them, or set `control: none`."
             )
-    check_labelers(study, name, dataset, needs["labelers"])
+    check_labelers(study, name, dataset, needs.labelers)
 
 
-def check_labelers(study: Location, name: str, dataset: Dataset, labelers: Settings) -> None:
+def check_labelers(
+    study: Location, name: str, dataset: Dataset, labelers: Mapping[str, LabelerNeeds]
+) -> None:
     with _about(study, name):
-        for labeler, asked in labelers.items():
-            _check_labeler(dataset, labeler, asked)
+        for labeler, needs in labelers.items():
+            _check_labeler(dataset, labeler, needs)
 
 
-def check_pool(study: Location, name: str, most: int, needs: Settings) -> None:
-    """What can be checked before a download."""
+def check_pool(study: Location, name: str, most: int, needs: Needs) -> None:
+    """Check what can be known before a download, where the pool has at most `most` images."""
     with _about(study, name):
-        for axis in ("gold", "weak"):
-            _check_count(axis, needs, most, f"at most {most} images")
+        _check_counts("gold", needs.gold, most, f"at most {most} images")
+        _check_counts("weak", needs.weak, most, f"at most {most} images")
 
 
 @contextmanager
@@ -57,8 +73,8 @@ def _about(study: Location, name: str) -> Iterator[None]:
         raise StudyError(f"{study}: data set '{name}': {error}") from error
 
 
-def _check_splits(dataset: Dataset, needs: Settings) -> None:
-    for split in ("test", "validation") if needs["validation"] else ("test",):
+def _check_splits(dataset: Dataset, needs: Needs) -> None:
+    for split in ("test", "validation") if needs.validation else ("test",):
         images = dataset.labelled_in(split)
         least = MIN_TEST_IMAGES if split == "test" else 2 * MIN_IMAGES_PER_SIDE
         if len(images) < least or not scorable(dataset.targets[images]).any():
@@ -72,25 +88,25 @@ def _check_splits(dataset: Dataset, needs: Settings) -> None:
             )
 
 
-def _check_count(axis: str, needs: Settings, size: int, held: str) -> None:
-    for count in needs[axis]:
+def _check_counts(axis: str, counts: list[Count], size: int, available: str) -> None:
+    for count in counts:
         if (1 if count == "all" else count) > size:
             raise StudyError(
-                f"`{axis}` asks for {count}, but the pool has {held}. Lower the count, write "
+                f"`{axis}` asks for {count}, but the pool has {available}. Lower the count, write "
                 "`all`, or fit the whole grid to a smaller pool with `shrink`."
             )
 
 
-def _check_labeler(dataset: Dataset, name: str, asked: Settings) -> None:
+def _check_labeler(dataset: Dataset, name: str, needs: LabelerNeeds) -> None:
     try:
-        question = Question.about(dataset, asked["covers"])
-        if asked["prompts"]:
-            positions(asked["prompts"], question.answers, "`prompts`")
-        if asked["negative_prompts"] and question.exclusive:
+        question = question_about(dataset, needs.rule.covers)
+        if needs.prompted:
+            positions(needs.prompted, question.answers, "`prompts`")
+        if needs.has_negative_prompts and question.exclusive:
             raise StudyError("`negative_prompts` are for multi-label tasks. Remove them.")
-        if asked["tile"] and not question.binary:
+        if needs.is_tiled and not question.binary:
             raise StudyError("`tile` copies one binary answer, so `covers` needs two. Use `map`.")
-        if not isinstance(asked["threshold"], str) and question.multi_class:
+        if not isinstance(needs.rule.threshold, str) and question.multi_class:
             raise StudyError(
                 "a number as `threshold` needs two classes. Use `top` or `prevalence`."
             )

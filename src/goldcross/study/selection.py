@@ -14,7 +14,10 @@ _KEYS = ["experiment", *_FIELDS]
 
 
 def select_cells(cells: Cells, only: str) -> set[Cell]:
-    """`only` is `key:value,…`. A key given twice takes either value. Partners come along."""
+    """The cells that `only`, of the form `key:value,…`, selects, with their gold-only partners.
+
+    A key that is given twice matches either value.
+    """
     if only == FINISHED:
         return set()
     wanted: dict[str, set[str]] = {}
@@ -39,7 +42,7 @@ def select_cells(cells: Cells, only: str) -> set[Cell]:
 
 
 def _words(cell: Cell, experiments: list[str], key: str) -> set[str]:
-    """What names the cell under this key. A student is also named without its tag."""
+    """The values of this key that match the cell. A student also matches without its tag."""
     if key == "experiment":
         return {name.lower() for name in experiments}
     value = getattr(cell, _FIELDS[key])

@@ -1,1 +1,1 @@
-"""Students, and how one cell trains."""
+"""Students: how they are built, trained and exported."""

@@ -34,7 +34,7 @@ class Images:
         if self._device.type != "cuda":
             return False
         free, _ = torch.cuda.mem_get_info(self._device)
-        return len(self) * self._pixels[0].nbytes < _SHARE_OF_FREE_GPU_MEMORY * free
+        return bool(len(self) * self._pixels[0].nbytes < _SHARE_OF_FREE_GPU_MEMORY * free)
 
     def _upload(self) -> Tensor:
         shape = (len(self), *self._pixels.shape[1:])
@@ -54,10 +54,11 @@ def shuffled_batches(
     skip: int = 0,
     parts: list[np.ndarray] | None = None,
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """Endless (index, augmented images). Shuffles follow on each other, so batches stay full.
+    """Yield batches without end, each as the images' positions and their augmented pixels.
 
-    Each of `parts`, which hold positions among the images, fills an equal share of a batch.
-    Random numbers come from the host, many steps at a time, so all devices see the same batches.
+    One shuffle follows directly on the last, so every batch is full. Each of `parts` holds
+    positions among the images, and fills an equal share of a batch. The first `skip` batches are
+    left out. Random numbers are drawn on the host, so all devices see the same batches.
     """
     rng = np.random.default_rng(seed)
     count = _STEPS_PER_TRANSFER * batch_size
@@ -68,18 +69,18 @@ def shuffled_batches(
             missing = range(len(order), each, len(part))
             orders[number] = np.concatenate([order, *(rng.permutation(part) for _ in missing)])
         interleaved = np.column_stack([order[:each] for order in orders]).ravel()
-        drawn = [interleaved, *_draw_moves(count, images.size, augment, rng)]
+        drawn = [interleaved, *_draw_augmentations(count, images.size, augment, rng)]
         orders = [order[each:] for order in orders]
         batches = [torch.from_numpy(array).to(device).split(batch_size) for array in drawn]
         for index, rows, columns, transposed in islice(zip(*batches, strict=True), skip, None):
-            yield index, _move(images[index], rows, columns, transposed)
+            yield index, _augment(images[index], rows, columns, transposed)
         skip = max(0, skip - _STEPS_PER_TRANSFER)
 
 
-def _draw_moves(
+def _draw_augmentations(
     count: int, size: int, augment: list[str], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per image, the rows and the columns to read, each (count, size), and whether to swap them."""
+    """For each image, the rows and columns to read, each (count, size), and if it is transposed."""
     turns = rng.integers(4 if "turn" in augment else 1, size=count)
     reach = round(size * _SHIFT_SHARE) if "shift" in augment else 0
     mirrored = np.pad(np.arange(size, dtype=np.int32), reach, mode="symmetric")
@@ -92,8 +93,8 @@ def _draw_moves(
     return axes[0], axes[1], turns % 2 == 1
 
 
-def _move(images: Tensor, rows: Tensor, columns: Tensor, transposed: Tensor) -> Tensor:
-    """Flips, turns and shifts, in one gather."""
+def _augment(images: Tensor, rows: Tensor, columns: Tensor, transposed: Tensor) -> Tensor:
+    """Apply the flips, turns and shifts, all in one gather."""
     count, size = images.shape[:2]
     source = rows[:, :, None] * size + columns[:, None, :]
     source = torch.where(transposed[:, None, None], source.mT, source)

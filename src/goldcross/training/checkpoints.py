@@ -18,7 +18,7 @@ _NUMBERS = ("step", "best_step", "best_auc")
 
 
 @dataclass
-class Standing:
+class TrainingState:
     """How far training has come."""
 
     step: int = 0
@@ -34,7 +34,7 @@ class Checkpoints:
 
     @property
     def seconds(self) -> float:
-        """Spent on the cell, here and before its last checkpoint."""
+        """The time spent on the cell, including that of an earlier run which it resumed."""
         return time.monotonic() - self._started
 
     @property
@@ -42,29 +42,31 @@ class Checkpoints:
         return time.monotonic() - self._saved >= self._interval
 
     def next_stage(self) -> None:
+        """Use another file from here on, so that each stage resumes from its own."""
         self.path = self.path.with_stem(f"{self.path.stem}-next")
 
     def save(
-        self, student: nn.Module, optimizer: torch.optim.Optimizer, standing: Standing
+        self, student: nn.Module, optimizer: torch.optim.Optimizer, state: TrainingState
     ) -> None:
-        parts = {"student": student.state_dict(), "best": standing.best_state}
-        parts |= {str(n): state for n, state in optimizer.state_dict()["state"].items()}
+        parts = {"student": student.state_dict(), "best": state.best_state}
+        parts |= {str(n): moments for n, moments in optimizer.state_dict()["state"].items()}
         parts["random"] = {"state": torch.get_rng_state()}
         tensors = {
-            f"{part}/{name}": _plain(tensor)
+            f"{part}/{name}": _on_cpu(tensor)
             for part, named in parts.items()
             for name, tensor in named.items()
         }
-        numbers = {name: getattr(standing, name) for name in _NUMBERS} | {"seconds": self.seconds}
+        numbers = {name: getattr(state, name) for name in _NUMBERS} | {"seconds": self.seconds}
         require_room(self.path, sum(tensor.nbytes for tensor in tensors.values()))
         with atomic(self.path) as partial:
             save_file(tensors, partial, metadata={"numbers": json.dumps(numbers)})
         self._saved = time.monotonic()
-        log.debug("Saved a checkpoint at step %d.", standing.step)
+        log.debug("Saved a checkpoint at step %d.", state.step)
 
-    def restore(self, student: nn.Module, optimizer: torch.optim.Optimizer) -> Standing:
+    def restore(self, student: nn.Module, optimizer: torch.optim.Optimizer) -> TrainingState:
+        """Load the checkpoint into the student and the optimizer, if there is one."""
         if not self.path.exists():
-            return Standing()
+            return TrainingState()
         parts: dict[str, dict[str, Tensor]] = {}
         with intact(self.path), safe_open(self.path, "pt") as file:
             numbers = json.loads(file.metadata()["numbers"])
@@ -80,21 +82,21 @@ class Checkpoints:
                 optimizer.state[parameter][name] = like.copy_(saved)
         self._started -= numbers.pop("seconds")
         log.info("Resuming from the checkpoint at step %d.", numbers["step"])
-        return Standing(**numbers, best_state=parts.get("best", {}))
+        return TrainingState(**numbers, best_state=parts.get("best", {}))
 
 
 def save_student(student: nn.Module, path: Location, steps: int) -> None:
-    tensors = {name: _plain(tensor) for name, tensor in student.state_dict().items()}
+    tensors = {name: _on_cpu(tensor) for name, tensor in student.state_dict().items()}
     with atomic(path) as partial:
         save_file(tensors, partial, metadata={"steps": str(steps)})
 
 
 def load_student(student: nn.Module, path: Location) -> int:
-    """Return the number of steps that it was trained for."""
+    """Load saved weights into the student, and return how many steps they were trained for."""
     with intact(path), safe_open(path, "pt") as file:
         student.load_state_dict(load_file(path))
         return int(file.metadata()["steps"])
 
 
-def _plain(tensor: Tensor) -> Tensor:
+def _on_cpu(tensor: Tensor) -> Tensor:
     return tensor.to("cpu", memory_format=torch.contiguous_format, copy=True)

@@ -23,8 +23,9 @@ class PartlySeen(Exception):
 def trace_whole_image(network: nn.Module, side: int) -> Shapes:
     """Run the network once. Raise PartlySeen unless it reads all of a square of this side.
 
-    Windows are laid from the top left, so the last pixel is the first to be left out. That pixel
-    is NaN here. Even a weight of zero passes NaN on, so the answer is the same for all weights.
+    Kernels and patches start at the top left, so the bottom right pixel is the first to be left
+    out. The test image has NaN there, and the output has NaN only if the network read that pixel.
+    Even a weight of zero passes NaN on, so the answer does not depend on the weights.
     """
     shapes: Shapes = {}
 
@@ -52,5 +53,5 @@ def trace_whole_image(network: nn.Module, side: int) -> Shapes:
 
 
 def _convolutions(network: nn.Module) -> Iterator[nn.Conv2d]:
-    """The plain ones. Subclasses may pad their input themselves."""
+    """The plain convolutions. Subclasses are left out, as they may pad their input themselves."""
     return (module for module in network.modules() if type(module) is nn.Conv2d)

@@ -10,7 +10,11 @@ _ORDINARY_CALLS = 3  # Adam's moments, cuDNN's plans and compiled kernels must e
 
 
 class Replayed:
-    """Stands in for a step whose inputs keep their shapes. Every call does the step just once."""
+    """Wraps a step whose inputs keep their shapes. Each call takes exactly one step.
+
+    The first few calls run the step as usual. The next records it as a graph, and from then on
+    each call replays that graph.
+    """
 
     def __init__(self, step: Callable[..., Tensor], device: torch.device) -> None:
         self._step, self._device, self._calls = step, device, 0
@@ -41,7 +45,7 @@ def _on(stream: torch.cuda.Stream) -> Iterator[None]:
 
 
 def _capture(step: Callable[[], Tensor], stream: torch.cuda.Stream) -> Callable[[], Tensor]:
-    """Capturing records the kernels, and runs none."""
+    """Record the step's kernels without running them, and return a function that runs them."""
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream):
         output = step()

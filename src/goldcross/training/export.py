@@ -12,21 +12,18 @@ from torch import Tensor, nn
 from goldcross.base.errors import StudyError
 from goldcross.base.files import (
     Location,
-    Settings,
-    atomic,
-    map_array,
-    read_json,
     write_json,
     write_text,
 )
 from goldcross.base.logs import log
+from goldcross.base.records import plain
 from goldcross.data.depth import jpeg_side
-from goldcross.model.exported import FORMAT, ONNX_FILE, SETTINGS_FILE, ExportedModel
+from goldcross.model.card import ModelCard
+from goldcross.model.exported import FORMAT, ONNX_FILE, SETTINGS_FILE, ExportedModel, Preprocessing
 from goldcross.training.checkpoints import load_student
 from goldcross.training.students import Student, add_border, timm_arguments
 
 _TOLERANCE = 1e-3
-_IMAGES_CHECKED = 16
 
 
 class OnnxModel(nn.Module):
@@ -47,53 +44,53 @@ def _probabilities(logits: Tensor, task: str) -> Tensor:
     return logits.sigmoid() if task == "multi-label" else logits.softmax(dim=1)
 
 
-def export_models(spec: Settings, inputs: Settings, folder: Location, summary: Location) -> None:
-    cards = list(map(read_json, inputs["cards"]))
-    with atomic(folder) as unfinished:
-        for number, (name, student) in enumerate(spec["students"]):
-            weights = Path(inputs["learnt"][number], "student.safetensors")
-            pixels = map_array(inputs["pixels"][number])[:_IMAGES_CHECKED]
-            export_model(student, weights, cards[number], np.array(pixels), unfinished / name)
-    write_text(summary, "\n".join(card["fit.txt"] for card in cards))
-
-
 @torch.no_grad()
 def export_model(
-    name: str, weights: Location, card: Settings, pixels: np.ndarray, folder: Path
+    name: str, weights: Location, card: ModelCard, pixels: np.ndarray, folder: Path
 ) -> None:
-    """`pixels` are a few real images, on which the export must match the student."""
-    size, classes = pixels.shape[1], card["classes"]
+    """Write the calibrated student into `folder`, as safetensors and as ONNX.
+
+    `pixels` holds a few images as uint8 of shape (images, size, size, 3). On these, the export must
+    give the student's probabilities.
+    """
+    size, classes = pixels.shape[1], card.classes
     student = Student(name, size, len(classes), None).eval()
     load_student(student, weights)
-    images, shifts = torch.from_numpy(pixels), torch.tensor(card["shifts"])
-    expected = _probabilities(card["scale"] * student(images) + shifts, card["task"]).numpy()
+    images, shifts = torch.from_numpy(pixels), torch.tensor(card.shifts)
+    expected = _probabilities(card.scale * student(images) + shifts, card.task).numpy()
 
     architecture, options = timm_arguments(name, student.side)
     create = partial(timm.create_model, architecture, **options)
     network = create(num_classes=len(classes))
     head = _head_parameters(network, create(num_classes=len(classes) + 1))
-    _fold_into_head(student, head, card["scale"], shifts, images[:1])
+    _fold_into_head(student, head, card.scale, shifts, images[:1])
     network.load_state_dict(_uncropped(student.network, network))
     mean, std = ((getattr(student, key).flatten() / 255).tolist() for key in ("mean", "std"))
-    reading = {"input_size": [3, student.side, student.side], "mean": mean, "std": std}
+    pretrained_cfg = {"input_size": [3, student.side, student.side], "mean": mean, "std": std}
     # timm stretches an image to side / crop_pct, rounded down, and then pads it with black.
     crop_pct = 1.0 if student.side == size else student.side / (size + 0.25)
-    reading |= {"interpolation": "bicubic", "crop_mode": "squash", "crop_pct": crop_pct}
-    reading["num_classes"] = len(classes)
-    config: Settings = {"architecture": architecture.partition(".")[0], "model_args": options}
-    config |= {"num_classes": len(classes), "label_names": classes, "pretrained_cfg": reading}
+    pretrained_cfg |= {"interpolation": "bicubic", "crop_mode": "squash", "crop_pct": crop_pct}
+    pretrained_cfg["num_classes"] = len(classes)
+    config: dict[str, object] = {
+        "architecture": architecture.partition(".")[0],
+        "model_args": options,
+    }
+    config |= {
+        "num_classes": len(classes),
+        "label_names": classes,
+        "pretrained_cfg": pretrained_cfg,
+    }
     write_json(folder / "config.json", config)
     (folder / "model.safetensors").write_bytes(save(network.state_dict()))
-    settings = {"format": FORMAT, "classes": classes, "task": card["task"], "size": size}
-    settings |= {"jpeg_side": jpeg_side(size), "mean": mean, "std": std}
-    # A trial export has no data set, and so no scales.
-    settings["intensity_scales"] = card.get("intensity_scales", {})
-    write_json(folder / SETTINGS_FILE, settings)
-    write_text(folder / "README.md", card["card.md"])
+    preprocessing = Preprocessing(
+        FORMAT, classes, card.task, size, jpeg_side(size), mean, std, card.intensity_scales
+    )
+    write_json(folder / SETTINGS_FILE, plain(preprocessing))
+    write_text(folder / "README.md", card.readme)
     # ONNX is made from what timm reads back, so that one comparison checks both forms.
     network = timm.create_model(f"local-dir:{folder}", pretrained=True)
     torch.onnx.export(
-        OnnxModel(network, student, card["task"]).eval(),
+        OnnxModel(network, student, card.task).eval(),
         (torch.zeros(2, 3, size, size),),
         folder / ONNX_FILE,
         input_names=["pixels"],
@@ -110,7 +107,7 @@ def export_model(
 
 
 def _head_parameters(network: nn.Module, with_more_classes: nn.Module) -> list[str]:
-    """The names of those that give the logits. What timm calls the classifier may hold more."""
+    """The names of the last layer's parameters. timm's `classifier` may hold more layers."""
     other = dict(with_more_classes.named_parameters())
     return [name for name, own in network.named_parameters() if own.shape != other[name].shape]
 

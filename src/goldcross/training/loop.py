@@ -13,7 +13,7 @@ from goldcross.base.hardware import Hardware
 from goldcross.base.logs import progress
 from goldcross.core.training_sets import TrainingSet
 from goldcross.training.batches import Images, shuffled_batches
-from goldcross.training.checkpoints import Checkpoints, Standing
+from goldcross.training.checkpoints import Checkpoints, TrainingState
 from goldcross.training.cuda_graphs import Replayed
 from goldcross.training.losses import batch_loss
 from goldcross.training.settings import Recipe
@@ -23,7 +23,7 @@ _WARM_UP_SHARE = 0.1
 _STEPS_BETWEEN_CHECKS = 100  # Reading the loss makes the host wait for a GPU.
 _STEPS_WORTH_COMPILING = 5000  # Compiling takes a minute or more.
 _DIVERGED = "Training diverged. Lower `learning_rate` under `training` in the study."
-# A CPU is fastest while a batch's activations fit its cache; a GPU wants them large.
+# A CPU predicts fastest while a batch's activations fit its cache. A GPU needs large batches.
 _PIXELS_PER_CPU_BATCH = 48 * 96 * 96
 _PIXELS_PER_GPU_BATCH = 512 * 96 * 96
 
@@ -31,7 +31,7 @@ _PIXELS_PER_GPU_BATCH = 512 * 96 * 96
 def train(
     student: Student,
     images: Images,
-    lesson: TrainingSet,
+    training_set: TrainingSet,
     recipe: Recipe,
     hardware: Hardware,
     *,
@@ -40,7 +40,11 @@ def train(
     checkpoints: Checkpoints | None = None,
     title: str = "Training",
 ) -> int:
-    """Train in place, and return the number of steps. With `validate`, keep the best epoch."""
+    """Train the student in place, and return the number of steps.
+
+    `validate` returns the student's validation AUC. If it is given, training stops early, and the
+    student ends with the weights of its best epoch.
+    """
     count = len(images)
     batch_size = max(2, min(recipe.batch_size, count))  # Batch norm needs two images.
     epoch = math.ceil(count / batch_size)
@@ -51,48 +55,53 @@ def train(
         fused=True,
         capturable=hardware.cuda != "eager",
     )
-    learn = _stepper(student, optimizer, lesson, hardware, steps)
-    now = checkpoints.restore(student, optimizer) if checkpoints else Standing()
+    take_step = _step_function(student, optimizer, training_set, hardware, steps)
+    state = checkpoints.restore(student, optimizer) if checkpoints else TrainingState()
     batches = shuffled_batches(
-        images, batch_size, recipe.augment, seed, hardware.device, now.step, lesson.parts
+        images, batch_size, recipe.augment, seed, hardware.device, state.step, training_set.parts
     )
 
     student.train()
-    for step in progress(range(now.step + 1, steps + 1), steps - now.step, f"{title}, step"):
-        now.step = step
-        loss = learn(*next(batches), learning_rate(recipe, step, steps))
+    for step in progress(range(state.step + 1, steps + 1), steps - state.step, f"{title}, step"):
+        state.step = step
+        loss = take_step(*next(batches), learning_rate(recipe, step, steps))
         saving = checkpoints if checkpoints and checkpoints.due else None
         if (saving or step % _STEPS_BETWEEN_CHECKS == 0) and not loss.isfinite():
             raise StudyError(_DIVERGED)
         if validate and step % epoch == 0:
-            if (auc := validate()) > now.best_auc:
-                now.best_auc, now.best_step = auc, step
-                now.best_state = deepcopy(student.state_dict())
-            elif (step - now.best_step) // epoch == recipe.patience:
+            if (auc := validate()) > state.best_auc:
+                state.best_auc, state.best_step = auc, step
+                state.best_state = deepcopy(student.state_dict())
+            elif (step - state.best_step) // epoch == recipe.patience:
                 break
             student.train()
         if saving:
-            saving.save(student, optimizer, now)
-    if now.best_state:
-        student.load_state_dict(now.best_state)
-    return now.step
+            saving.save(student, optimizer, state)
+    if state.best_state:
+        student.load_state_dict(state.best_state)
+    return state.step
 
 
-def _stepper(
+def _step_function(
     student: Student,
     optimizer: torch.optim.Adam,
-    lesson: TrainingSet,
+    training_set: TrainingSet,
     hardware: Hardware,
     steps: int,
 ) -> Callable[..., Tensor]:
     targets, weights, weak, mixing = (
         torch.as_tensor(array, dtype=torch.float32, device=hardware.device)
-        for array in (lesson.targets, lesson.weights, ~lesson.gold[:, None], lesson.mixing)
+        for array in (
+            training_set.targets,
+            training_set.weights,
+            ~training_set.gold[:, None],
+            training_set.mixing,
+        )
     )
     compiled = hardware.cuda == "compiled" and steps >= _STEPS_WORTH_COMPILING
     network = torch.compile(student, dynamic=False) if compiled else student
 
-    def learn(index: Tensor, batch: Tensor, rate: Tensor | float) -> Tensor:
+    def take_step(index: Tensor, batch: Tensor, rate: Tensor | float) -> Tensor:
         optimizer.param_groups[0]["lr"] = rate
         with hardware.autocast():
             logits = network(batch)
@@ -102,11 +111,11 @@ def _stepper(
         optimizer.zero_grad()
         return loss.detach()
 
-    return learn if hardware.cuda == "eager" else Replayed(learn, hardware.device)
+    return take_step if hardware.cuda == "eager" else Replayed(take_step, hardware.device)
 
 
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
-    """Constant, or a linear warm-up and then a linear decay. Steps count from 1."""
+    """The rate at a step, counted from 1: constant, or a linear warm-up and a linear decay."""
     if not recipe.decay:
         return recipe.learning_rate
     peak = math.ceil(_WARM_UP_SHARE * steps)
@@ -115,7 +124,7 @@ def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
 
 @torch.no_grad()
 def predict(student: Student, images: Images, hardware: Hardware) -> np.ndarray:
-    """Logits of shape (images, classes)."""
+    """The student's logits, of shape (images, classes)."""
     student.eval()
     budget = _PIXELS_PER_CPU_BATCH if hardware.device.type == "cpu" else _PIXELS_PER_GPU_BATCH
     batches = torch.arange(len(images), device=hardware.device).split(1 + budget // images.size**2)

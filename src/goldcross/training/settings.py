@@ -1,13 +1,16 @@
-"""What one training run is told: its place in the grid, and its recipe."""
+"""The settings of one training run: its place in the grid, and its recipe."""
 
 from dataclasses import dataclass, replace
 
 from goldcross.data.draw import Count
 
+# The ways to launch a training step on a CUDA GPU.
+CUDA_MODES = ("eager", "graphs", "compiled")
+
 
 @dataclass(frozen=True)
 class Cell:
-    """One training run. A setting that plays no part in it is None."""
+    """One training run of a grid. A setting that plays no part in it is None."""
 
     dataset: str
     student: str
@@ -23,12 +26,18 @@ class Cell:
     seed: int
 
     def gold_only(self) -> "Cell":
-        blank = dict.fromkeys(("labeler", "filter", "projection", "control", "method"))
-        return replace(self, n_weak=0, **blank)  # type: ignore[arg-type]
+        """The cell that this one is compared with: the same gold images, and no weak ones."""
+        return replace(
+            self, n_weak=0, labeler=None, filter=None, projection=None, control=None, method=None
+        )
+
+    @property
+    def has_control(self) -> bool:
+        return self.control not in (None, "none")
 
     @property
     def folder(self) -> str:
-        """Defaults are left out, so that a new setting moves no finished cell."""
+        """Its path under `cells/`. Defaults are left out, so a new setting moves no old cell."""
         share = f"top{self.filter}" if isinstance(self.filter, float) else self.filter
         unusual = [w for w in (share, self.projection, self.control) if w not in ("none", "map")]
         source = "+".join(filter(None, [self.labeler, self.method, *unusual])) or "gold-only"
@@ -39,10 +48,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Recipe:
+    """How a student is trained. A field that is None plays no part in the recipe."""
+
     learning_rate: float
     augment: list[str]
-    decay: bool  # Warm up and decay the learning rate.
-    patience: int | None = None  # Stop early on a validation set, and keep the best epoch.
+    decay: bool  # Whether the learning rate warms up and then decays.
+    patience: int | None = None  # Epochs without a better validation AUC before training stops.
     min_steps: int | None = None
     max_epochs: int = 15
     batch_size: int = 64

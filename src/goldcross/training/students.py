@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import timm
 import torch
@@ -15,10 +15,18 @@ from goldcross.base.errors import StudyError, suggestion
 from goldcross.base.files import Location, intact
 from goldcross.training.coverage import PartlySeen, Shapes, trace_whole_image
 
+
+class TimmOptions(TypedDict, total=False):
+    """The arguments of `timm.create_model` that some students need."""
+
+    img_size: int
+    block_config: tuple[int, ...]
+
+
 UNTRAINED = "untrained"
 _USUAL_STRIDE = 32  # Most networks take any multiple of this side.
 # The plain network of 33.3M parameters. timm has only a wider one, `densenet264d`.
-_DENSENET_264: tuple[str, dict] = ("densenet201", {"block_config": (6, 12, 64, 48)})
+_DENSENET_264: tuple[str, TimmOptions] = ("densenet201", {"block_config": (6, 12, 64, 48)})
 
 
 @timm.models.register_model
@@ -46,19 +54,21 @@ class Student(nn.Module):
             raise StudyError(f"The student '{name}' is only an encoder in timm. Choose another.")
         if n_classes:  # Without classes, some networks fail when asked for their classifier.
             _keep_in_float32(self.network.get_classifier())  # type: ignore[operator]
-        self.register_load_state_dict_post_hook(_drop_caches)
+        self.register_load_state_dict_post_hook(_drop_caches)  # type: ignore[no-untyped-call]
         self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         # The permuted view is already channels-last.
         pixels = add_border(images.permute(0, 3, 1, 2), self.side)
-        return self.network((pixels - self.mean) / self.std).float()
+        logits: Tensor = self.network((pixels - self.mean) / self.std)
+        return logits.float()
 
 
 def add_border(images: Tensor, side: int) -> Tensor:
     """Centre (batch, 3, size, size) on zeros, just as timm's transform does for a larger crop.
 
-    Stretching would resample an image twice in training, but only once in that transform.
+    A border is used in place of stretching, which would resample an image twice in training but
+    only once in timm's transform.
     """
     extra = side - images.shape[-1]
     return nn.functional.pad(images, (extra // 2, extra - extra // 2) * 2) if extra else images
@@ -88,7 +98,7 @@ def check_student(name: str, size: int) -> None:
     Student(name, size, n_classes=2, weights=None)
 
 
-def timm_arguments(name: str, size: int) -> tuple[str, dict]:
+def timm_arguments(name: str, size: int) -> tuple[str, TimmOptions]:
     """The name and the options under which timm builds the student."""
     name = name.removesuffix(f".{UNTRAINED}")
     if name == "densenet264":
@@ -100,7 +110,10 @@ def timm_arguments(name: str, size: int) -> tuple[str, dict]:
 def _network_for_whole_images(
     name: str, size: int, n_classes: int, weights: Location | None
 ) -> tuple[nn.Module, int, Shapes]:
-    """The network, the side from `size` up at which it sees all its input, and its shapes there."""
+    """Find the smallest side, from `size` up, at which the network reads all of its input.
+
+    Return the network, that side, and the shapes of its convolutions there.
+    """
     widest, native = size + max(_USUAL_STRIDE, size // 2), _native_side(name)
     side, network, problems = size, None, []
     while side <= max(widest, native):
@@ -116,7 +129,7 @@ def _network_for_whole_images(
             following = error.next_side if isinstance(error, PartlySeen) else usual
             side = native if side < native < following else following
             continue
-        if side > widest:  # The image would be lost in its border, and the job short of memory.
+        if side > widest:  # The border would dwarf the image, and use up the job's memory.
             raise _unfit(name, size, problems[0], side)
         return network, side, shapes
     raise _unfit(name, size, problems[0], native if native < size else None)
@@ -147,7 +160,7 @@ def _create_network(name: str, side: int, n_classes: int, weights: Location | No
         create()  # This raises if the architecture refuses the side, whatever its weights.
         with intact(weights), safe_open(file, "pt"):
             if "img_size" in options and side != (native := _native_side(name)):
-                # As in a mixer, which has weights for each patch.
+                # An MLP-Mixer, for example, has weights for each patch.
                 raise _unfit(name, side, "its weights are for another size", native) from error
             raise
 
@@ -166,7 +179,7 @@ def _crop_kernels_to_their_input(shapes: Shapes) -> None:
             conv.kernel_size, conv.padding = used.shape[2:], (0, 0)
 
 
-def _keep_in_float32(head: nn.Module | tuple) -> None:
+def _keep_in_float32(head: nn.Module | tuple[nn.Module, ...]) -> None:
     """bf16 logits have so few distinct values that their ties would lower the AUC."""
     if isinstance(head, tuple | nn.ModuleList):
         for one in head:
@@ -181,6 +194,6 @@ def _in_float32(forward: Callable[..., Tensor], features: Tensor, **options: Any
 
 
 def _drop_caches(student: nn.Module, _: object) -> None:
-    """In evaluation, LeViT and its kin cache values from their weights. Only `train` drops them."""
+    """In evaluation, models such as LeViT cache values from their weights. `train` clears them."""
     training = student.training
     student.train().train(training)

@@ -1,4 +1,4 @@
-"""Take a new student through a method's lessons."""
+"""Train a new student on one training set, or on two in turn."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from filelock import FileLock
 
-from goldcross.base.files import Location, Settings
+from goldcross.base.files import Location
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.hardware import Hardware
 from goldcross.base.logs import log
@@ -24,65 +24,79 @@ from goldcross.training.students import Student
 
 
 @dataclass(frozen=True)
-class Trainer:
-    spec: Settings  # Its `recipe`, and the fingerprints of its code, pixels and weights.
-    dataset: Dataset
-    pixels: np.ndarray
-    hardware: Hardware
-    checkpoints: Checkpoints
-    first_stages: Path  # A folder that all courses share.
-    title: str
+class FirstStageCache:
+    """Where students that have trained on weak labels alone are kept, for other cells to reuse."""
 
-    @property
-    def recipe(self) -> Recipe:
-        return Recipe(**self.spec["recipe"])
+    folder: Path
+    context: str  # A fingerprint of the recipe, the pixels, the starting weights and the code.
+
+
+@dataclass(frozen=True)
+class Trainer:
+    dataset: Dataset
+    pixels: np.ndarray  # (rows, size, size, 3) uint8, where `dataset.row` gives an image's row
+    recipe: Recipe
+    hardware: Hardware
+    checkpoints: Checkpoints | None = None
+    first_stages: FirstStageCache | None = None
+    title: str = "Training"
 
     @property
     def validation(self) -> np.ndarray:
+        """The images that early stopping scores. There are none for a recipe without it."""
         return validation_images(self.dataset) if self.recipe.patience else np.empty(0, int)
 
-    def images(self, chosen: np.ndarray) -> Images:
-        return Images(self.pixels, self.dataset.row[chosen], self.hardware.device)
-
-    def copies(self, images: np.ndarray, of: np.ndarray) -> np.ndarray:
-        return same_pixels(self.dataset, self.pixels, images, of)
-
-    def teach(
-        self, name: str, weights: Location | None, seed: int, lessons: list[TrainingSet]
+    def fit(
+        self, name: str, weights: Location | None, seed: int, sets: list[TrainingSet]
     ) -> tuple[Student, int]:
-        """The trained student, and its number of steps."""
+        """Return the trained student, and the number of steps that it took."""
         seed = int(fingerprint("student", seed), 16)
         torch.manual_seed(seed)
         student = Student(name, self.pixels.shape[1], len(self.dataset.classes), weights)
         student.to(self.hardware.device)
-        *first, last = (lesson for lesson in lessons if len(lesson.images))
+        *first, last = (own for own in sets if len(own.images))
         if not first:
             return student, self._train(student, last, self.recipe, seed)
         steps = self._first_stage(student, first[0], name, seed)
-        torch.manual_seed(seed)  # The same, whether the first stage was trained or loaded.
-        self.checkpoints.next_stage()
-        return student, steps + self._train(student, last, _continued(self.recipe), seed)
+        # Seed again, so that the result is the same whether the first stage was trained or loaded.
+        torch.manual_seed(seed)
+        if self.checkpoints:
+            self.checkpoints.next_stage()
+        return student, steps + self._train(student, last, _second_stage(self.recipe), seed)
 
-    def _first_stage(self, student: Student, lesson: TrainingSet, name: str, seed: int) -> int:
+    def predict(self, student: Student, images: np.ndarray) -> np.ndarray:
+        """The student's logits for these images of the data set, of shape (images, classes)."""
+        return predict(student, self._images(images), self.hardware)
+
+    def copies(self, images: np.ndarray, of: np.ndarray) -> np.ndarray:
+        """Those of `images` that have the same pixels as one of the images `of`."""
+        return same_pixels(self.dataset, self.pixels, images, of)
+
+    def _images(self, chosen: np.ndarray) -> Images:
+        return Images(self.pixels, self.dataset.row[chosen], self.hardware.device)
+
+    def _first_stage(self, student: Student, weak: TrainingSet, name: str, seed: int) -> int:
+        if not (cache := self.first_stages):
+            return self._train(student, weak, self.recipe, seed)
         digests, held_out = self.dataset.digest, self.validation
         key = fingerprint(
-            [name, seed, *map(self.spec.get, ("recipe", "size", "pixels", "weights", "code"))],
-            *(digests[lesson.images], lesson.targets, lesson.weights),
+            [name, seed, cache.context],
+            *(digests[weak.images], weak.targets, weak.weights),
             *(digests[held_out], self.dataset.targets[held_out]),
         )
-        path = self.first_stages / f"{key}.safetensors"
-        self.first_stages.mkdir(parents=True, exist_ok=True)
+        path = cache.folder / f"{key}.safetensors"
+        cache.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if path.exists():
                 log.info("%s: its first stage is trained already.", self.title)
                 return load_student(student, path)
-            steps = self._train(student, lesson, self.recipe, seed)
+            steps = self._train(student, weak, self.recipe, seed)
             save_student(student, path, steps)
             return steps
 
-    def _train(self, student: Student, lesson: TrainingSet, recipe: Recipe, seed: int) -> int:
+    def _train(self, student: Student, training_set: TrainingSet, recipe: Recipe, seed: int) -> int:
         held_out = self.validation
-        validation = self.images(held_out)
+        validation = self._images(held_out)
 
         def validate() -> float:
             logits = predict(student, validation, self.hardware)
@@ -90,8 +104,8 @@ class Trainer:
 
         return train(
             student,
-            self.images(lesson.images),
-            lesson,
+            self._images(training_set.images),
+            training_set,
             recipe,
             self.hardware,
             seed=seed,
@@ -101,7 +115,7 @@ class Trainer:
         )
 
 
-def _continued(recipe: Recipe) -> Recipe:
-    """For a student that has learnt the task from weak labels: shorter, and gentler."""
+def _second_stage(recipe: Recipe) -> Recipe:
+    """A student that has learnt the task from weak labels needs fewer and smaller steps."""
     rate = recipe.learning_rate / 3 if recipe.decay else recipe.learning_rate
     return replace(recipe, learning_rate=rate, min_steps=recipe.min_steps and recipe.min_steps // 2)

@@ -6,6 +6,7 @@ from goldcross.training.students import weights_repo
 
 
 def fetch_student(name: str, revision: str | None, output: Location) -> None:
+    """Write a folder with the weights, and a note of the commit that they came from."""
     repo = str(weights_repo(name))
     commit, _ = hub.list_files(repo, revision)
     with atomic(output) as folder:

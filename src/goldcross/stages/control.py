@@ -1,0 +1,69 @@
+"""Label the weak images for a noise control, which plants errors of a known kind."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from goldcross.base.files import (
+    read_arrays,
+    write_arrays,
+)
+from goldcross.base.fingerprints import fingerprint
+from goldcross.base.records import plain
+from goldcross.data.dataset import Dataset
+from goldcross.jobs.graph import Output
+from goldcross.jobs.stage import Job
+from goldcross.labeling.rule import Covers
+from goldcross.stages.labels import data_fingerprints, plan_labels
+from goldcross.training.settings import Cell
+
+if TYPE_CHECKING:
+    from goldcross.jobs.planner import Planner
+
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Spec:
+    control: str
+    projection: str | None
+    covers: Covers
+    seed: int
+
+
+def plan_control(
+    planner: Planner, cell: Cell, weak: Output | None, weak_fingerprint: str | None
+) -> tuple[Output, str]:
+    """The control's labels and their fingerprint, in place of those of the labeler."""
+    data = planner.datasets[cell.dataset]
+    covers = planner.labeler(data, cell.labeler).rule.covers if cell.labeler else None
+    spec = Spec(str(cell.control), cell.projection, covers, cell.seed)
+    inputs = {"labels": plan_labels(planner, data), "weak": weak}
+    output = planner.add(f"{data.name}-{cell.control}-#", spec, inputs)
+    # A control's error rates come from comparing the labeler with the truth on the whole pool.
+    truth = data_fingerprints(planner, data).true_labels
+    return output, fingerprint(weak_fingerprint, plain(spec), truth, planner.code["control"])
+
+
+def run(job: Job, spec: Spec, *, labels: Path, weak: Path | None = None) -> None:
+    from goldcross.core.training_sets import WeakLabels
+    from goldcross.labeling.controls import control_labels
+
+    dataset = Dataset.load(labels)
+    targets, keep = dataset.targets, np.ones_like(dataset.targets)
+    if weak:  # Only the true labels, unfiltered, need no labeler.
+        labeler = read_arrays(weak)
+        keep = labeler["keep"]
+        targets = control_labels(
+            spec.control,
+            dataset,
+            labeler["answers"],
+            labeler["kept"],
+            covers=spec.covers,
+            projection=spec.projection,
+            seed=spec.seed,
+        )
+    write_arrays(job.output, **vars(WeakLabels(targets, keep)))

@@ -1,0 +1,69 @@
+"""Take a student's frozen features of each image, for linear heads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from goldcross.base.files import (
+    map_array,
+    write_arrays,
+)
+from goldcross.base.process import no_collecting
+from goldcross.base.records import optional
+from goldcross.jobs.demand import features_demand
+from goldcross.jobs.graph import Output
+from goldcross.jobs.stage import Job, once
+from goldcross.stages.embed import plan_embeddings
+from goldcross.stages.fetch_student import plan_student_weights
+from goldcross.stages.pixels import plan_pixels
+
+if TYPE_CHECKING:
+    from goldcross.jobs.planner import Planner
+    from goldcross.study.datasets import StudyData
+    from goldcross.study.labelers import StudyLabeler
+
+
+VERSION = 1
+# Pretrained networks downsample by 32, so below this side their last layers see almost nothing.
+_SMALLEST_SIDE = 96
+_BYTES_PER_IMAGE = 4 * 2048
+
+
+@dataclass(frozen=True)
+class Spec:
+    student: str
+    side: int
+    pixels: Output
+    weights: Output | None
+    with_border: bool = optional(False)  # See `runs.migration`.
+
+
+def features_side(size: int, student: str) -> int:
+    return size if student.endswith(".untrained") else max(size, _SMALLEST_SIDE)
+
+
+@once
+def plan_features(planner: Planner, data: StudyData, student: str) -> Output:
+    pixels, weights = plan_pixels(planner, data), plan_student_weights(planner, student)
+    side = features_side(data.entry.size, student)
+    return planner.add(
+        "#",
+        Spec(student, side, pixels, weights, student in planner.outdated_students),
+        {"pixels": pixels, "weights": weights},
+        by_content=True,
+        size=data.count * _BYTES_PER_IMAGE,
+        demand=features_demand(student, side, data.count),
+    )
+
+
+def plan_labeler_vectors(planner: Planner, labeler: StudyLabeler, student: str) -> Output:
+    """The labeler's embeddings. A score file has none, so the student's features stand in."""
+    return plan_embeddings(planner, labeler) or plan_features(planner, labeler.data, student)
+
+
+def run(job: Job, spec: Spec, *, pixels: Path, weights: Path | None = None) -> None:
+    with no_collecting():
+        from goldcross.encoders.features import student_features
+
+    vectors = student_features(spec.student, weights, map_array(pixels), spec.side, job.hardware())
+    write_arrays(job.output, vectors=vectors)

@@ -1,0 +1,164 @@
+"""One of a study's data sets, as far as it is known before any job has run."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from goldcross.base.fingerprints import fingerprint
+from goldcross.data import draw
+from goldcross.data.builtin import load_builtin
+from goldcross.data.dataset import Dataset
+from goldcross.data.depth import Scales
+from goldcross.data.intake import take_in
+from goldcross.data.sources import Source
+from goldcross.study.cells import Cells, gather
+from goldcross.study.checks import LabelerNeeds
+from goldcross.study.file import StudyFile
+from goldcross.training.settings import Cell
+
+
+class StudyData:
+    """Local data is read here, so that a cell can depend on just the images that it draws.
+
+    A built-in data set that has yet to be downloaded has no `dataset`. Its sizes are then upper
+    bounds from its description.
+    """
+
+    def __init__(self, file: StudyFile, name: str, results: Path, resources: Path) -> None:
+        self.name, self.entry = name, file.study.datasets[name]
+        self.builtin = load_builtin(self.entry.builtin) if self.entry.builtin else None
+        self.layout = self.builtin.layout if self.builtin else None
+        self.label_settings = self.entry.label_settings
+        self.saved_split = results / "state" / f"split-{name}.json"
+        self._gold_order = cache(lambda seed, how: draw.gold_order(self._local, seed, how))
+        self._weak_order = cache(lambda seed: draw.weak_order(self._local, seed))
+
+        # The rest is known for local data only.
+        self.dataset: Dataset | None = None
+        self.path: Path | None = None
+        self.table: str | None = None
+        self.more_tables: list[str] = []
+        self.group_columns: list[str] = []
+        self.files_fingerprint: str | None = None
+        self.split_to_save: object = None
+        self.intensity_scales: Scales | None = None  # None unless it has deep or DICOM images.
+        if self.entry.source or not self.builtin:
+            self._read(file, results, resources)
+
+    @property
+    def image_folder(self) -> Path | None:
+        """Where the user's own images are. The rows of a score file are matched against this."""
+        return None if self.builtin else self.path
+
+    @cached_property
+    def count(self) -> int:
+        if self.dataset or not self.builtin:
+            return len(self._local.image)
+        most, limits = self.builtin.images, self.entry.sample.model_dump().values()
+        return min(most, sum(most if limit is None else limit for limit in limits))
+
+    @cached_property
+    def pool_count(self) -> int:
+        if self.dataset or not self.builtin:
+            return len(self._local.pool)
+        return min(self.builtin.pool, self.entry.sample.train or self.builtin.pool)
+
+    @cached_property
+    def test_count(self) -> int:
+        if self.dataset or not self.builtin:
+            return len(self._local.labelled_in("test"))
+        return min(self.builtin.test, self.entry.sample.test or self.builtin.test)
+
+    @cached_property
+    def validation_count(self) -> int:
+        if self.dataset:
+            return len(draw.validation_images(self.dataset))
+        return min(self.test_count, draw.MAX_VALIDATION_IMAGES)
+
+    @property
+    def given_test_count(self) -> int:
+        """The number of test images that `decide` and `fit` do not learn from."""
+        given = self.entry.split.test or not self.dataset or self.dataset.split_given
+        return self.test_count if given else 0
+
+    def training_count(self, cell: Cell) -> int:
+        drawn = (self.pool_count if n == "all" else n for n in (cell.n_gold, cell.n_weak))
+        return min(sum(drawn), self.pool_count)
+
+    def drawn_images(self, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
+        """The indices of the cell's gold images and of its weak images, in local data."""
+        orders = self._gold_order(cell.seed, cell.draw), self._weak_order(cell.seed)
+        return draw.take(*orders, cell.n_gold, cell.n_weak)
+
+    def distinct(self, cells: Cells) -> Cells:
+        """Merge cells whose counts mean the same, and drop those that would get no weak image."""
+        gold = len(self.dataset.labelled_in("train")) if self.dataset else self.pool_count
+        if any(cell.n_gold == "all" for cell in cells):
+            cells = gather(
+                (replace(cell, n_gold="all") if cell.n_gold == gold else cell, experiments)
+                for cell, experiments in cells.items()
+            )
+        if any(cell.n_weak == "all" for cell in cells):
+            cells = gather(
+                (replace(cell, n_weak="all") if cell.n_weak == self.pool_count else cell, names)
+                for cell, names in cells.items()
+            )
+        return {c: names for c, names in cells.items() if not c.n_weak or self._has_weak_images(c)}
+
+    def labeler_needs(
+        self, names: Collection[str], tiled: Collection[str | None] = ()
+    ) -> dict[str, LabelerNeeds]:
+        """What these labelers, and the members of those that are ensembles, need of the data."""
+        used = self.entry.with_members(names)
+        return {
+            name: LabelerNeeds(
+                labeler.rule, list(labeler.prompts), bool(labeler.negative_prompts), name in tiled
+            )
+            for name, labeler in self.entry.labelers.items()
+            if name in used
+        }
+
+    @property
+    def _local(self) -> Dataset:
+        assert self.dataset is not None
+        return self.dataset
+
+    def _has_weak_images(self, cell: Cell) -> bool:
+        return len(self.drawn_images(cell)[1]) > 0 if self.dataset else cell.n_gold != "all"
+
+    def _read(self, file: StudyFile, results: Path, resources: Path) -> None:
+        source, place = self._find_source(file, results, resources), ("datasets", self.name)
+        self.path, self.layout = source.path, source.layout
+        if self.entry.labels:
+            self.table = str(file.existing((*place, "labels"), self.entry.labels))
+        self.more_tables = [
+            str(file.existing((*place, "more_labels"), path)) for path in self.entry.more_labels
+        ]
+        read = take_in(self.label_settings, source, self.table, self.more_tables, self.saved_split)
+        self.dataset, self.split_to_save = read.dataset, read.splits.to_save
+        self.group_columns = read.annotations.columns.get("group", [])
+        self.files_fingerprint = fingerprint(read.index)
+        if read.dataset.scales or read.survey.of(list(read.index))["is_dicom"].any():
+            self.intensity_scales = read.dataset.scales
+
+    def _find_source(self, file: StudyFile, results: Path, resources: Path) -> Source:
+        place = ("datasets", self.name, "source" if self.builtin else "images")
+        path = file.existing(place, str(self.entry.source or self.entry.images))
+        source = Source(path, resources, self.layout)
+        if not self.builtin:
+            if any(own.resolve().is_relative_to(path.resolve()) for own in (results, resources)):
+                problem = "the results would be written among the images. Use a sub-folder."
+                raise file.error(place, problem)
+            return source
+        if not source.files:
+            problem = f"{path} holds no images of {self.entry.builtin} under their official names"
+            raise file.error(place, f"{problem}. Mend the path, or remove it to download them.")
+        # Where the images come in several sizes, take the one that a download would.
+        sized = re.escape(self.builtin.downloads(self.entry.size)[0].name) + r"\.npz"
+        if source.matching(sized):
+            return Source(path, resources, replace(self.builtin.layout, files=sized))
+        return source
