@@ -6,14 +6,13 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from goldcross.base.files import read_arrays, read_json, write_arrays
+from goldcross.base.files import read_arrays, read_json
 from goldcross.data.dataset import Dataset
 
 ROOT = Path(__file__).parents[1]
@@ -179,6 +178,14 @@ def learnable(count=300, size=16):
     return make_dataset(labels, split), np.stack([picture(rng, 20 * y, size) for y in labels])
 
 
+def plan_study(study, **config):
+    """The plan of a study. `all_goals` and `check_students` go to `make_plan`."""
+    from goldcross.runs.planning import make_plan, read_config
+
+    options = {key: config.pop(key) for key in ("all_goals", "check_students") if key in config}
+    return make_plan(read_config({"study": study} | config, ROOT), ROOT, **options)
+
+
 def train_cell(
     folder,
     dataset,
@@ -188,24 +195,34 @@ def train_cell(
     mixing=(),
     recipe="fair",
     overrides=None,
-    options=None,
+    gpu_mb=0,
+    checkpoint_minutes=float("inf"),
+    first_stages=None,
     **cell,
 ):
     """Run a cell, and return its metrics and its logits."""
+    from goldcross.base.hardware import claim_hardware
+    from goldcross.core.training_sets import WeakLabels
     from goldcross.training.cell import run_cell
+    from goldcross.training.cell_files import save_cell
+    from goldcross.training.checkpoints import Checkpoints
     from goldcross.training.recipes import choose_recipe
+    from goldcross.training.settings import Cell
+    from goldcross.training.trainer import FirstStageCache, Trainer
 
     usual = {"student": STUDENT, "n_gold": 20, "n_weak": 0, "seed": 0, "draw": "random"}
-    usual["method"] = "merge"
-    cell, overrides = usual | cell, {"min_steps": 20, "max_epochs": 2} | (overrides or {})
-    chosen = choose_recipe(recipe, cell["student"], ["hflip", "turn", "shift"], overrides)
-    files = {"labels": folder / "labels.npz", "pixels": folder / "pixels.npy"}
-    dataset.save(files["labels"])
-    np.save(files["pixels"], pixels)
-    if weak is not None:
-        files["weak"] = folder / "weak.npz"
-        write_arrays(files["weak"], targets=weak, keep=np.ones_like(weak), mixing=mixing)
-    run_cell(
-        {"cell": cell, "recipe": asdict(chosen)}, folder / "metrics.json", **files | (options or {})
+    usual |= {"dataset": "d", "method": "merge", "recipe": recipe}
+    cell = Cell(**dict.fromkeys(("labeler", "filter", "projection", "control")) | usual | cell)
+    overrides = {"min_steps": 20, "max_epochs": 2} | (overrides or {})
+    chosen = choose_recipe(recipe, cell.student, ["hflip", "turn", "shift"], overrides)
+    trainer = Trainer(
+        dataset,
+        pixels,
+        chosen,
+        claim_hardware(1, gpu_mb=gpu_mb),
+        Checkpoints(folder / "checkpoint.safetensors", checkpoint_minutes),
+        FirstStageCache(first_stages, repr(chosen)) if first_stages else None,
     )
+    labels = None if weak is None else WeakLabels(weak, np.ones_like(weak), np.asarray(mixing))
+    save_cell(cell, run_cell(cell, trainer, labels), trainer, folder / "metrics.json")
     return read_json(folder / "metrics.json"), read_arrays(folder / "predictions.npz")["logits"]

@@ -91,12 +91,11 @@ def _snakemake(
     targets: list[str], arguments: list[str], verbose: bool, quiet_as: str
 ) -> tuple[list[str], dict[str, str]]:
     """Snakemake's command line and environment. The workflow reads the latter to be quiet."""
-    command = [sys.executable, "-m", "snakemake", *targets, *snakemake_arguments(arguments)]
+    options = [*targets, *snakemake_arguments(arguments)]
     if verbose:
-        return command, dict(os.environ)
-    # Snakemake prints the host's name before it reads the workflow, which then takes over.
-    early = [] if {"-q", "--quiet"} & set(arguments) else ["--quiet", "host"]
-    return [*command, "--nocolor", *early], {**os.environ, QUIET_VARIABLE: quiet_as}
+        return [sys.executable, "-m", "snakemake", *options], dict(os.environ)
+    command = [sys.executable, "-m", "goldcross.runs.quiet_snakemake", *options, "--nocolor"]
+    return command, {**os.environ, QUIET_VARIABLE: quiet_as}
 
 
 def _parse(arguments: list[str]) -> tuple[list[str], list[str]]:

@@ -15,7 +15,8 @@ from goldcross.base.logs import log_to_terminal
 from goldcross.jobs.job_logs import logged_warnings
 from goldcross.runs.display import Display, JobProgress, WatchedJob
 
-_MOST_LINES = 38  # Off a terminal. This leaves room for two lines that Snakemake prints first.
+_MOST_LINES = 40  # Off a terminal.
+_LAST_LINES_SHOWN = 6  # Of a text that is too long. An answer ends with its cautions.
 _LINES_KEPT_FOR_THE_END = 3
 _MOST_WARNINGS = 4
 _NEARLY_FULL_BYTES = 10**6
@@ -69,12 +70,14 @@ class QuietTerminal(Terminal):
         lines, stream = text.split("\n"), stream or sys.stderr
         room = max(2, _MOST_LINES - _LINES_KEPT_FOR_THE_END - self._lines)
         if whole and len(lines) > room and not stream.isatty():
-            lines = [*lines[: room - 1], f"... The rest is in {whole}"]
+            last = min(_LAST_LINES_SHOWN, room // 3)
+            gap = f"... The whole text is in {whole}"
+            lines = [*lines[: room - 1 - last], gap, *lines[len(lines) - last :]]
         self._lines += len(lines)
         print("\n".join(lines), file=stream, flush=True)
 
     def list_jobs(self, stages: list[str]) -> None:
-        counts = ", ".join(f"{stage} {count:,}" for stage, count in Counter(stages).items())
+        counts = ", ".join(f"{stage} {count:,}" for stage, count in Counter(sorted(stages)).items())
         listed = f"Jobs to run: {counts}.\nAdd --verbose to list each job, with its reason."
         self.say(listed if stages else "Nothing to be done.", stream=sys.stdout)
 

@@ -1,0 +1,31 @@
+"""Snakemake's command line, without the remarks that it makes before it reads the workflow.
+
+From there on, `runs.terminal` decides what is printed.
+"""
+
+import logging
+import sys
+from contextlib import redirect_stderr
+from io import StringIO
+
+from snakemake import cli
+
+
+def main() -> None:
+    try:
+        with redirect_stderr(StringIO()):
+            parser, arguments = cli.parse_args(sys.argv[1:])
+    except SystemExit, Exception:
+        cli.main()  # It fails in the same way, and says why.
+        raise
+    logging.getLogger("snakemake.logging").addFilter(is_important)
+    sys.exit(0 if cli.args_to_api(arguments, parser) else 1)
+
+
+def is_important(record: logging.LogRecord) -> bool:
+    """Until the workflow has pointed Snakemake's stream at a file, only warnings and errors are."""
+    return record.levelno >= logging.WARNING or sys.stderr is not sys.__stderr__
+
+
+if __name__ == "__main__":
+    main()
