@@ -1,0 +1,43 @@
+"""The similarity of two images, from their embeddings."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+SHARPNESS = 1.0  # The kernel is exp(SHARPNESS * (cosine - 1)).
+_LEAST_SPREAD = 0.1  # As a share of the encoder's mean, so that a constant unit is not blown up.
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """Turns embeddings into unit vectors, in which each encoder has an equal share."""
+
+    mean: np.ndarray  # (dimensions,)
+    spread: np.ndarray  # (dimensions,)
+    widths: np.ndarray  # (encoders,) how many of the dimensions each encoder has, in order
+
+    @classmethod
+    def of(cls, embeddings: np.ndarray, widths: list[int]) -> "Normaliser":
+        """From a sample of the pool, of shape (images, dimensions)."""
+        spread = embeddings.std(axis=0, dtype=float)
+        for block in _blocks(widths):
+            spread[block] += _LEAST_SPREAD * spread[block].mean() or 1
+        return cls(embeddings.mean(axis=0, dtype=float), spread, np.array(widths))
+
+    def __call__(self, embeddings: np.ndarray) -> np.ndarray:
+        """(images, dimensions), with rows of length 1."""
+        units = (embeddings - self.mean) / self.spread
+        for block in _blocks(self.widths):
+            lengths = np.linalg.norm(units[:, block], axis=1, keepdims=True)
+            units[:, block] /= lengths.clip(1e-12) * np.sqrt(len(self.widths))
+        return units
+
+
+def similarities(units: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The kernel between two sets of unit vectors: (len(units), len(others)), from 0 to 1."""
+    return np.exp(SHARPNESS * (units @ others.T - 1))
+
+
+def _blocks(widths: list[int] | np.ndarray) -> list[slice]:
+    return [slice(start, end) for start, end in pairwise(np.cumsum([0, *widths]))]
