@@ -26,7 +26,9 @@ LATE_IMPORTS = {
 # Snakemake lends the launcher's packages to every script, which would hide a missing pin. This
 # program takes only goldcross itself from there.
 _IMPORT_ALONE = """
+import importlib, sys
 sys.path.insert(0, sys.argv[1])
+import goldcross
 del sys.path[0]
 for name in sys.argv[2:]:
     importlib.import_module(name)
