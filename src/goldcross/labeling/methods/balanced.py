@@ -5,4 +5,5 @@ A few gold labels then keep their influence, however many weak labels there are.
 
 from goldcross.labeling.methods import Method
 
+VERSION = 1
 METHOD = Method(schedule="balanced", preference=30)

@@ -13,6 +13,8 @@ from goldcross.labeling.methods import LabelKind, Method
 if TYPE_CHECKING:
     from goldcross.labeling.labeler import Labeler
 
+VERSION = 1
+
 
 def cleaned_labels(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     """The hard labels, of which those that pass the filter and are not flagged are kept."""

@@ -2,4 +2,5 @@
 
 from goldcross.labeling.methods import Method
 
+VERSION = 1
 METHOD = Method(schedule="staged", preference=20)

@@ -15,6 +15,8 @@ from goldcross.labeling.methods import LabelKind, Method
 if TYPE_CHECKING:
     from goldcross.labeling.labeler import Labeler
 
+VERSION = 1
+
 
 def labels_with_mixing(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     """The hard labels, with the mixing matrix that is estimated on the gold images."""

@@ -5,4 +5,5 @@ This is the paper's method, and the one that the verdict of `decide` is about.
 
 from goldcross.labeling.methods import Method
 
+VERSION = 1
 METHOD = Method(preference=50)

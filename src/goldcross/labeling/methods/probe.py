@@ -6,4 +6,5 @@ This is a line of reference: it shows whether a student adds anything to the pro
 from goldcross.labeling.methods import Method
 from goldcross.labeling.methods.relabel import PROBE_LABELS
 
+VERSION = 1
 METHOD = Method(PROBE_LABELS)

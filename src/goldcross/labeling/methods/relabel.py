@@ -14,6 +14,8 @@ from goldcross.labeling.methods import LabelKind, Method
 if TYPE_CHECKING:
     from goldcross.labeling.labeler import Labeler
 
+VERSION = 1
+
 
 def probe_labels(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     """The probe's probabilities of the task's classes, filtered by its own confidence."""

@@ -13,6 +13,8 @@ from goldcross.labeling.methods import LabelKind, Method
 if TYPE_CHECKING:
     from goldcross.labeling.labeler import Labeler
 
+VERSION = 1
+
 
 def soft_labels(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     """Probabilities whose most likely answer is the hard label. The filter applies as usual."""
