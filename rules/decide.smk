@@ -3,6 +3,26 @@ rule decide:
         goal_files("decide_page", *rules.gallery.output),
 
 
+rule head:
+    """Fit the head to the gold labels, and score it by cross-validation."""
+    input:
+        unpack(planned_inputs("head")),
+    output:
+        f"{WORK}/head/{{key}}.npz",
+    log:
+        f"{LOGS}/head/{{key}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    threads: lambda wildcards: machine().cores
+    resources:
+        mem_mb=memory(6000),
+        runtime=minutes(30),
+    params:
+        head=planned_spec("head"),
+    script:
+        "../scripts/stage.py"
+
+
 rule decide_estimate:
     """Estimate whether weak labels help, by cross-validating linear heads."""
     input:

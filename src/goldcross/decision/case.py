@@ -57,7 +57,7 @@ class Case:
         features = condensed_features(student_vectors, dataset)
         condensed, built = {id(student_vectors): features}, {}
         for name, inputs in labelers.items():
-            _require_scores(name, inputs.scores, dataset)
+            require_scores(name, inputs.scores, dataset)
             # Labelers often share one array, with each other or with the student.
             if (key := id(inputs.vectors)) not in condensed:
                 condensed[key] = condensed_features(inputs.vectors, dataset)
@@ -83,14 +83,7 @@ class Case:
         return np.unique(self.dataset.group, return_inverse=True)[1]
 
     def require_two_classes(self, name: str) -> None:
-        """Refuse gold labels that are all the same. `name` is the data set's, for the message."""
-        targets, classes = self.dataset.targets[self.gold], np.array(self.dataset.classes)
-        if not (targets != targets[:1]).any():
-            present = listing(classes[targets.any(axis=0)]) or "no class"
-            raise StudyError(
-                f"Data set '{name}': the {len(targets):,} gold labels outside any test split all "
-                f"say {present}, so nothing can be scored yet. Label images of another class."
-            )
+        require_two_classes(self.dataset, name)
 
     def apart_from(self, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The indices of the gold and of the weak images that share no group with `held_out`."""
@@ -133,7 +126,18 @@ class Case:
         return fit_head(self.features, sets, self.weak_weight)
 
 
-def _require_scores(name: str, scores: np.ndarray, dataset: Dataset) -> None:
+def require_two_classes(dataset: Dataset, name: str) -> None:
+    """Refuse gold labels that are all the same. `name` is the data set's, for the message."""
+    targets, classes = dataset.targets[dataset.labelled_in("train")], np.array(dataset.classes)
+    if not (targets != targets[:1]).any():
+        present = listing(classes[targets.any(axis=0)]) or "no class"
+        raise StudyError(
+            f"Data set '{name}': the {len(targets):,} gold labels outside any test split all "
+            f"say {present}, so nothing can be scored yet. Label images of another class."
+        )
+
+
+def require_scores(name: str, scores: np.ndarray, dataset: Dataset) -> None:
     missing = np.isnan(scores.reshape(len(scores), -1)).any(axis=1)
     if len(unscored := dataset.pool[missing[dataset.pool]]):
         raise StudyError(

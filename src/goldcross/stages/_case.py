@@ -12,7 +12,7 @@ from goldcross.base.files import (
     read_arrays,
 )
 from goldcross.data.dataset import Dataset
-from goldcross.jobs.graph import Input
+from goldcross.jobs.graph import Input, Output
 from goldcross.jobs.versions import METHOD_PREFIX
 from goldcross.labeling.rule import LabelRule
 from goldcross.stages.features import plan_features, plan_labeler_vectors
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from goldcross.decision.case import Case
     from goldcross.jobs.planner import Planner
     from goldcross.study.datasets import StudyData
+    from goldcross.study.labelers import StudyLabeler
 
 
 # Cross-validation always fits heads by these methods, whatever else the study lists.
@@ -58,21 +59,32 @@ def plan_case(
     }
 
 
-def plan_users_case(planner: Planner, data: StudyData) -> tuple[CaseSpec, dict[str, Input]]:
-    """The case with all of the user's gold labels, except for a test split that they gave."""
+def plan_users_labelers(planner: Planner, data: StudyData) -> list[StudyLabeler]:
+    """The labelers that `decide`, `fit` and `audit` use."""
     from goldcross.study.checks import check_labelers
 
-    decision, student = planner.study.decision, planner.study.student_for(data.name)
-    names = list(dict.fromkeys(decision.labeler or data.entry.default_labelers))
+    names = list(dict.fromkeys(planner.study.decision.labeler or data.entry.default_labelers))
     for name in names:
         planner.file.require_known(("decision", "labeler"), name, data.entry.labelers)
     if data.dataset:
         check_labelers(planner.file.path, data.name, data.dataset, data.labeler_needs(names))
-    rules = [(name, planner.labeler(data, name).rule) for name in names]
-    spec, inputs = plan_case(planner, data, student, rules, decision.method)
-    if data.label_settings.searches_for_groups:
-        features = plan_features(planner, data, student)
-        inputs["labels"] = plan_look_alikes(planner, data, features, grid=False)
+    return [planner.labeler(data, name) for name in names]
+
+
+def plan_grouped_labels(planner: Planner, data: StudyData) -> Output:
+    """The data set's labels, with the near-twins in its embeddings joined into groups."""
+    if not data.label_settings.searches_for_groups:
+        return plan_labels(planner, data)
+    features = plan_features(planner, data, planner.study.student_for(data.name))
+    return plan_look_alikes(planner, data, features, grid=False)
+
+
+def plan_users_case(planner: Planner, data: StudyData) -> tuple[CaseSpec, dict[str, Input]]:
+    """The case with all of the user's gold labels, except for a test split that they gave."""
+    rules = [(labeler.name, labeler.rule) for labeler in plan_users_labelers(planner, data)]
+    student, methods = planner.study.student_for(data.name), planner.study.decision.method
+    spec, inputs = plan_case(planner, data, student, rules, methods)
+    inputs["labels"] = plan_grouped_labels(planner, data)
     return replace(spec, pooled=True, keep_test=bool(data.entry.split.test)), inputs
 
 

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-SHARPNESS = 1.0  # The kernel is exp(SHARPNESS * (cosine - 1)).
 _LEAST_SPREAD = 0.1  # As a share of the encoder's mean, so that a constant unit is not blown up.
 
 
@@ -33,10 +32,14 @@ class Normaliser:
             units[:, block] /= lengths.clip(1e-12) * np.sqrt(len(self.widths))
         return units
 
+    def novelty(self, embeddings: np.ndarray) -> np.ndarray:
+        """(images,): the mean squared distance from the pool's mean, in standard deviations."""
+        return (((embeddings - self.mean) / self.spread) ** 2).mean(axis=1)
 
-def similarities(units: np.ndarray, others: np.ndarray) -> np.ndarray:
+
+def similarities(units: np.ndarray, others: np.ndarray, sharpness: float) -> np.ndarray:
     """The kernel between two sets of unit vectors: (len(units), len(others)), from 0 to 1."""
-    return np.exp(SHARPNESS * (units @ others.T - 1))
+    return np.exp(sharpness * (units @ others.T - 1))
 
 
 def _blocks(widths: list[int] | np.ndarray) -> list[slice]:

@@ -1,0 +1,123 @@
+"""Fit the head to gold labels, calibrate it, and score it on predictions that were held out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldcross.core.calibration import Calibration, CalibrationPrior, calibrate
+from goldcross.core.fold_auc import FoldAUC
+from goldcross.core.folds import deal_folds
+from goldcross.core.head.model import Head
+from goldcross.core.head.pool import Pool
+from goldcross.core.head.regression import Regression, regress
+from goldcross.core.head.scores import MODEL, WITHOUT_LABELER, Scores, ranked_columns, scores_of
+
+_FOLDS, _FOLDS_FOR_MANY, _MANY_LABELS = 10, 5, 1000
+# With few labels, the folds are dealt anew until there are about this many held-out predictions.
+_HELD_OUT_PREDICTIONS, _MOST_REPEATS = 400, 6
+_LOG_SCALE_SD, _SHIFT_SD = 0.4, 0.3
+
+
+@dataclass(frozen=True)
+class Fitted:
+    head: Head
+    held_out: np.ndarray  # (rows, classes): probabilities from heads that never saw the row's group
+    scores: Scores
+    trust: float
+
+
+class Labels:
+    """Some labelled rows of a pool, from which heads are fitted to any subset."""
+
+    def __init__(self, pool: Pool, rows: np.ndarray, targets: np.ndarray, exclusive: bool) -> None:
+        self.pool, self.targets, self.exclusive = pool, targets, exclusive
+        self.features = pool.features(rows)
+        is_small = len(rows) <= self.features.shape[1]
+        self._gram = self.features @ self.features.T if is_small else None
+        self._columns = ranked_columns(targets.shape[1], exclusive=exclusive)
+
+    def fit(self, chosen: np.ndarray, *, with_labelers: bool = True) -> Regression:
+        """A head on the labels at these positions. Its outputs are logits before calibration."""
+        targets = self.targets[chosen]
+        shares = class_shares(targets, exclusive=self.exclusive)[self._columns]
+        spreads = np.sqrt(shares * (1 - shares))
+        fitted = regress(
+            self.features[chosen],
+            (targets[:, self._columns] - shares) / spreads,
+            [prior[:, self._columns] for prior in self.pool.priors if with_labelers],
+            self.pool.settings,
+            None if self._gram is None else self._gram[np.ix_(chosen, chosen)],
+        )
+        # As in linear discriminant analysis, this turns a change of probability into log-odds.
+        weights = fitted.weights / spreads
+        if len(self._columns) < targets.shape[1]:
+            weights = weights * [-0.5, 0.5]
+        return Regression(weights, fitted.trust)
+
+    def offsets(self) -> np.ndarray:
+        """The logits of the classes' shares, (classes,)."""
+        shares = class_shares(self.targets, exclusive=self.exclusive)
+        return np.log(shares if self.exclusive else shares / (1 - shares))
+
+
+def class_shares(targets: np.ndarray, *, exclusive: bool) -> np.ndarray:
+    """(classes,), with one more image of each class, so that no share is 0 or 1."""
+    return (targets.sum(axis=0) + 1) / (len(targets) + (targets.shape[1] if exclusive else 2))
+
+
+def fit_head(
+    pool: Pool, rows: np.ndarray, targets: np.ndarray, groups: np.ndarray, *, exclusive: bool
+) -> Fitted:
+    """The head for the labelled `rows` of the pool, of which there may be none.
+
+    `targets` is (len(rows), classes) of bool. The images of a group are always held out together.
+    """
+    labels, everything = Labels(pool, rows, targets, exclusive), np.arange(len(rows))
+    offsets = labels.offsets()
+    folds = [
+        (held, training, labels.features[held] @ labels.fit(training).weights)
+        for held, training in splits(targets, groups)
+    ]
+    held_out, counts = np.zeros(targets.shape), np.zeros((len(rows), 1))
+    for held, _, logits in folds:
+        held_out[held] += logits
+        counts[held] += 1
+    held_out /= counts.clip(1)
+    prior = CalibrationPrior(pool.settings.logit_scale, _LOG_SCALE_SD, _SHIFT_SD, offsets)
+    calibration = calibrate(held_out, targets, exclusive=exclusive, prior=prior)
+
+    # The AUCs use the prior's calibration, which has seen none of the held-out labels' scores.
+    unfitted = Calibration(prior.scale, offsets, exclusive)
+    aucs, columns = FoldAUC(targets, groups), ranked_columns(len(offsets), exclusive=exclusive)
+    for held, training, logits in folds:
+        aucs.add(MODEL, held, unfitted.log_probabilities(logits), columns)
+        if pool.priors:
+            alone = labels.features[held] @ labels.fit(training, with_labelers=False).weights
+            aucs.add(WITHOUT_LABELER, held, unfitted.log_probabilities(alone), columns)
+
+    final = labels.fit(everything)
+    weights, biases = pool.on_anchors(calibration.scale * final.weights)
+    head = Head(
+        pool.normaliser,
+        pool.settings.sharpness,
+        pool.anchors,
+        weights,
+        biases + calibration.shifts,
+        exclusive,
+        pool.unusual_above,
+    )
+    return Fitted(
+        head, np.exp(calibration.log_probabilities(held_out)), scores_of(aucs), final.trust
+    )
+
+
+def splits(targets: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The held-out and the training positions of each fold of a repeated cross-validation."""
+    if not len(targets):
+        return
+    rng, everything = np.random.default_rng(0), np.arange(len(targets))
+    folds = _FOLDS if len(targets) <= _MANY_LABELS else _FOLDS_FOR_MANY
+    for _ in range(np.clip(_HELD_OUT_PREDICTIONS // len(targets), 1, _MOST_REPEATS)):
+        for held in deal_folds(targets, groups, folds, rng):
+            yield held, np.delete(everything, held)

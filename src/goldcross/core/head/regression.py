@@ -1,0 +1,103 @@
+"""Gaussian-process regression on the labels, averaged over how far each labeler is trusted.
+
+Each class's standardised label is modelled as trust * (a labeler's score) + signal + noise. The
+trust and the variances of signal and noise lie on a grid, and the result is the mean over that grid
+under its posterior. So a good labeler carries the first labels, and a bad one loses its weight.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp, softmax
+
+from goldcross.core.head.settings import HeadSettings
+
+_TRUSTS = np.linspace(-1, 1, 21)
+# The two variances, in standard deviations from their prior medians.
+_STEPS = np.array(list(product(np.linspace(-2, 2, 5), np.linspace(-3, 2, 11))))
+_LOG_SDS = np.array([1.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Regression:
+    weights: np.ndarray  # (features, classes), with the labelers' part included
+    trust: float
+
+
+def regress(
+    features: np.ndarray,
+    targets: np.ndarray,
+    priors: list[np.ndarray],
+    settings: HeadSettings,
+    gram: np.ndarray | None = None,
+) -> Regression:
+    """The posterior mean. `features` is (rows, features), and `targets` is (rows, classes).
+
+    Each of `priors` is (features, classes). `gram` is `features @ features.T`, if that is at hand.
+    """
+    basis = _Basis(features, gram)
+    stacked = np.array(priors or [np.zeros((features.shape[1], targets.shape[1]))])
+    labels, scores = basis.coordinates(targets), basis.coordinates(features @ stacked)
+    signals, noises = ([settings.signal, settings.noise] * np.exp(_STEPS * _LOG_SDS)).T
+    precisions = 1 / (signals[:, None] * basis.values + noises[:, None])  # (variances, rank)
+
+    # The log marginal likelihood, of shape (variances, labelers, trusts, classes).
+    unexplained = (targets**2).sum(axis=0) - (labels**2).sum(axis=0)
+    untrusted = precisions @ labels**2 + unexplained / noises[:, None]
+    untrusted += (
+        (len(targets) - len(basis.values)) * np.log(noises) - np.log(precisions).sum(axis=1)
+    )[:, None]
+    agreement, size = ((precisions @ own).swapaxes(0, 1) for own in (scores * labels, scores**2))
+    trusts = _TRUSTS[:, None]
+    evidence = trusts * agreement[:, :, None] - trusts**2 * size[:, :, None] / 2
+    evidence -= untrusted[:, None, None] / 2
+
+    posterior = _posterior(evidence, settings)
+    shares = posterior.sum(axis=(1, 2))  # (variances, classes)
+    trusted = np.einsum("vltc,t->lvc", posterior, _TRUSTS)
+    shrinkage = (signals[:, None] * precisions).T
+    residuals = labels * (shrinkage @ shares) - (scores * (shrinkage @ trusted)).sum(axis=0)
+    weights = basis.weights(residuals) + (stacked * trusted.sum(axis=1)[:, None]).sum(axis=0)
+    return Regression(weights, float(trusted.sum(axis=(0, 1)).mean()) if priors else 0)
+
+
+def _posterior(evidence: np.ndarray, settings: HeadSettings) -> np.ndarray:
+    """Each class's posterior over the grid. Both are (variances, labelers, trusts, classes).
+
+    The classes share the variances, the labeler and its overall trust. Each class's own trust lies
+    around the overall one.
+    """
+    overall = log_softmax(-(((_TRUSTS - settings.trust_mean) / settings.trust_sd) ** 2) / 2)
+    around = softmax(-(((_TRUSTS - _TRUSTS[:, None]) / settings.class_trust_sd) ** 2) / 2, axis=1)
+    peak = evidence.max(axis=2, keepdims=True)
+    likelihood = np.exp(evidence - peak)
+    given_overall = around @ likelihood + 1e-300
+    shared = (np.log(given_overall) + peak).sum(axis=3) + overall
+    shared -= (_STEPS**2).sum(axis=1)[:, None, None] / 2
+    weights = np.exp(shared - logsumexp(shared))
+    return likelihood * (around.T @ (weights[..., None] / given_overall))
+
+
+class _Basis:
+    """The eigenvectors of the rows' kernel matrix, from whichever Gram matrix is smaller."""
+
+    def __init__(self, features: np.ndarray, gram: np.ndarray | None) -> None:
+        self._features, self._is_dual = features, len(features) <= features.shape[1]
+        if not self._is_dual:
+            gram = features.T @ features
+        values, vectors = np.linalg.eigh(features @ features.T if gram is None else gram)
+        kept = values > 1e-9
+        self.values, self._vectors = values[kept], vectors[:, kept]
+
+    def coordinates(self, columns: np.ndarray) -> np.ndarray:
+        """From (..., rows, classes) to (..., rank, classes)."""
+        if self._is_dual:
+            return self._vectors.T @ columns
+        return self._vectors.T @ (self._features.T @ columns) / np.sqrt(self.values)[:, None]
+
+    def weights(self, coordinates: np.ndarray) -> np.ndarray:
+        """From dual coefficients in this basis, (rank, classes), to weights on the features."""
+        if self._is_dual:
+            return self._features.T @ (self._vectors @ coordinates)
+        return self._vectors @ (coordinates * np.sqrt(self.values)[:, None])

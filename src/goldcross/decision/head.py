@@ -1,0 +1,58 @@
+"""Fit the head to a data set's gold labels, with its labelers as the prior."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldcross.core.head.fitting import Fitted, fit_head
+from goldcross.core.head.forecast import forecast_auc
+from goldcross.core.head.pool import Pool
+from goldcross.data.dataset import Dataset
+from goldcross.labeling.labeler import Labeler
+from goldcross.model.head_result import HeadResult
+
+FORECAST_FACTORS = (2, 4)
+
+
+@dataclass(frozen=True)
+class HeadInputs:
+    dataset: Dataset
+    labelers: Mapping[str, Labeler]
+    embeddings: np.ndarray  # (images, dimensions): the encoders' vectors, side by side
+    widths: list[int]
+
+    def pool(self, gold: np.ndarray) -> Pool:
+        """Its rows are those of `dataset.pool`. No test image and no label has a part in it."""
+        images, no_gold = self.dataset.pool, np.empty(0, int)
+        priors = [labeler.task_scores(no_gold)[images] for labeler in self.labelers.values()]
+        labelled = images.searchsorted(gold)
+        return Pool.build(self.embeddings[images], self.widths, priors, labelled=labelled)
+
+
+def fit_case(inputs: HeadInputs, gold: np.ndarray) -> Fitted:
+    """The head on the images `gold`, which are indices into the data set, and lie in its pool."""
+    dataset = inputs.dataset
+    rows, targets, groups = (
+        dataset.pool.searchsorted(gold),
+        dataset.targets[gold],
+        dataset.group[gold],
+    )
+    return fit_head(inputs.pool(gold), rows, targets, groups, exclusive=dataset.exclusive)
+
+
+def head_result(inputs: HeadInputs) -> HeadResult:
+    """The head on all gold labels of the pool, with its predictions for any test split."""
+    gold, test = inputs.dataset.labelled_in("train"), inputs.dataset.labelled_in("test")
+    fitted = fit_case(inputs, gold)
+    auc = fitted.scores.auc
+    return HeadResult(
+        head=fitted.head,
+        gold=gold,
+        held_out=fitted.held_out,
+        scores=fitted.scores,
+        trust=fitted.trust,
+        test=test,
+        test_probabilities=fitted.head.probabilities(inputs.embeddings[test]),
+        forecast=[(len(gold) * own, forecast_auc(auc, own)) for own in FORECAST_FACTORS if auc],
+    )

@@ -1,0 +1,76 @@
+"""Fit the head to one data set's gold labels, and score it. `decide` and `fit` both read this."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from goldcross.base.files import read_arrays
+from goldcross.data.dataset import Dataset
+from goldcross.jobs.graph import Input, Output
+from goldcross.jobs.stage import Job, once
+from goldcross.labeling.rule import LabelRule
+from goldcross.stages._case import plan_grouped_labels, plan_users_labelers
+from goldcross.stages._encoders import plan_encoders
+from goldcross.stages.score import plan_scores
+
+if TYPE_CHECKING:
+    from goldcross.decision.head import HeadInputs
+    from goldcross.jobs.planner import Planner
+    from goldcross.study.datasets import StudyData
+
+
+@dataclass(frozen=True)
+class HeadSpec:
+    dataset: str
+    labelers: list[tuple[str, LabelRule]]
+    keep_test: bool
+
+
+@dataclass(frozen=True)
+class Spec:
+    head: HeadSpec
+
+
+def plan_head_inputs(planner: Planner, data: StudyData) -> tuple[HeadSpec, dict[str, Input]]:
+    """The spec and the inputs that `load_head_inputs` reads."""
+    labelers = plan_users_labelers(planner, data)
+    spec = HeadSpec(
+        data.name, [(own.name, own.rule) for own in labelers], bool(data.entry.split.test)
+    )
+    return spec, {
+        "labels": plan_grouped_labels(planner, data),
+        "scores": [plan_scores(planner, labeler) for labeler in labelers],
+        "embeddings": [encoder.vectors for encoder in plan_encoders(planner, data)],
+    }
+
+
+@once
+def plan_head(planner: Planner, data: StudyData) -> Output:
+    spec, inputs = plan_head_inputs(planner, data)
+    return planner.add(f"{data.name}-#", Spec(spec), inputs)
+
+
+def load_head_inputs(
+    spec: HeadSpec, labels: Path, scores: list[Path], embeddings: list[Path]
+) -> HeadInputs:
+    from goldcross.decision.case import require_scores, require_two_classes
+    from goldcross.decision.head import HeadInputs
+    from goldcross.labeling.labeler import Labeler
+
+    dataset = Dataset.load(labels).pooled(keep_test=spec.keep_test)
+    require_two_classes(dataset, spec.dataset)
+    labelers = {}
+    for (name, rule), path in zip(spec.labelers, scores, strict=True):
+        labelers[name] = Labeler(dataset, rule, read_arrays(path)["scores"])
+        require_scores(name, labelers[name].scores, dataset)
+    vectors = [read_arrays(path)["vectors"] for path in embeddings]
+    widths = [own.shape[1] for own in vectors]
+    return HeadInputs(dataset, labelers, np.hstack(vectors)[dataset.row], widths)
+
+
+def run(job: Job, spec: Spec, *, labels: Path, scores: list[Path], embeddings: list[Path]) -> None:
+    from goldcross.decision.head import head_result
+
+    head_result(load_head_inputs(spec.head, labels, scores, embeddings)).save(job.output)
