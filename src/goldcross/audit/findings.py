@@ -21,13 +21,16 @@ class Findings:
     unlike_pool: bool  # Whether the gold images, on which all rates are measured, are atypical.
 
 
-def audit_labels(case: Case, name: str) -> Findings:
-    """Audit the gold labels and each labeler's. `name` is the data set's, for error messages."""
+def audit_labels(case: Case, name: str, probabilities: np.ndarray) -> Findings:
+    """Audit the gold labels and each labeler's. `name` is the data set's, for error messages.
+
+    `probabilities` is the head's, (images, classes), with no image's own label in its row.
+    """
     case.require_two_classes(name)
-    lists, flips, transitions = [gold_list(case)], list[Row](), list[Row]()
+    lists, flips, transitions = [gold_list(case, probabilities)], list[Row](), list[Row]()
     for source, labeler in case.labelers.items():
         hard, question = cross_fitted_answers(labeler, case.gold), labeler.question
-        lists.append(weak_list(case, source, hard))
+        lists.append(weak_list(case, source, hard, probabilities))
         flips += [{"labeler": source, **row} for row in flip_rows(case, question, hard)]
         transitions += [{"labeler": source, **row} for row in transition_rows(case, question, hard)]
     return Findings(

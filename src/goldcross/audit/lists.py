@@ -13,9 +13,7 @@ from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.decision.case import Case
 from goldcross.labeling.questions import question_about
-from goldcross.labeling.suspects import answer_probabilities
 from goldcross.noise.confident import find_label_errors
-from goldcross.noise.crossval import out_of_sample_probabilities
 from goldcross.noise.inputs import both_sides
 from goldcross.noise.random_flips import draw_wrong_labels
 from goldcross.noise.transitions import share_interval
@@ -116,7 +114,7 @@ class SuspectList:
                 }
 
 
-def gold_list(case: Case) -> SuspectList:
+def gold_list(case: Case, probabilities: np.ndarray) -> SuspectList:
     """The suspect gold labels. Test labels are checked too, but the head is not trained on them.
 
     There are no better labels to check the list against, so a noise model estimates its precision.
@@ -124,14 +122,8 @@ def gold_list(case: Case) -> SuspectList:
     dataset, question = case.dataset, question_about(case.dataset, None)
     images = np.flatnonzero(dataset.labelled)
     given, groups = dataset.targets[images], case.groups[images]
-    probabilities = out_of_sample_probabilities(
-        case.features[images],
-        question.as_labels(given),
-        groups=groups,
-        weights=dataset.split[images] == "train",
-        n_classes=len(dataset.classes),
-    )
-    suspects, rng = Suspects(GOLD, question, images, given, probabilities), np.random.default_rng(0)
+    suspects = Suspects(GOLD, question, images, given, probabilities[images])
+    rng = np.random.default_rng(0)
     wrong = np.dstack([draw_wrong_labels(y, p, groups, rng) for _, y, p in suspects.tasks()])
     chance = float(wrong.mean())
     n_classes = len(dataset.classes) if dataset.exclusive else 2
@@ -142,15 +134,15 @@ def gold_list(case: Case) -> SuspectList:
     return SuspectList(suspects, PrecisionEstimate(float(precisions.mean()), low, high, chance))
 
 
-def weak_list(case: Case, name: str, hard: np.ndarray) -> SuspectList:
+def weak_list(case: Case, name: str, hard: np.ndarray, probabilities: np.ndarray) -> SuspectList:
     """The suspects among the answers `hard`, (images, answers), of the labeler `name`.
 
     The gold images' weak labels are flagged like any others, so they show the list's precision.
     """
     dataset, labeler, pool = case.dataset, case.labelers[name], case.dataset.pool
     question = labeler.question
-    probabilities = answer_probabilities(dataset, case.features, question, hard, case.gold)
-    suspects = Suspects(name, question, pool, hard[pool], probabilities)
+    chances = _answer_probabilities(probabilities[pool], question, exclusive=dataset.exclusive)
+    suspects = Suspects(name, question, pool, hard[pool], chances)
     truth, given = (
         question.as_labels(answers).reshape(len(case.gold), -1)
         for answers in (labeler.true_answers(case.gold), hard[case.gold])
@@ -162,3 +154,19 @@ def weak_list(case: Case, name: str, hard: np.ndarray) -> SuspectList:
     precision = float(hits.mean()) if len(hits) else None
     estimate = PrecisionEstimate(precision, low, high, float(wrong.mean()), len(hits))
     return SuspectList(suspects, estimate)
+
+
+def _answer_probabilities(
+    probabilities: np.ndarray, question: Question, *, exclusive: bool
+) -> np.ndarray:
+    """From the classes' probabilities, (images, classes), to the answers', (images, answers)."""
+    if not question.exclusive:
+        return probabilities
+    members = np.eye(len(question.answers))[question.answer_of]
+    if exclusive:
+        return (probabilities @ members).clip(0, 1)
+    # Findings can occur together. Of the answers that apply to an image, the last one counts.
+    absent = np.exp(np.log1p(-probabilities.clip(max=1 - 1e-12)) @ members)
+    no_later = np.cumprod(absent[:, :0:-1], axis=1)[:, ::-1]
+    applies = np.column_stack([np.ones(len(absent)), 1 - absent[:, 1:]])
+    return applies * np.column_stack([no_later, np.ones(len(absent))])

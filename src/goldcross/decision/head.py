@@ -45,14 +45,15 @@ def head_result(inputs: HeadInputs) -> HeadResult:
     """The head on all gold labels of the pool, with its predictions for any test split."""
     gold, test = inputs.dataset.labelled_in("train"), inputs.dataset.labelled_in("test")
     fitted = fit_case(inputs, gold)
+    probabilities = fitted.head.probabilities(inputs.embeddings)
+    probabilities[gold] = fitted.held_out
     auc = fitted.scores.auc
     return HeadResult(
         head=fitted.head,
         gold=gold,
-        held_out=fitted.held_out,
+        probabilities=probabilities,
         scores=fitted.scores,
         trust=fitted.trust,
         test=test,
-        test_probabilities=fitted.head.probabilities(inputs.embeddings[test]),
         forecast=[(len(gold) * own, forecast_auc(auc, own)) for own in FORECAST_FACTORS if auc],
     )

@@ -11,19 +11,27 @@ from goldcross.core.head.kernel import Normaliser
 from goldcross.core.head.model import Head
 from goldcross.core.head.scores import Interval, Scores
 
-_ARRAYS = ("gold", "held_out", "test", "test_probabilities")
+_ARRAYS = ("gold", "test", "probabilities")
 
 
 @dataclass(frozen=True)
 class HeadResult:
     head: Head
     gold: np.ndarray  # (gold images,) indices into the data set
-    held_out: np.ndarray  # (gold images, classes) probabilities
+    # (images, classes), for the whole data set. A gold image's row was held out with its group.
+    probabilities: np.ndarray
     scores: Scores  # Cross-validated on the gold images.
     trust: float
     test: np.ndarray  # (test images,) indices, of a test split that the user gave
-    test_probabilities: np.ndarray  # (test images, classes)
     forecast: list[tuple[int, Interval]]  # Larger gold counts, each with its AUC.
+
+    @property
+    def held_out(self) -> np.ndarray:
+        return self.probabilities[self.gold]
+
+    @property
+    def test_probabilities(self) -> np.ndarray:
+        return self.probabilities[self.test]
 
     def save(self, path: Location) -> None:
         head = vars(self.head).copy()

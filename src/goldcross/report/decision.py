@@ -13,6 +13,7 @@ from goldcross.base.files import write_text
 from goldcross.base.records import Row
 from goldcross.data.dataset import Dataset
 from goldcross.decision.advice import Advice
+from goldcross.model.head_result import HeadResult
 from goldcross.report.drawing import save_figure, themed
 from goldcross.report.forecast import forecast_figure
 from goldcross.report.numbers import (
@@ -35,6 +36,7 @@ _LEADING_COLUMNS = {
     "classes": ["labeler", "class"],
     "methods": ["method", "labeler", "cv_auc"],
 }
+_MODEL = ["n_gold", "model_auc", "model_auc_low", "model_auc_high"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,15 @@ class _LabelerSection:
 
 
 @dataclass(frozen=True)
+class _ModelSection:
+    """The model that `goldcross fit` would export."""
+
+    n_gold: int
+    aucs: pd.DataFrame  # Today's and the forecast ones. It is empty if no class can be scored.
+    labeler_gain: str | None
+
+
+@dataclass(frozen=True)
 class _Batch:
     size: int
     sheet: Path
@@ -59,6 +70,7 @@ class _Batch:
 @dataclass(frozen=True)
 class _DatasetSection:
     name: str
+    model: _ModelSection
     student: str
     labelers: list[_LabelerSection]
     methods: pd.DataFrame
@@ -70,6 +82,7 @@ def write_decision(
     study: str,
     study_folder: str,
     advice: Mapping[str, Advice],
+    models: Mapping[str, HeadResult],
     context: Mapping[str, DecisionContext],
     datasets: Mapping[str, Dataset],
     folder: Path,
@@ -77,7 +90,7 @@ def write_decision(
 ) -> None:
     """Write the decision's files into `folder`, which the caller then moves into `results`.
 
-    Only the sheets to fill in are written straight into `results`. The three mappings are by data
+    Only the sheets to fill in are written straight into `results`. The mappings are by data
     set, and `study_folder` is the folder of the study file.
     """
     tables = {
@@ -85,8 +98,11 @@ def write_decision(
         for table, leading in _LEADING_COLUMNS.items()
     }
     details = folder / "decision"
-    write_frame(tables["decision"].astype({"labels_to_settle": "Int64"}), folder / "decision.csv")
-    for table in ("forecast", "classes", "methods"):
+    tables["model"] = join_datasets({name: _model_rows(models[name]) for name in advice}, _MODEL)
+    today = tables["model"].drop_duplicates("dataset").drop(columns="n_gold")
+    decision = tables["decision"].merge(today, "left", "dataset")
+    write_frame(decision.astype({"labels_to_settle": "Int64"}), folder / "decision.csv")
+    for table in ("model", "forecast", "classes", "methods"):
         write_frame(tables[table], details / f"{table}.csv")
 
     sections = []
@@ -101,11 +117,31 @@ def write_decision(
             more_labels = [*settings.more_labels, os.path.relpath(sheet, study_folder)]
             batch = _Batch(len(found.batch), sheet, list(dict.fromkeys(more_labels)))
         methods = text_table(rows["methods"], _method)
+        model = _model_section(models[name], rows["model"])
         sections.append(
-            _DatasetSection(name, settings.student, labelers, methods, found.notes, batch)
+            _DatasetSection(name, model, settings.student, labelers, methods, found.notes, batch)
         )
     for page in ("decision.html", "decision.txt"):
         write_text(folder / page, render(page, study=study, datasets=sections))
+
+
+def _model_rows(model: HeadResult) -> list[Row]:
+    points = [(len(model.gold), model.scores.auc), *model.forecast] if model.scores.auc else []
+    return [dict(zip(_MODEL, (n, auc.value, auc.low, auc.high), strict=True)) for n, auc in points]
+
+
+def _model_section(model: HeadResult, rows: pd.DataFrame) -> _ModelSection:
+    def describe(row: pd.Series) -> TextRow:
+        when = "now" if row.n_gold == len(model.gold) else "forecast"
+        return {
+            "Gold labels": f"{count(row.n_gold)} ({when})",
+            "AUC (90% interval)": with_interval(row, "model_auc"),
+        }
+
+    gain = None
+    if added := model.scores.labeler_gain:
+        gain = f"{score(added.value, sign='+')} ({between(added.low, added.high, '+')})"
+    return _ModelSection(len(model.gold), text_table(rows, describe), gain)
 
 
 def _labeler_section(

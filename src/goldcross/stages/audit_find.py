@@ -11,6 +11,7 @@ from goldcross.base.records import plain
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.stages._case import CaseSpec, load_case, plan_users_case
+from goldcross.stages.head import plan_head
 
 if TYPE_CHECKING:
     from goldcross.jobs.planner import Planner
@@ -24,13 +25,24 @@ class Spec:
 
 def plan_audit_find(planner: Planner, data: StudyData) -> Output:
     case, inputs = plan_users_case(planner, data)
-    return planner.add(f"{data.name}-#", Spec(case), inputs)
+    return planner.add(f"{data.name}-#", Spec(case), {**inputs, "head": plan_head(planner, data)})
 
 
 def run(
-    job: Job, spec: Spec, *, labels: Path, features: Path, scores: list[Path], vectors: list[Path]
+    job: Job,
+    spec: Spec,
+    *,
+    labels: Path,
+    features: Path,
+    scores: list[Path],
+    vectors: list[Path],
+    head: Path,
 ) -> None:
     from goldcross.audit.findings import audit_labels
+    from goldcross.model.head_result import HeadResult
 
     case = load_case(spec.case, labels, features, scores, vectors)
-    write_json(job.output, plain(audit_labels(case, spec.case.dataset)))
+    write_json(
+        job.output,
+        plain(audit_labels(case, spec.case.dataset, HeadResult.load(head).probabilities)),
+    )

@@ -14,6 +14,7 @@ from goldcross.report.specs import DecisionContext
 from goldcross.stages._datasets import load_datasets, plan_all_labels
 from goldcross.stages.decide_estimate import plan_decide_estimate
 from goldcross.stages.gallery import plan_gallery
+from goldcross.stages.head import plan_head
 from goldcross.stages.try_student import FEATURES
 
 if TYPE_CHECKING:
@@ -36,22 +37,28 @@ def plan_decide_page(planner: Planner) -> None:
     }
     spec = Spec(planner.results.name, os.path.relpath(planner.file.path.parent), names, contexts)
     estimates = [plan_decide_estimate(planner, data) for data in planner.datasets.values()]
-    planner.add("", spec, {"estimates": estimates, "labels": plan_all_labels(planner, names)})
+    heads = [plan_head(planner, data) for data in planner.datasets.values()]
+    labels = plan_all_labels(planner, names)
+    planner.add("", spec, {"estimates": estimates, "heads": heads, "labels": labels})
     plan_gallery(planner, names)
 
 
 GOAL = Goal("decide", plan_decide_page, "Page", files_rule="decision_files", student_trial=FEATURES)
 
 
-def run(job: Job, spec: Spec, *, estimates: list[Path], labels: list[Path]) -> None:
+def run(
+    job: Job, spec: Spec, *, estimates: list[Path], heads: list[Path], labels: list[Path]
+) -> None:
     from goldcross.decision.advice import Advice
+    from goldcross.model.head_result import HeadResult
     from goldcross.report.decision import write_decision
 
     advice = {
         name: Advice(**read_json(path)) for name, path in zip(spec.datasets, estimates, strict=True)
     }
+    models = dict(zip(spec.datasets, map(HeadResult.load, heads), strict=True))
     datasets, results = load_datasets(spec.datasets, labels), results_of(job.output)
     with new_answer(job.output, job.spec_json) as folder:
         write_decision(
-            spec.study, spec.study_folder, advice, spec.contexts, datasets, folder, results
+            spec.study, spec.study_folder, advice, models, spec.contexts, datasets, folder, results
         )

@@ -78,7 +78,7 @@ class Pool:
         )
 
     def features(self, rows: np.ndarray) -> np.ndarray:
-        """(len(rows), features), whose inner products are the kernel. The last is the constant 1."""
+        """(len(rows), features), whose inner products are the kernel. The last is always 1."""
         features = np.ones((len(rows), self.projection.shape[1] + 1))
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
@@ -88,7 +88,7 @@ class Pool:
         return features
 
     def on_anchors(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Restate weights on the features, (features, classes), as weights on anchors and biases."""
+        """Restate weights on the features, (features, classes), as anchor weights and biases."""
         restated = self.projection @ weights[:-1]
         return restated[:-1], restated[-1] + weights[-1]
 
