@@ -1,5 +1,5 @@
 rule embed:
-    """Embed each image with the labeler's model."""
+    """Embed each image with a labeler's model, or with an encoder."""
     input:
         unpack(planned_inputs("embed")),
     output:
@@ -16,6 +16,63 @@ rule embed:
         gpu_mb=planned_gpu_memory("embed"),
     params:
         embed=planned_spec("embed"),
+    script:
+        "../scripts/stage.py"
+
+
+rule read_embeddings:
+    """Match embeddings that were computed elsewhere to the images."""
+    input:
+        unpack(planned_inputs("read_embeddings")),
+    output:
+        f"{WORK}/read_embeddings/{{key}}.npz",
+    log:
+        f"{LOGS}/read_embeddings/{{key}}.log",
+    conda:
+        "../envs/data.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(10),
+    params:
+        read_embeddings=planned_spec("read_embeddings"),
+    script:
+        "../scripts/stage.py"
+
+
+rule try_encoder:
+    """Try an encoder on one batch, before any long job starts."""
+    input:
+        unpack(planned_inputs("try_encoder")),
+    output:
+        f"{RESOURCES}/encoders/{{key}}.txt",
+    log:
+        f"{LOGS}/try_encoder/{{key}}.log",
+    conda:
+        "../envs/labeling.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(10),
+    params:
+        try_encoder=planned_spec("try_encoder"),
+    script:
+        "../scripts/stage.py"
+
+
+rule encoder_onnx:
+    """Export an encoder to ONNX, once for all studies."""
+    input:
+        unpack(planned_inputs("encoder_onnx")),
+    output:
+        f"{RESOURCES}/encoders/{{key}}.onnx",
+    log:
+        f"{LOGS}/encoder_onnx/{{key}}.log",
+    conda:
+        "../envs/labeling.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(20),
+    params:
+        encoder_onnx=planned_spec("encoder_onnx"),
     script:
         "../scripts/stage.py"
 

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from goldcross.analysis.crossover import find_crossover
     from goldcross.core.crossover import Crossover
+    from goldcross.core.head.classifier import HeadClassifier
     from goldcross.noise import find_label_errors
+    from goldcross.runs.embedding import embed
 
-__all__ = ["Crossover", "find_crossover", "find_label_errors"]
+__all__ = ["Crossover", "HeadClassifier", "embed", "find_crossover", "find_label_errors"]
 
 _MODULES = {
     "Crossover": ".core.crossover",
+    "HeadClassifier": ".core.head.classifier",
+    "embed": ".runs.embedding",
     "find_crossover": ".analysis.crossover",
     "find_label_errors": ".noise",
 }

@@ -1,4 +1,4 @@
-"""The labelers and students that goldcross knows by name, pinned to commits on the Hub.
+"""The labelers, encoders and students that goldcross knows by name, pinned to commits on the Hub.
 
 Any other model works too. An entry here gives it a short name, a fixed revision, and a size for
 the estimates of disk, memory and time.
@@ -17,6 +17,10 @@ class Model:
     licence: str = UNKNOWN_LICENCE
     sha256: str | None = None  # Given for weights that come only in torch's own format.
     gmacs: float = 0  # Billions of multiply-adds for one image of 224 pixels.
+    stretches: bool = False  # Whether, as a labeler, it prepares images just as an encoder does.
+    # How it is used as an encoder. See `encoders.settings`.
+    side: int | None = None
+    earlier_blocks: tuple[int, ...] = ()
 
 
 LABELERS = {
@@ -35,12 +39,33 @@ LABELERS = {
         sha256="4daa7650d2b47e55c37b5ca7dcabe826fd82407c26028a574bcc422f35a94aa4",
     ),
     "siglip": Model(
-        "timm/ViT-B-16-SigLIP", "41f575766f40e752fdd1383e9565b7f02388c1c4", 816, "Apache-2.0"
+        "timm/ViT-B-16-SigLIP",
+        "41f575766f40e752fdd1383e9565b7f02388c1c4",
+        816,
+        "Apache-2.0",
+        stretches=True,
     ),
     "siglip2": Model(
-        "timm/ViT-B-16-SigLIP2", "eee10eff6dd8cabae2d7f379d4e8cfcd352030aa", 1536, "Apache-2.0"
+        "timm/ViT-B-16-SigLIP2",
+        "eee10eff6dd8cabae2d7f379d4e8cfcd352030aa",
+        1536,
+        "Apache-2.0",
+        stretches=True,
     ),
 }
+
+ENCODERS = LABELERS | {
+    "dinov2-small": Model(
+        "timm/vit_small_patch14_dinov2.lvd142m",
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        89,
+        "Apache-2.0",
+        gmacs=6.1,
+        side=224,
+        earlier_blocks=(),
+    ),
+}
+DEFAULT_ENCODERS = ("siglip", "dinov2-small")
 
 # Each student takes any image from this side up, so planning need not import timm to try it.
 SMALLEST_SIDE = 32
@@ -62,6 +87,7 @@ _WITHOUT_A_SHORT_NAME = [
         "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
         816,
         "Apache-2.0",
+        stretches=True,
     ),
     # BiomedCLIP's text tower. Only its configuration is fetched.
     Model(
@@ -69,7 +95,7 @@ _WITHOUT_A_SHORT_NAME = [
         "d673b8835373c6fa116d6d8006b33d48734e305d",
     ),
 ]
-_BY_REPO = {m.repo: m for m in (*LABELERS.values(), *_STUDENTS, *_WITHOUT_A_SHORT_NAME)}
+_BY_REPO = {m.repo: m for m in (*ENCODERS.values(), *_STUDENTS, *_WITHOUT_A_SHORT_NAME)}
 
 
 def pinned(repo: str) -> Model:
@@ -79,6 +105,14 @@ def pinned(repo: str) -> Model:
 
 def pinned_student(name: str) -> Model:
     return pinned(f"timm/{name}")
+
+
+def encoder_repo(name: str) -> str:
+    """The Hub id that an encoder's name stands for. A timm name outside the catalog is kept."""
+    name = name.removeprefix("hf-hub:")
+    if name.lower() in ENCODERS:
+        return ENCODERS[name.lower()].repo
+    return f"timm/{name}" if f"timm/{name}" in _BY_REPO else name
 
 
 def labeler_repo(name: str) -> str:

@@ -5,16 +5,20 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from goldcross.base.errors import StudyError, listing
 from goldcross.base.files import Location, intact, write_arrays
 from goldcross.base.hardware import Hardware, claim_hardware
 from goldcross.base.logs import log, progress
 from goldcross.data.dataset import Dataset
 from goldcross.data.decode import decode_rows
 from goldcross.data.sources import Source
+from goldcross.encoders.encoder import OTHER_ENCODERS, load_encoder
+from goldcross.encoders.settings import EncoderSettings
 from goldcross.encoders.vlm import load_model
 
 _CPU_BATCH, _GPU_BATCH = 16, 256
@@ -27,10 +31,14 @@ def write_embeddings(
     output: Location,
     *,
     threads: int,
+    encoder: EncoderSettings | None = None,
     gpu_mb: int = 0,
     checkpoint_minutes: float = math.inf,
 ) -> None:
     """Write a unit vector for each distinct image, in the order of `dataset.row`.
+
+    With `encoder`, the model sees each image stretched to a square. Without, it is a labeler's
+    model, and prepares images in its own way.
 
     The other files in the folder of `output` come from the same model. An image that one of them
     holds is not embedded again.
@@ -53,7 +61,11 @@ def write_embeddings(
     log.info("Embedding %d images; %d are embedded already.", (~done).sum(), done.sum())
     if not done.all():
         hardware, saved = claim_hardware(threads, gpu_mb=gpu_mb), time.monotonic()
-        for rows, found in _embed(weights, source, dataset, np.flatnonzero(~done), hardware):
+        wanted = np.flatnonzero(~done)
+        for rows, found in _embed(weights, encoder, source, dataset, wanted, hardware):
+            if len(broken := rows[~np.isfinite(found).all(axis=1)]):
+                names = listing(dataset.image[np.isin(dataset.row, broken)], 3)
+                raise StudyError(f"{weights}: gives NaN for {names}. {OTHER_ENCODERS}")
             keep(rows, found)
             if time.monotonic() - saved >= 60 * checkpoint_minutes:
                 write_arrays(checkpoint, digests=digests[done], vectors=vectors[done])
@@ -63,11 +75,17 @@ def write_embeddings(
 
 
 def _embed(
-    weights: Location, source: Source, dataset: Dataset, wanted: np.ndarray, hardware: Hardware
+    weights: Location,
+    encoder: EncoderSettings | None,
+    source: Source,
+    dataset: Dataset,
+    wanted: np.ndarray,
+    hardware: Hardware,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    model, threads = load_model(weights), torch.get_num_threads()
-    model.network.to(hardware.device)
+    model: Any = load_encoder(weights, encoder) if encoder else load_model(weights)
+    (model if encoder else model.network).to(hardware.device)
     size = _CPU_BATCH if hardware.device.type == "cpu" else _GPU_BATCH
+    threads = torch.get_num_threads()
     pictures = decode_rows(source, dataset, model.preprocess, workers=threads, rows=wanted)
     batches = iter(lambda: list(islice(pictures, size)), [])
     for batch in progress(batches, math.ceil(len(wanted) / size), "Embedding, batch"):

@@ -1,12 +1,15 @@
-"""The files of a model's folder, in open_clip's format and in transformers'."""
+"""The files of a model's folder, in the formats of open_clip, transformers and timm."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from goldcross.base.errors import StudyError
 from goldcross.base.files import Location, read_json
 
-# The configuration that marks each format.
+# The configuration that marks each format. timm's has the same name as transformers'.
 OPEN_CLIP, TRANSFORMERS = "open_clip_config.json", "config.json"
 TEXT_TOWER = "text_tower"
 VOCABULARIES: tuple[str, ...] = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model")
@@ -19,6 +22,28 @@ def model_format(folder: Location) -> str | None:
     open_clip is tried first, since a config.json beside its own may belong to its tokenizer.
     """
     return next((mark for mark in (OPEN_CLIP, TRANSFORMERS) if Path(folder, mark).exists()), None)
+
+
+def is_timm_model(folder: Path) -> bool:
+    return "architecture" in _read_config(folder / TRANSFORMERS)
+
+
+def stretches_images(folder: Path) -> bool:
+    """Whether this is an open_clip model that prepares images just as an encoder does."""
+    if model_format(folder) != OPEN_CLIP:
+        return False
+    config = _read_config(folder / OPEN_CLIP)
+    steps = config.get("preprocess_cfg", {})
+    size = config.get("model_cfg", {}).get("vision_cfg", {}).get("image_size", 224)
+    is_bicubic = steps.get("interpolation", "bicubic") == "bicubic"
+    return steps.get("resize_mode") == "squash" and is_bicubic and isinstance(size, int)
+
+
+def _read_config(path: Path) -> Any:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise StudyError(f"{path}: is no model's configuration ({error}). Replace it.") from error
 
 
 def has_vocabulary(folder: Path) -> bool:

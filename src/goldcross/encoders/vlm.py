@@ -1,8 +1,6 @@
 """Load a vision-language model from a folder, offline: in open_clip's format, or transformers'."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -14,15 +12,15 @@ from PIL import Image
 from torch import Tensor
 
 from goldcross.base.causes import cause
-from goldcross.base.errors import StudyError, listing
+from goldcross.base.errors import StudyError
 from goldcross.base.files import Location
-from goldcross.base.process import no_collecting
-from goldcross.encoders.formats import (
-    OPEN_CLIP,
-    TEXT_TOWER,
-    TextTower,
-    has_vocabulary,
-    model_format,
+from goldcross.encoders.formats import OPEN_CLIP, TextTower, has_vocabulary, model_format
+from goldcross.encoders.loading import (
+    OFFLINE,
+    explained,
+    load_open_clip,
+    load_transformers,
+    refuse_missing_weights,
 )
 
 # One image as the network takes it. A NaFlex model takes patches, their mask and their grid.
@@ -66,30 +64,18 @@ def try_model(model: Vlm, folder: Location) -> None:
 
 
 def _load_open_clip(folder: Path) -> Vlm:
-    with no_collecting():
-        import open_clip
+    model, preprocess = load_open_clip(folder)
+    import open_clip
 
-    with _explained(folder, "configuration is"):
-        text = TextTower.of(folder)
-    options = {}
-    if text.model_repo:
-        tower = folder / TEXT_TOWER
-        if not (tower / "config.json").exists():
-            raise StudyError(f"{tower}: put the config.json of '{text.model_repo}' here.")
-        local = {"hf_model_name": os.fspath(tower), "hf_model_pretrained": False}
-        options["text_cfg"] = {**text.config, **local}
-    if text.tokenizer_repo:
+    if TextTower.of(folder).tokenizer_repo:
         _require_vocabulary(folder)
-    with _explained(folder, "weights are"):
-        # Unlike create_model, this raises where weights are missing.
-        model, preprocess = open_clip.create_model_from_pretrained(f"local-dir:{folder}", **options)
     _require_matching(folder, model, "encode_image")
-    with _explained(folder, "tokenizer is"):
+    with explained(folder, "tokenizer is"):
         tokenize = open_clip.get_tokenizer(f"local-dir:{folder}")
     # The last two steps make floats. Left to the device, they cost the decoding threads nothing.
     *shaping, _, normalise = preprocess.transforms
     return Vlm(
-        model.eval(),
+        model,
         lambda picture: {"pixels": np.asarray(reduce(lambda x, step: step(x), shaping, picture))},
         lambda pixels: model.encode_image(normalise(pixels.permute(0, 3, 1, 2) / 255)),
         lambda texts: model.encode_text(tokenize(texts)),
@@ -97,24 +83,15 @@ def _load_open_clip(folder: Path) -> Vlm:
 
 
 def _load_transformers(folder: Path) -> Vlm:
-    with no_collecting():
-        import transformers
+    model, missing = load_transformers(folder)
+    import transformers
 
-    transformers.logging.disable_progress_bar()
-    offline: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-    with _explained(folder, "weights are"):
-        model, found = transformers.AutoModel.from_pretrained(
-            folder, output_loading_info=True, dtype="float32", **offline
-        )
     _require_matching(folder, model, "get_image_features")
-    # transformers would only warn, and start those layers at random.
-    if found["missing_keys"]:
-        lacking = listing(sorted(found["missing_keys"]), 3)
-        raise StudyError(f"{folder}: its weights are missing or damaged (no {lacking}).")
+    refuse_missing_weights(folder, missing)
     _require_vocabulary(folder)
-    with _explained(folder, "tokenizer or image processor is"):
-        tokenize = transformers.AutoTokenizer.from_pretrained(folder, **offline)
-        process = transformers.AutoImageProcessor.from_pretrained(folder, **offline)
+    with explained(folder, "tokenizer or image processor is"):
+        tokenize = transformers.AutoTokenizer.from_pretrained(folder, **OFFLINE)
+        process = transformers.AutoImageProcessor.from_pretrained(folder, **OFFLINE)
 
     def embed_texts(texts: list[str]) -> Tensor:
         # PubMedCLIP's tokenizer states no length, and SigLIP reads the last position.
@@ -129,7 +106,7 @@ def _load_transformers(folder: Path) -> Vlm:
         return {name: one[0].numpy() for name, one in process(picture, return_tensors="pt").items()}
 
     return Vlm(
-        model.eval(),
+        model,
         preprocess,
         lambda **stacks: model.get_image_features(**stacks).pooler_output,
         embed_texts,
@@ -148,11 +125,3 @@ def _require_vocabulary(folder: Path) -> None:
     """Without a vocabulary, transformers would silently read every word as unknown."""
     if not has_vocabulary(folder):
         raise StudyError(f"{folder}: has no vocabulary. Add the model's tokenizer.json.")
-
-
-@contextmanager
-def _explained(folder: Path, part: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Each library and format has errors of its own.
-        raise StudyError(f"{folder}: its {part} missing or damaged ({cause(error)}).") from error

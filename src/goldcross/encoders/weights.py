@@ -1,10 +1,10 @@
-"""Fetch a labeler's model into a folder that loads with no network."""
+"""Fetch a labeler's or an encoder's model into a folder that loads with no network."""
 
 from pathlib import Path
 
 from goldcross.base import hub
-from goldcross.base.catalog import pinned
-from goldcross.base.errors import StudyError
+from goldcross.base.catalog import ENCODERS, pinned
+from goldcross.base.errors import StudyError, suggestion
 from goldcross.base.files import Location, atomic, checksum, read_json
 from goldcross.encoders.formats import (
     OPEN_CLIP,
@@ -36,6 +36,9 @@ _PROCESSOR = ("preprocessor_config.json", "processor_config.json")
 
 
 def fetch_labeler(repo: str, revision: str | None, output: Location) -> None:
+    """`repo` is a Hub id. An encoder may also be a name that timm knows."""
+    if "/" not in repo:
+        repo = _repo_of_timm_name(repo)
     commit, files = hub.list_files(repo, revision)
     whole = [(m, w) for m, names in _WEIGHTS.items() for w in names if m in files and w in files]
     if not whole:
@@ -51,6 +54,19 @@ def fetch_labeler(repo: str, revision: str | None, output: Location) -> None:
         (folder / "revision.txt").write_text(f"{repo}@{commit}")
         if marker == OPEN_CLIP:
             _fetch_text_tower(folder)
+
+
+def _repo_of_timm_name(name: str) -> str:
+    import timm
+
+    is_known = timm.is_model(name) and timm.is_model_pretrained(name)
+    config = timm.models.get_pretrained_cfg(name) if is_known else None
+    if not (config and config.hf_hub_id):
+        known = [*ENCODERS, *timm.list_pretrained()]
+        raise StudyError(
+            f"`encoders`: timm has no pretrained model '{name}'. {suggestion(name, known)}"
+        )
+    return str(config.hf_hub_id)
 
 
 def _verify(repo: str, commit: str, weights: Path) -> None:

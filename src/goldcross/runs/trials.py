@@ -1,4 +1,4 @@
-"""Which short jobs try a goal's students and labelers, and which long jobs wait for them."""
+"""Which short jobs try the models of a goal, and which long jobs wait for them."""
 
 from goldcross.jobs.graph import Jobs, Output
 from goldcross.runs.plan import GRID
@@ -7,6 +7,8 @@ from goldcross.runs.planning import goals
 # A labeler is fetched only after the data has been checked, so no download can wait for its trial.
 _AFTER_LABELERS = ("pixels", "embed", "features", "fit_train", "train")
 _AFTER_STUDENTS = ("download", "fetch_labeler", *_AFTER_LABELERS)
+# The job that embeds a labeler's prompts also tries the labeler on images.
+_MODEL_TRIALS = ("prompts", "try_encoder", "read_embeddings", "encoder_onnx")
 
 
 def trials_before(stage: str, goal: str, jobs: Jobs) -> list[Output]:
@@ -21,8 +23,7 @@ def trials_before(stage: str, goal: str, jobs: Jobs) -> list[Output]:
         keys = (key for key in jobs.get("try_student", ()) if key.partition("/")[0] == kind)
         trials += [Output("try_student", key) for key in keys]
     if stage in _AFTER_LABELERS:
-        # The job that embeds a labeler's prompts also tries the labeler on images.
-        trials += [own for own in _needed_by(last_stages, jobs) if own.rule == "prompts"]
+        trials += [own for own in _needed_by(last_stages, jobs) if own.rule in _MODEL_TRIALS]
     return trials
 
 

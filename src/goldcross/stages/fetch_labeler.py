@@ -1,16 +1,15 @@
-"""Fetch a labeler's model from the Hugging Face Hub."""
+"""Fetch a labeler's or an encoder's model from the Hugging Face Hub."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldcross.base.catalog import pinned
-from goldcross.jobs.graph import Input
-from goldcross.jobs.stage import Job, once
+from goldcross.jobs.graph import Graph, Input
+from goldcross.jobs.stage import Job
 
 if TYPE_CHECKING:
-    from goldcross.jobs.planner import Planner
-    from goldcross.study.labelers import StudyLabeler
+    from goldcross.study.labelers import HubModel, LocalModel, StudyLabeler
 
 
 DEPENDS_ON_CODE = False
@@ -22,13 +21,15 @@ class Spec:
     revision: str | None
 
 
-@once
-def plan_labeler_weights(planner: Planner, labeler: StudyLabeler) -> tuple[Input, str]:
-    """The folder of the labeler's model as an input, and a name that changes with its content."""
+def plan_labeler_weights(planner: Graph, labeler: StudyLabeler) -> tuple[Input, str]:
+    assert labeler.model is not None
+    return plan_weights(planner, labeler.model)
+
+
+def plan_weights(planner: Graph, model: HubModel | LocalModel) -> tuple[Input, str]:
+    """The model's folder as an input, and a name that changes with its content."""
     from goldcross.study.labelers import LocalModel
 
-    model = labeler.model
-    assert model is not None
     if isinstance(model, LocalModel):
         return str(model.folder), model.fingerprint
     key, size = f"{Path(model.repo).name}-#", pinned(model.repo).megabytes * 10**6

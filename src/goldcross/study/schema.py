@@ -99,6 +99,27 @@ class Labeler(Section):
         return LabelRule(covers=self._as_pairs(self.covers), threshold=self.threshold)
 
 
+class Encoder(Section):
+    model: Annotated[str, Field(min_length=1)] | None = None
+    embeddings: Annotated[str, Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.model) == bool(self.embeddings):
+            raise ValueError("give either a model's name, or `{embeddings: FILE.npz}`.")
+        return self
+
+
+def _named_model(value: object) -> object:
+    """Accept a model's name in place of `{model: NAME}`."""
+    return {"model": value} if isinstance(value, str) else value
+
+
+EncoderEntry = Annotated[
+    Encoder, BeforeValidator(_named_model, json_schema_input_type=Encoder | str)
+]
+
+
 class Columns(Section):
     image: str | None = None
     label: Many[str] | None = None
@@ -139,6 +160,7 @@ class Data(Section):
         list[Annotated[str, choice("hflip", "vflip", "turn", "shift")]], BeforeValidator(listed)
     ] = ["shift"]
     labelers: dict[Name, Labeler] = {}
+    encoders: Many[EncoderEntry] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -260,6 +282,7 @@ class Decision(Section):
     student: StudentName | None = None
     labeler: Many[str] | None = None
     method: Many[Annotated[str, choice(*_TRAINING_METHODS)]] = USUAL_CANDIDATES
+    sensitivity: Annotated[float, Field(gt=0, lt=1)] = 0.9
 
 
 class Backtest(Section):
