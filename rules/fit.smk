@@ -3,8 +3,46 @@ rule fit:
         goal_files("fit_export"),
 
 
+rule fit_examples:
+    """Decode the few images on which the head's export is checked."""
+    input:
+        unpack(planned_inputs("fit_examples")),
+    output:
+        f"{WORK}/fit_examples/{{key}}.npz",
+    log:
+        f"{LOGS}/fit_examples/{{key}}.log",
+    conda:
+        "../envs/data.yaml"
+    resources:
+        mem_mb=memory(2000),
+        runtime=minutes(60),
+    params:
+        fit_examples=planned_spec("fit_examples"),
+    script:
+        "../scripts/stage.py"
+
+
+rule fit_teach:
+    """Fit the head for one part of a student's fit, and label its weak images."""
+    input:
+        unpack(planned_inputs("fit_teach")),
+    output:
+        f"{WORK}/fit_teach/{{key}}.npz",
+    log:
+        f"{LOGS}/fit_teach/{{key}}.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(30),
+    params:
+        fit_teach=planned_spec("fit_teach"),
+    script:
+        "../scripts/stage.py"
+
+
 rule fit_choose:
-    """Pick the method for one part of a fit, and label its weak images."""
+    """Pick among the study's methods for one part of a student's fit, and label its weak images."""
     input:
         unpack(planned_inputs("fit_choose")),
     output:
@@ -45,11 +83,11 @@ rule fit_train:
 
 
 rule fit_card:
-    """Score and calibrate the model, and write its card."""
+    """Score the model, choose its thresholds, and write its card."""
     input:
         unpack(planned_inputs("fit_card")),
     output:
-        f"{WORK}/fit_card/{{key}}.json",
+        directory(f"{WORK}/fit_card/{{key}}"),
     log:
         f"{LOGS}/fit_card/{{key}}.log",
     conda:
@@ -64,7 +102,7 @@ rule fit_card:
 
 
 rule fit_export:
-    """Export the models, and check that ONNX agrees with PyTorch."""
+    """Export the models, and check that ONNX agrees with the head or the student."""
     input:
         unpack(answer_inputs("fit_export")),
     output:

@@ -61,7 +61,7 @@ def make_splits(
     saved = read_json(saved_file) if saved_file and Path(saved_file).exists() else {}
     known = saved["split"] if saved.get("shares") == all_shares else {}
 
-    groups = _connected_groups(index, annotations.groups, annotations.copies)
+    groups = connected_groups(index, annotations.groups, annotations.copies)
     split, leaks, moved = dict[str, str](), 0, 0
     for name, members in groups.items():
         given_splits = {given[image] for image in members if image in given}
@@ -185,7 +185,7 @@ def _explain_leaks(
     return Note(f"{found}. The test split is kept, and the training pool loses {lost}.")
 
 
-def _connected_groups(
+def connected_groups(
     index: Index, group_names: dict[str, set[str]], copies: list[tuple[str, str]]
 ) -> dict[str, list[str]]:
     """The images of each group, by the group's name.

@@ -13,10 +13,14 @@ from pathlib import Path
 
 from goldcross.base.files import atomic, read_json, write_json
 from goldcross.base.fingerprints import fingerprint
+from goldcross.model.card import PLOT_FILE
 
 _INCOMING = ".incoming-"
-# A plot of a labeler that the study has dropped would pass for a part of the new decision.
-_NEVER_KEPT = "forecast+*"
+# Only some answers have these files, and an old one would pass for a part of the new answer.
+_NEVER_KEPT = (
+    "forecast+*",
+    *(f"model/*/{name}" for name in ("model.safetensors", "config.json", PLOT_FILE)),
+)
 
 
 @contextmanager
@@ -93,5 +97,5 @@ def _keep_unreplaced(old: Path, new: Path) -> None:
     for path in list(old.iterdir()):
         if os.path.lexists(twin := new / path.name):
             _keep_unreplaced(path, twin)
-        elif not path.match(_NEVER_KEPT):
+        elif not any(map(path.match, _NEVER_KEPT)):
             path.rename(twin)

@@ -1,4 +1,4 @@
-"""The settings that `--config` takes. They say which study to run and how, but decide no result."""
+"""The settings that `--config` takes. They say which study to run and how, and what to export."""
 
 import re
 from collections.abc import Mapping
@@ -18,6 +18,9 @@ class Config:
     cuda: str = "eager"
     only: str | None = None
     budget: int | None = None
+    # These two are options of `fit`. With no student, it exports the head.
+    student: str | None = None
+    sensitivity: float | None = None  # It replaces the study's `decision.sensitivity`.
     # These three select a variant of the study, which has a results folder of its own.
     labeler: str | None = None
     shrink: str | None = None
@@ -36,12 +39,21 @@ class Config:
             raise StudyError(f"--config: checkpoint_minutes must be a number, but is '{minutes}'.")
         if not re.fullmatch(r"|[1-9]\d{0,8}", budget):
             raise StudyError(f"--budget: must be a number of gold labels, but is '{budget}'.")
+        if not re.fullmatch(r"\w[\w.-]*", student := texts.get("student", "none")):
+            raise StudyError(
+                f"--student: must be a timm name such as resnet18.a1_in1k, but is '{student}'."
+            )
+        if not re.fullmatch(r"|0?\.\d*[1-9]\d*", sensitivity := texts.pop("sensitivity", "")):
+            raise StudyError(
+                f"--sensitivity: must be above 0 and below 1, such as 0.95, but is '{sensitivity}'."
+            )
         if (mode := texts.get("cuda", cls.cuda)) not in CUDA_MODES:
             raise StudyError(f"--config: cuda cannot be '{mode}'. {suggestion(mode, CUDA_MODES)}")
         return cls(
             keep_results=keep_results.lower() == "true",
             checkpoint_minutes=float(minutes),
             budget=int(budget) if budget else None,
+            sensitivity=float(sensitivity) if sensitivity else None,
             **texts,
         )
 

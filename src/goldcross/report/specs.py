@@ -1,6 +1,6 @@
 """The settings that the reports describe. The planner imports this file, so it avoids pandas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from goldcross.labeling.rule import Threshold
 from goldcross.training.settings import Recipe
@@ -28,12 +28,29 @@ class DecisionContext:
 
 
 @dataclass(frozen=True)
-class ModelFacts:
-    """What a model card says about how the model was trained."""
+class Credit:
+    """An encoder or a labeler, as a model card lists it."""
 
-    dataset: str
-    student: str
+    name: str
+    source: str  # The model or the file that it comes from.
+    licence: str
+
+
+@dataclass(frozen=True)
+class StudentFacts:
+    name: str
     size: int  # The side of an input image, in pixels.
     recipe: Recipe
-    sources: dict[str, str]  # By labeler: the model or the file that its scores come from.
-    licences: dict[str, str]  # By labeler.
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What a model card says about how the model was made."""
+
+    dataset: str
+    encoders: list[Credit]
+    labelers: list[Credit]
+    sensitivity: float  # The one that the thresholds must reach.
+    student: StudentFacts | None = None  # None where the head is exported.
+    embedding_files: int = 0  # How many of the encoders were computed elsewhere.
+    class_of_label: dict[str, str] = field(default_factory=dict)

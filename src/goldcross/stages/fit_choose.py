@@ -1,4 +1,4 @@
-"""Choose the method for one part of a fit, and label that part's weak images."""
+"""Choose among `decision.method` for one part of a student's fit, and label its weak images."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job, once
-from goldcross.stages._case import CaseSpec, load_case, plan_users_case
+from goldcross.stages._case import CaseSpec, load_case, plan_case, plan_users_case
 
 if TYPE_CHECKING:
     from goldcross.jobs.planner import Planner
@@ -24,10 +24,13 @@ class Spec:
 
 
 @once
-def plan_fit_choose(planner: Planner, data: StudyData, part: int) -> Output:
-    case, inputs = plan_users_case(planner, data)
-    spec = Spec(case, planner.study.decision.method, part)
-    return planner.add(f"{data.name}-{part}-#", spec, inputs)
+def plan_fit_choose(planner: Planner, data: StudyData, student: str, part: int) -> Output:
+    usual, usual_inputs = plan_users_case(planner, data)
+    # The methods are compared on this student's features, and in the same groups as the head.
+    methods = planner.study.decision.method
+    _, inputs = plan_case(planner, data, student, usual.labelers, methods)
+    inputs["labels"] = usual_inputs["labels"]
+    return planner.add(f"{data.name}-{part}-#", Spec(usual, methods, part), inputs)
 
 
 def run(

@@ -19,6 +19,7 @@ from goldcross.jobs.stage import Job, once
 from goldcross.stages._training import make_trainer
 from goldcross.stages.fetch_student import plan_student_weights
 from goldcross.stages.fit_choose import plan_fit_choose
+from goldcross.stages.fit_teach import plan_fit_teach
 from goldcross.stages.labels import plan_labels
 from goldcross.stages.pixels import plan_pixels
 from goldcross.training.parts import FINAL, Part
@@ -46,8 +47,7 @@ class Spec:
     weights: Output | None
 
 
-def fit_recipe(planner: Planner, data: StudyData) -> Recipe:
-    student = planner.study.student_for(data.name)
+def fit_recipe(planner: Planner, data: StudyData, student: str) -> Recipe:
     usual = choose_recipe("fair", student, [], {})
     shorter = {
         "max_epochs": round(_LENGTH * usual.max_epochs),
@@ -57,10 +57,16 @@ def fit_recipe(planner: Planner, data: StudyData) -> Recipe:
     return choose_recipe("fair", student, data.entry.augment, overrides)
 
 
+def plan_part(planner: Planner, data: StudyData, student: str, number: int) -> Output:
+    """The head teaches the student, unless the study file lists methods to pick from."""
+    if "method" in planner.study.decision.model_fields_set:
+        return plan_fit_choose(planner, data, student, number)
+    return plan_fit_teach(planner, data, number)
+
+
 @once
-def plan_fit_train(planner: Planner, data: StudyData, number: int) -> Output:
-    student, recipe = planner.study.student_for(data.name), fit_recipe(planner, data)
-    part = plan_fit_choose(planner, data, number)
+def plan_fit_train(planner: Planner, data: StudyData, student: str, number: int) -> Output:
+    recipe, part = fit_recipe(planner, data, student), plan_part(planner, data, student, number)
     pixels, weights = plan_pixels(planner, data), plan_student_weights(planner, student)
     part_fingerprint = planner.fingerprint_without_notes(part)
     counts = ImageCounts(data.count - data.given_test_count, 0, data.given_test_count)

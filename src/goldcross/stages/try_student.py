@@ -29,10 +29,13 @@ class Spec:
 
 
 def plan_student_trials(planner: Planner, data: StudyData) -> None:
-    student, size = planner.study.student_for(data.name), data.entry.size
-    if student not in STUDENTS:
-        inputs = {"weights": plan_student_weights(planner, student)}
-        for kind, trained_size in ((FEATURES, None), (EXPORT, size)):
+    size = data.entry.size
+    for kind, student, trained_size in (
+        (FEATURES, planner.study.student_for(data.name), None),
+        (EXPORT, planner.config.student, size),
+    ):
+        if student and student not in STUDENTS:
+            inputs = {"weights": plan_student_weights(planner, student)}
             spec = Spec(student, features_side(size, student), trained_size)
             planner.add(f"{kind}/{student}-#", spec, inputs)
 

@@ -67,7 +67,7 @@ def write_draft(
     try:
         intake = take_in(data.label_settings, Source(images, resources), data.labels, tables[1:])
     except StudyError as error:
-        raise StudyError(_with_options(str(error))) from error
+        raise StudyError(with_options(str(error))) from error
 
     facts = _about_images(intake) | _about_labels(intake, data) | _about_groups(intake)
     facts |= {
@@ -77,7 +77,7 @@ def write_draft(
         "options": data.model_dump(include=_OPTIONAL_KEYS, exclude_defaults=True),
         "data": intake.dataset,
         "notes": [
-            _with_options(note.text) for note in intake.dataset.notes if note.kind != "source"
+            with_options(note.text) for note in intake.dataset.notes if note.kind != "source"
         ],
         "licences": {name: model.licence for name, model in LABELERS.items()},
         "student": DEFAULT_STUDENT,
@@ -191,7 +191,7 @@ def _about_groups(intake: Intake) -> dict[str, object]:
     }
 
 
-def _with_options(message: str) -> str:
+def with_options(message: str) -> str:
     """Replace the study file's keys in a message by the matching options of `init`."""
     for setting, option in _AS_OPTIONS.items():
         message = re.sub(setting, option, message)

@@ -1,5 +1,6 @@
 """Write a trained student as a folder that timm or ONNX Runtime can load without goldcross."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,16 +11,11 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from goldcross.base.errors import StudyError
-from goldcross.base.files import (
-    Location,
-    write_json,
-    write_text,
-)
+from goldcross.base.files import Location, write_json
 from goldcross.base.logs import log
-from goldcross.base.records import plain
 from goldcross.data.depth import jpeg_side
 from goldcross.model.card import ModelCard
-from goldcross.model.exported import FORMAT, ONNX_FILE, SETTINGS_FILE, ExportedModel, Preprocessing
+from goldcross.model.exported import ONNX_FILE, ExportedModel, Preprocessing
 from goldcross.training.checkpoints import load_student
 from goldcross.training.students import Student, add_border, timm_arguments
 
@@ -47,7 +43,7 @@ def _probabilities(logits: Tensor, task: str) -> Tensor:
 @torch.no_grad()
 def export_model(
     name: str, weights: Location, card: ModelCard, pixels: np.ndarray, folder: Path
-) -> None:
+) -> ExportedModel:
     """Write the calibrated student into `folder`, as safetensors and as ONNX.
 
     `pixels` holds a few images as uint8 of shape (images, size, size, 3). On these, the export must
@@ -82,11 +78,7 @@ def export_model(
     }
     write_json(folder / "config.json", config)
     (folder / "model.safetensors").write_bytes(save(network.state_dict()))
-    preprocessing = Preprocessing(
-        FORMAT, classes, card.task, size, jpeg_side(size), mean, std, card.intensity_scales
-    )
-    write_json(folder / SETTINGS_FILE, plain(preprocessing))
-    write_text(folder / "README.md", card.readme)
+    replace(Preprocessing.of(card, size, mean, std), jpeg_side=jpeg_side(size)).save(folder)
     # ONNX is made from what timm reads back, so that one comparison checks both forms.
     network = timm.create_model(f"local-dir:{folder}", pretrained=True)
     torch.onnx.export(
@@ -100,10 +92,12 @@ def export_model(
         verbose=False,
     )
     _drop_source_paths(folder / ONNX_FILE)
-    gap = np.abs(ExportedModel(folder).probabilities(pixels) - expected).max()
+    exported = ExportedModel(folder)
+    gap = np.abs(exported.probabilities(pixels) - expected).max()
     if not gap <= _TOLERANCE:
         raise StudyError(f"The ONNX form of '{name}' is off by {gap:.2g}. Choose another student.")
     log.debug("ONNX and PyTorch differ by at most %.2g in probability.", gap)
+    return exported
 
 
 def _head_parameters(network: nn.Module, with_more_classes: nn.Module) -> list[str]:

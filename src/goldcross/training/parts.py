@@ -1,4 +1,4 @@
-"""`fit` trains in parts: a student for each outer fold, and the model itself on all gold labels."""
+"""`fit --student` trains in parts: one for each outer fold, and one on all gold labels."""
 
 from dataclasses import dataclass, field, fields
 
@@ -9,6 +9,7 @@ from goldcross.core.training_sets import TrainingSet, empty_array
 
 OUTER_FOLDS = 3
 FINAL = OUTER_FOLDS  # The number of the last part, which becomes the model.
+TAUGHT = "head"  # The `method` of a part whose weak labels are the head's probabilities.
 
 
 @dataclass(frozen=True)
