@@ -15,7 +15,7 @@ from scipy.stats import norm
 
 from goldcross.base.errors import StudyError
 from goldcross.core.operating_point import measured_rate, operating_point
-from goldcross.core.training_sets import images_of
+from goldcross.core.training_sets import images_of, training_sets
 from goldcross.data.notes import Note
 from goldcross.decision.fit_parts import taught_part
 from goldcross.decision.head import HeadInputs, head_result
@@ -23,7 +23,10 @@ from goldcross.jobs.config import Config
 from goldcross.model.card import ModelCard
 from goldcross.model.head_export import ExportedEncoder, export_head
 from goldcross.report.card import describe_model
-from goldcross.report.specs import Credit, ModelFacts
+from goldcross.report.specs import Credit, ModelFacts, StudentFacts
+from goldcross.report.student import student_result
+from goldcross.training.parts import Part
+from goldcross.training.settings import Recipe
 
 FIT_STUDY = f"""\
 datasets:
@@ -118,6 +121,25 @@ def test_a_multi_label_card_scores_each_class_that_it_can():
     assert not re.search(r"\b(nan|None)\b", found.card.readme.partition("## Use")[0])
 
 
+def test_the_card_of_a_student_that_a_method_trained():
+    inputs, none = head_inputs(np.arange(100) % 2, gold=60), np.empty(0, int)
+    dataset, gold = inputs.dataset, np.arange(60)
+    sets = training_sets(dataset.targets, gold, none, None)
+    logits = 3 * dataset.targets + np.random.default_rng(0).normal(size=dataset.targets.shape)
+    predicted = [
+        (Part(held_out, "gold only", "", sets), logits[held_out])
+        for held_out in (*np.array_split(gold, 3), none)
+    ]
+    student = StudentFacts("net", 16, Recipe(0.001, ["hflip"], True, min_steps=10))
+    facts, result = replace(FACTS, student=student), student_result(dataset, predicted)
+    card = describe_model(facts, dataset, head_result(inputs), result).card
+    assert 'net, trained by the method "gold only" on 60 gold' in card.summary
+    assert "on 60 gold images, each held out" in card.summary
+    assert "Each held-out fold picked its own method: gold only (3)." in card.readme
+    assert (card.classes, len(card.shifts), list(card.thresholds)) == (["c0", "c1"], 2, ["c1"])
+    assert not re.search(r"\b(nan|None)\b", card.readme.partition("## Use")[0])
+
+
 def test_a_folds_teacher_sees_no_label_of_that_fold():
     inputs = head_inputs(np.arange(120) % 2, gold=60)
     dataset = replace(inputs.dataset, group=(np.arange(120) % 30).astype(str))
@@ -126,12 +148,12 @@ def test_a_folds_teacher_sees_no_label_of_that_fold():
     assert taught.balanced
     assert not np.isin(dataset.group[images_of([taught])], dataset.group[part.held_out]).any()
     assert ((taught.targets[~taught.gold] > 0) & (taught.targets[~taught.gold] < 1)).all()
-    embeddings = inputs.embeddings  # The same folds, with the held-out labels made wrong.
+    # The same fold, with its labels made wrong.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("goldcross.decision.fit_parts.deal_folds", lambda *_: [part.held_out])
         targets = dataset.targets.copy()
         targets[part.held_out] ^= True
-        flipped = HeadInputs(replace(dataset, targets=targets), {}, embeddings, [12])
+        flipped = replace(inputs, dataset=replace(dataset, targets=targets))
         assert np.array_equal(taught_part(flipped, "d", 0).training_sets[0].targets, taught.targets)
 
 

@@ -22,13 +22,10 @@ from goldcross.audit.findings import audit_labels
 from goldcross.audit.testbed import run_testbed
 from goldcross.base.errors import StudyError
 from goldcross.base.files import write_arrays, write_json
-from goldcross.core.training_sets import training_sets
-from goldcross.data.notes import Note
 from goldcross.decision.advice import advise
 from goldcross.labeling.rule import LabelRule
 from goldcross.report import figures
 from goldcross.report.audit import write_audit
-from goldcross.report.card import model_card
 from goldcross.report.conclusion import answer
 from goldcross.report.decision import write_decision
 from goldcross.report.figures import write_figures
@@ -36,11 +33,10 @@ from goldcross.report.formats import as_latex, as_markdown
 from goldcross.report.gallery import gallery_page
 from goldcross.report.page import report_pages
 from goldcross.report.results import Results
-from goldcross.report.specs import DecisionContext, DescribedLabeler, ModelFacts
+from goldcross.report.specs import DecisionContext, DescribedLabeler
 from goldcross.report.tables import write_tables
 from goldcross.report.testbed import write_testbed
-from goldcross.training.parts import Part
-from goldcross.training.settings import Cell, Recipe
+from goldcross.training.settings import Cell
 
 NASTY = r"=<script>$\oops{_|"
 SETTINGS = dict(
@@ -275,28 +271,6 @@ def test_the_audits_files(tmp_path, n_classes):
     assert ("Threshold" in text) == (n_classes == 2)
     assert "<script>" not in page
     assert_no_missing_value_shows(text + page)
-
-
-def test_the_card_stresses_a_note_for_its_kind_and_not_its_words():
-    notes = [Note("Patients may repeat.", "caution"), Note("Some values were too high.")]
-    dataset = replace(DATASET, notes=notes)
-    gold, none = dataset.pool, np.empty(0, int)
-    sets = training_sets(dataset.targets, gold, none, None)
-    noise = np.random.default_rng(0).normal(size=dataset.targets.shape)
-    logits = 3 * dataset.targets + noise
-    predicted = [
-        (Part(held_out, "gold only", "", sets), logits[held_out])
-        for held_out in (*np.array_split(gold, 3), none)
-    ]
-    facts = ModelFacts("d", "net", 16, Recipe(0.001, ["hflip"], True, min_steps=10), {}, {})
-    card = model_card(facts, dataset, predicted)
-    assert "nested cross-validation on 40 gold images" in card.summary
-    assert "Note: Patients may repeat." in card.summary
-    assert "too high" not in card.summary
-    assert "**Patients may repeat.**" in card.readme
-    assert "- Some values were too high." in card.readme
-    assert (card.classes, len(card.shifts)) == (dataset.classes, 2)
-    assert_no_missing_value_shows(card.readme.partition("## Use")[0])
 
 
 def test_the_testbeds_files(tmp_path):

@@ -13,7 +13,7 @@ from goldcross.model.predictions import Embed
 
 
 def embeddings_from(files: list[Path], widths: list[int]) -> Embed | None:
-    """Reads the `files` for a model that takes embeddings of these `widths`. None if it takes none."""
+    """A reader of the `files`, for a model that takes embeddings of these `widths`, if any."""
     if files and not widths:
         raise StudyError("This model embeds the images itself. Leave out --embeddings.")
     if len(files) != len(widths):

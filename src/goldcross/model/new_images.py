@@ -89,7 +89,7 @@ def _targets(
     if unknown := sorted(label for label in labels if key(label) not in column):
         raise StudyError(
             f"{found.origin}: the model has no class {listing(map(repr, unknown))}. Its classes "
-            f"are {listing(map(repr, model.classes), 20)}. Rename those labels, or leave them blank."
+            f"are {listing(map(repr, model.classes), 20)}. Rename or remove those labels."
         )
     targets = np.zeros((len(images), len(model.classes)), bool)
     for row, image in enumerate(images):

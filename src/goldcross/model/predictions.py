@@ -84,5 +84,6 @@ def predict_images(
             np.stack([given[name] for name in names]) if given else None,
         )
         unlike = [None] * len(names) if limit is None else (outputs["novelty"] > limit).tolist()
-        found |= zip(names, map(Prediction, outputs["probabilities"], unlike), strict=True)
+        for name, *row in zip(names, outputs["probabilities"], unlike, strict=True):
+            found[name] = Prediction(*row)
     return found
