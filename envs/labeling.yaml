@@ -16,6 +16,7 @@ dependencies:
       - cuda-pathfinder==1.10.2 ; python_full_version < '3.15' and sys_platform == 'linux'
       - cuda-toolkit==13.2.2 ; sys_platform == 'linux'
       - filelock==4.7.0
+      - flatbuffers==26.12.11
       - fsspec==2026.9.0
       - ftfy==6.3.1
       - h11==0.16.0 ; sys_platform != 'emscripten'
@@ -31,6 +32,7 @@ dependencies:
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - mdurl==0.1.2
+      - ml-dtypes==0.7.0
       - mpmath==1.3.0
       - networkx==3.7
       - numpy==2.6.0
@@ -49,9 +51,14 @@ dependencies:
       - nvidia-nvjitlink==13.5.79 ; sys_platform == 'linux'
       - nvidia-nvshmem-cu13==3.8.0 ; sys_platform == 'linux'
       - nvidia-nvtx==13.2.86 ; (platform_machine == 'aarch64' or platform_machine == 'x86_64') and sys_platform == 'linux'
+      - onnx==1.24.0
+      - onnx-ir==1.2.0
+      - onnxruntime==1.32.0
+      - onnxscript==0.7.2
       - open-clip-torch==4.3.0
       - packaging==25.0
       - pillow==13.1.0
+      - protobuf==7.37.1
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pydicom==3.0.2

@@ -2,6 +2,7 @@ import time
 
 from goldcross.base.plugins import plugin_names
 from goldcross.runs.outlook import FETCHING_STAGES
+from goldcross.runs.plan import PREPARE
 from goldcross.stages import environment
 from goldcross.stages.environment import LATE_IMPORTS
 
@@ -18,6 +19,7 @@ def environment_spec(wildcards):
 def all_fetches(wildcards):
     with user_errors():
         PLAN.require(GRID)
+        PLAN.require(PREPARE)
     jobs = (Output(stage, key) for stage in FETCHING_STAGES for key in PLAN.jobs.get(stage, ()))
     return list(map(path_of, jobs))
 
@@ -52,7 +54,7 @@ rule download:
 
 
 rule fetch_labeler:
-    """Fetch a labeler's weights, at its pinned revision."""
+    """Fetch a labeler's or an encoder's weights, at their pinned revision."""
     input:
         unpack(labeler_inputs),
     output:

@@ -17,6 +17,7 @@ from goldcross.study.selection import FINISHED
 from goldcross.study.variants import Variant, results_folder
 
 GRID = "grid"  # The goal of `goldcross run`: a study's experiments, and their report.
+PREPARE = "prepare"  # The goal of `goldcross prepare`: all that the study needs from the network.
 _SAVED_PLAN = "work/plan.json"
 
 

@@ -14,8 +14,9 @@ from goldcross.jobs.planner import Planner
 from goldcross.jobs.stage import Goal
 from goldcross.jobs.versions import current_code, identities
 from goldcross.runs import grid
-from goldcross.runs.plan import GRID, Plan, results_of_study, variant_of
+from goldcross.runs.plan import GRID, PREPARE, Plan, results_of_study, variant_of
 from goldcross.runs.state import next_state, state_file
+from goldcross.stages._encoders import plan_encoders
 from goldcross.stages.check import plan_stamp
 from goldcross.stages.testbed import plan_testbed
 from goldcross.stages.try_student import plan_student_trials
@@ -92,6 +93,8 @@ def make_plan(
                 _plan_goal(planner, goal)
         for data in planner.datasets.values():
             plan_student_trials(planner, data)
+            with plan.keeping_refusal(PREPARE):
+                plan_encoders(planner, data)
     return plan
 
 

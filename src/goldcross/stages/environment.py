@@ -19,7 +19,7 @@ DEPENDS_ON_CODE = False
 # For each environment, the libraries that our modules import only once they need them.
 LATE_IMPORTS = {
     "data": ["sklearn.datasets", "pydicom", "python_calamine", "openpyxl", "charset_normalizer"],
-    "labeling": ["open_clip", "transformers.models.clip", "sentencepiece"],
+    "labeling": ["open_clip", "transformers.models.clip", "sentencepiece", "onnxscript"],
     "training": ["onnxscript"],
     "analysis": ["sklearn.linear_model"],
 }
