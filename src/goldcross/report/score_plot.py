@@ -24,14 +24,14 @@ def score_plot(assessment: Assessment, title: str) -> bytes | None:
     commonest = sorted(scored, key=lambda row: -row.positives)[:_MOST_CURVES]
     shown = [row for row in scored if row in commonest]
     with themed():
-        figure = new_figure(7, 3.9 + 0.2 * (len(shown) // 4))
+        figure = new_figure(7, 4 + 0.2 * (len(shown) // 4))
         roc, calibration = figure.subplots(1, 2)
         for row, style in styles_for(shown).items():
             _draw_roc(roc, assessment, row, style["color"])
         _draw_calibration(calibration, assessment)
         for panel in (roc, calibration):
             panel.plot([0, 1], [0, 1], zorder=0, **_DIAGONAL)
-            panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
+            panel.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         roc.set(xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")
         roc.set_title("ROC" if shown == scored else f"ROC of the {len(shown)} commonest classes")
         legend = legend_of(roc)

@@ -50,10 +50,9 @@ def plan_fit_export(planner: Planner) -> Output:
         "examples": [plan_fit_examples(planner, data) for data in datasets],
         "vectors": [encoder.vectors for encoder in in_order],
         "networks": [encoder.onnx for encoder in in_order if encoder.onnx],
+        "trained": [plan_fit_train(planner, data, student, FINAL) for data in datasets if student],
+        "pixels": plan_all_pixels(planner, encoders if student else ()),
     }
-    if student:
-        inputs["trained"] = [plan_fit_train(planner, data, student, FINAL) for data in datasets]
-        inputs["pixels"] = plan_all_pixels(planner, encoders)
     kinds = [(name, [bool(encoder.onnx) for encoder in own]) for name, own in encoders.items()]
     return planner.add("", Spec(kinds, student), inputs)
 
