@@ -16,7 +16,12 @@ from goldcross.decision.posterior import FORECAST_REACH, CurvePosterior, Forecas
 from goldcross.labeling.methods import USUAL_CANDIDATES
 
 
-def replay_draws(case: Case, draws: list[tuple[Count, Count, int]], draw: str) -> list[Row]:
+def replay_draws(
+    case: Case,
+    draws: list[tuple[Count, Count, int]],
+    draw: str,
+    methods: list[str] = USUAL_CANDIDATES,
+) -> list[Row]:
     """A row for each draw, each gold count that it forecasts, and each kind of student.
 
     The case must have one labeler. Each of `draws` is a gold count, a weak count and a seed, and
@@ -25,16 +30,16 @@ def replay_draws(case: Case, draws: list[tuple[Count, Count, int]], draw: str) -
     rows: list[Row] = []
     for n_gold, n_weak, seed in progress(draws, len(draws), "Back-test, draw"):
         gold_counts = [count for count, *rest in draws if rest == [n_weak, seed]]
-        rows += _replay(case, n_gold, gold_counts, n_weak, seed, draw)
+        rows += _replay(case, n_gold, gold_counts, n_weak, seed, draw, methods)
     return rows
 
 
 def _replay(
-    case: Case, n_gold: Count, gold_counts: list[Count], n_weak: Count, seed: int, draw: str
+    case: Case, n_gold: Count, gold_counts: list[Count], n_weak: Count, seed: int, draw: str, methods: list[str]
 ) -> Iterator[Row]:
     dataset, (labeler,) = case.dataset, case.labelers
     gold, weak = draw_cell(dataset, n_gold, n_weak, seed, draw)
-    validation = CrossValidation(case.subsample(gold, weak), USUAL_CANDIDATES)
+    validation = CrossValidation(case.subsample(gold, weak), methods)
     if not (validation.classes and len(weak)):
         return
     evidence, picked = validation.evidence(), choose(validation)

@@ -55,9 +55,9 @@ class Labels:
             weights = weights * [-0.5, 0.5]
         return Regression(weights, fitted.trust)
 
-    def offsets(self) -> np.ndarray:
-        """The logits of the classes' shares, (classes,)."""
-        shares = class_shares(self.targets, exclusive=self.exclusive)
+    def offsets(self, chosen: np.ndarray) -> np.ndarray:
+        """The logits of the classes' shares among the labels at these positions, (classes,)."""
+        shares = class_shares(self.targets[chosen], exclusive=self.exclusive)
         return np.log(shares if self.exclusive else shares / (1 - shares))
 
 
@@ -74,7 +74,7 @@ def fit_head(
     `targets` is (len(rows), classes) of bool. The images of a group are always held out together.
     """
     labels, everything = Labels(pool, rows, targets, exclusive), np.arange(len(rows))
-    offsets = labels.offsets()
+    offsets = labels.offsets(everything)
     folds = [
         (held, training, labels.features[held] @ labels.fit(training).weights)
         for held, training in splits(targets, groups)
