@@ -159,6 +159,7 @@ def _from_transformers(folder: Path, settings: EncoderSettings) -> Encoder:
         pooled: Tensor = network(pixel_values=pixels).pooler_output.flatten(1)
         return pooled
 
+    features: Callable[[Any, Tensor], Tensor]
     features = clip_features if hasattr(model, "get_image_features") else pooled_features
     if hasattr(getattr(model, "embeddings", None), "cls_token"):
         features = vit_features

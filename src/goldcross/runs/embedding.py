@@ -31,7 +31,7 @@ type OneImage = Location | Image.Image
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA")
 
 
-class Embeddings(np.ndarray):
+class Embeddings(np.ndarray):  # type: ignore[misc]
     """A float32 array of shape (images, sum of widths), with three more attributes.
 
     A slice of it, or the result of arithmetic on it, is a plain array without them.
@@ -58,7 +58,8 @@ class Embeddings(np.ndarray):
 
 
 def _set_state(array: Embeddings, attributes: dict[str, object]) -> None:
-    vars(array).update(attributes)
+    for name, value in attributes.items():
+        setattr(array, name, value)
 
 
 def embed(
@@ -84,7 +85,7 @@ def embed(
         names = listed or sorted(index)
         dataset, scales = _unlabelled_dataset(source, index, names)
         parts = [_vectors(network, source, dataset, scales, cache) for network in networks]
-    result = np.hstack(parts)[dataset.row].view(Embeddings)
+    result: Embeddings = np.hstack(parts)[dataset.row].view(Embeddings)
     result.names, result.encoders = names, [network.name for network in networks]
     result.widths = [part.shape[1] for part in parts]
     return result

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from goldcross.base.errors import StudyError
 from goldcross.base.files import checksum, write_arrays
 from goldcross.data.dataset import Dataset
-from goldcross.jobs.graph import Output
+from goldcross.jobs.graph import Input, Output
 from goldcross.jobs.stage import Job
 from goldcross.stages.labels import plan_labels
 
@@ -25,7 +25,7 @@ class Spec:
 
 def plan_given_embeddings(planner: Planner, data: StudyData, file: EmbeddingFile) -> Output:
     spec = Spec(file.checksum, str(data.image_folder) if data.image_folder else None)
-    inputs = {"labels": plan_labels(planner, data), "file": str(file.path)}
+    inputs: dict[str, Input] = {"labels": plan_labels(planner, data), "file": str(file.path)}
     return planner.add(f"{data.name}-#", spec, inputs, size=file.path.stat().st_size)
 
 

@@ -43,8 +43,9 @@ class Network:
 
     @property
     def licence(self) -> str:
-        is_local = isinstance(self.model, LocalModel)
-        return UNKNOWN_LICENCE if is_local else pinned(self.model.repo).licence
+        if isinstance(self.model, LocalModel):
+            return UNKNOWN_LICENCE
+        return pinned(self.model.repo).licence
 
     @property
     def settings(self) -> EncoderSettings:
