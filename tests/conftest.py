@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 
@@ -29,13 +30,18 @@ def project(pristine, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def first_run(pristine, tmp_path_factory):
-    """A checkout of its own, so that tests can edit the code."""
-    folder = tmp_path_factory.mktemp("première étude")
-    shutil.copytree(pristine, folder, dirs_exist_ok=True)
-    copy_checkout(folder)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        return folder, run().stdout
+    """A checkout of its own, so that tests can edit the code. xdist's workers share this run."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    folder, printed = shared / "première étude", shared / "first-run.txt"
+    with (shared / "first-run.lock").open("w") as lock, pytest.MonkeyPatch.context() as patch:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not printed.exists():
+            shutil.copytree(pristine, folder)
+            copy_checkout(folder)
+            patch.chdir(folder)
+            printed.write_text(run().stdout)
+    return folder, printed.read_text()
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Copied as sitecustomize.py, this causes the mishap that `MISHAP` describes at an exact moment.
 
-`MISHAP` holds a pattern for the process's command line, a pattern for one of Python's audit events
-with its first two arguments, and what to do at the first such event.
+`MISHAP` holds the stage whose job is struck (empty for any process), a pattern for one of Python's
+audit events with its first two arguments, and what to do at the first such event.
 """
 
 import json
@@ -10,8 +10,9 @@ import re
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
-PROCESS, EVENT, ACTION = json.loads(os.environ["MISHAP"])
+STAGE, EVENT, ACTION = json.loads(os.environ["MISHAP"])
 LAUNCHER = os.getpgrp()  # The tests start it as the leader of a process group.
 
 
@@ -35,5 +36,11 @@ def watch(event, arguments):
             strike()
 
 
-if re.search(PROCESS, " ".join(sys.orig_argv)):
+def is_the_stages_job():
+    """All jobs run one script. Snakemake runs a copy of it, which names the job's log at its top."""
+    script = Path(sys.orig_argv[-1])
+    return script.name.endswith(".stage.py") and f"logs/{STAGE}.log" in script.read_text()
+
+
+if not STAGE or is_the_stages_job():
     sys.addaudithook(watch)

@@ -22,12 +22,12 @@ decision: {{student: {STUDENT}, method: merge}}
 training: {{min_steps: 2, max_epochs: 1}}
 """
 RESULTS = Path("results/own")
-JOBS = {"decide": r"\.advise\.py$", "fit": r"\.export\.py$", "audit": r"\.rank\.py$"}
+JOBS = {"decide": "decide_page", "fit": "fit_export", "audit": "audit_page"}
 FILES = {"decide": ["decision*"], "fit": ["model", "fit.txt"], "audit": ["audit*"]}
 TITLES = {"decide": "Page: ", "fit": "Model: ", "audit": "Gallery: "}
 
 # The moments of a mishap, as patterns for mishap_hook.py.
-IMPORTING = r"import goldcross\.(report|model)"
+IMPORTING = r"import goldcross\.training\.export"
 WRITING = r"open \S*\.partial-\S*(methods\.csv|model\.safetensors|flips\.csv) "
 REPLACING = rf"os\.rename \S+ {RESULTS}/(decision\.html|model|audit\.txt)$"
 
@@ -67,7 +67,7 @@ def files_of(command):
     return {str(path.relative_to(RESULTS)): path.read_bytes() for path in paths if path.is_file()}
 
 
-def with_mishap(words, process, event, action):
+def with_mishap(words, stage, event, action):
     """Run `goldcross WORDS`, until its last process has closed its output."""
     prefix = []
     if action == "fill":
@@ -78,7 +78,7 @@ def with_mishap(words, process, event, action):
     with tempfile.TemporaryDirectory() as hook:
         shutil.copy(ROOT / "tests/mishap_hook.py", Path(hook, "sitecustomize.py"))
         path = os.pathsep.join(filter(None, [hook, os.environ.get("PYTHONPATH")]))
-        settings = f"MISHAP={json.dumps([process, event, action])}", f"STRUCK={hook}/struck"
+        settings = f"MISHAP={json.dumps([stage, event, action])}", f"STRUCK={hook}/struck"
         command = "env", f"PYTHONPATH={path}", *settings, "goldcross", *words
         done = launch(*prefix, *command, check=False, start_new_session=True)
         assert Path(hook, "struck").exists(), done.stderr
@@ -108,7 +108,7 @@ def test_a_model_outlasts_each_mishap_and_a_renamed_data_set():
         mishap_in_last_job("fit", WRITING, action)
         assert files_of("fit") == old
 
-    printed = goldcross("fit").stdout
+    printed = goldcross("fit").stderr
     new = files_of("fit")
     assert b"moles" in new.pop("fit.txt")
     models = old.keys() - {"fit.txt"}
@@ -154,7 +154,10 @@ def test_the_job_of_a_killed_launcher_finishes_its_answer_which_an_edit_back_rep
 def test_a_deleted_file_is_made_again_also_when_asked_for_by_its_path():
     (RESULTS / "audit/notes.txt").write_text("mine")
     old = files_of("audit")
-    assert "rule rank:" not in goldcross("run", "-n", "--until", "rank").stdout
+    assert (
+        "rule audit_page:"
+        not in goldcross("run", "-n", "--verbose", "--until", "audit_page").stdout
+    )
     (RESULTS / "audit/flips.csv").unlink()
     goldcross("audit")
     assert files_of("audit") == old

@@ -8,6 +8,7 @@ from pathlib import Path
 from goldcross.base.files import write_text
 from goldcross.jobs.answers import finish_replacements, is_in_place, new_answer
 
+RECEIPT = "work/fit_export/receipt.json"
 NAMES = ("fit.txt", "model/a/weights", "model/a/card")
 KEPT = {"model/a/notes": "mine", "model/renamed/weights": "earlier"}
 
@@ -17,7 +18,7 @@ class PowerCut(BaseException):
 
 
 def publish(results, spec):
-    with new_answer(results, results / ".receipt", spec) as folder:
+    with new_answer(results / RECEIPT, spec) as folder:
         for name in NAMES:
             write_text(folder / name, spec)
 
@@ -25,7 +26,7 @@ def publish(results, spec):
 def visible(results):
     files = (path for path in results.rglob("*") if path.is_file())
     texts = {str(path.relative_to(results)): path.read_text() for path in files}
-    return {name: text for name, text in texts.items() if not name.startswith(".")}
+    return {name: text for name, text in texts.items() if not name.startswith((".", "work/"))}
 
 
 def cut_power_after(renames, patch):
@@ -53,12 +54,12 @@ def test_a_replacement_that_stops_at_any_step_mixes_nothing_and_is_finished_late
             cut_power_after(renames, patch)
             publish(results, "new")
         assert not {"old", "new"} <= set(visible(results).values())
-        assert not is_in_place(results, results / ".receipt", "old")
+        assert not is_in_place(results / RECEIPT, "old")
         finish_replacements(results)
         assert visible(results) == dict.fromkeys(NAMES, "new") | KEPT
         assert not list(results.glob(".incoming-*"))
-        if is_in_place(results, results / ".receipt", "new"):
+        if is_in_place(results / RECEIPT, "new"):
             break
     assert renames == 6  # Two entries move out, two move in, and two are kept.
     (results / NAMES[-1]).unlink()
-    assert not is_in_place(results, results / ".receipt", "new")
+    assert not is_in_place(results / RECEIPT, "new")

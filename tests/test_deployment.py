@@ -66,10 +66,7 @@ def test_after_preparation_a_launcher_without_torch_runs_the_study_offline(proje
     )
     launch(analysis / "bin/python", "-m", "pip", "uninstall", "--yes", "scipy")
     failed = launch(python, "-m", "snakemake", "prepare", *options, check=False)
-    assert (
-        "cannot run the stage 'analysis' (ModuleNotFoundError: No module named 'scipy')"
-        in failed.stderr
-    )
+    assert "environment 'analysis' (ModuleNotFoundError: No module named 'scipy')" in failed.stderr
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])

@@ -15,9 +15,10 @@ from goldcross.data.draw import draw_cell
 
 pytestmark = pytest.mark.usefixtures("finished")
 
+STAGES = Path("src/goldcross/stages")
 REPORTING = {"analyse", "tables", "figures", "report", "all"}
-AFTER_ANY_CHANGE = REPORTING | {"check", "collect", "assess", "gallery"}
-RELABELLING = {"labels", "look_alikes", "score", "filter"}
+AFTER_ANY_CHANGE = REPORTING | {"check", "collect", "assess_labelers", "gallery"}
+RELABELLING = {"labels", "look_alikes", "score", "weak_labels"}
 
 
 def all_cells(source="*"):
@@ -63,7 +64,7 @@ def test_a_table_saved_another_way_trains_nothing():
 def test_a_new_seed_trains_only_new_cells_even_after_the_cache_is_lost():
     edit(Path("tiny.yaml"), "seeds: 2", "seeds: 3")
     new = {cell.replace("seed-1", "seed-2") for cell in all_cells() if "seed-1" in cell}
-    assert redone() == (AFTER_ANY_CHANGE | {"filter"}, new)
+    assert redone() == (AFTER_ANY_CHANGE | {"weak_labels"}, new)
     shutil.rmtree("resources")
     assert redone()[1] == new
 
@@ -71,17 +72,17 @@ def test_a_new_seed_trains_only_new_cells_even_after_the_cache_is_lost():
 def test_a_new_gold_count_trains_only_new_cells():
     edit(Path("tiny.yaml"), "gold: [4, 12]", "gold: [4, 8, 12]")
     new = {cell.replace("gold-12", "gold-8") for cell in all_cells() if "gold-12" in cell}
-    assert redone() == (AFTER_ANY_CHANGE | {"filter"}, new)
+    assert redone() == (AFTER_ANY_CHANGE | {"weak_labels"}, new)
 
 
 def test_new_prompts_embed_no_image_again():
     edit(Path("tiny.yaml"), "a dark spot", "a dim spot")
-    assert redone() == (AFTER_ANY_CHANGE | {"prompts", "score", "filter"}, all_cells("vlm+*"))
+    assert redone() == (AFTER_ANY_CHANGE | {"prompts", "score", "weak_labels"}, all_cells("vlm+*"))
 
 
 def test_an_edited_score_redoes_its_labelers_cells():
     edit(Path("scores.csv"), "secret170,0.", "secret170,0.9")
-    assert redone() == (AFTER_ANY_CHANGE | {"score", "filter"}, all_cells("vendor+*"))
+    assert redone() == (AFTER_ANY_CHANGE | {"score", "weak_labels"}, all_cells("vendor+*"))
 
 
 def test_an_edited_test_label_redoes_every_cell_but_decodes_and_embeds_nothing():
@@ -142,9 +143,16 @@ def test_a_setting_that_the_recipe_ignores_redoes_nothing():
     assert redone() == (set(), set())
 
 
-def test_an_edited_script_redoes_its_stage():
-    edit(Path("scripts/filter.py"), "write_weak_labels(spec,", "write_weak_labels(dict(spec),")
-    assert redone() == (AFTER_ANY_CHANGE | {"filter"}, all_cells("v*"))
+def test_an_edit_to_a_stages_run_function_redoes_that_stage():
+    edit(STAGES / "weak_labels.py", "gold = np.empty(0, int)", "gold = np.zeros(0, int)")
+    assert redone() == (AFTER_ANY_CHANGE | {"weak_labels"}, all_cells("v*"))
+
+
+def test_an_edit_to_a_stages_planning_redoes_nothing():
+    edit(STAGES / "train.py", "size=counts.test * ", "size=2 * counts.test * ")
+    edit(STAGES / "weak_labels.py", "    features = None\n", "    features = _unused = None\n")
+    edit(STAGES / "labels.py", "_BYTES_PER_IMAGE = 400", "_BYTES_PER_IMAGE = 500")
+    assert redone() == (set(), set())
 
 
 def test_a_new_loss_function_redoes_the_cells_unless_results_are_kept():
@@ -170,6 +178,12 @@ def test_an_edit_to_the_code_during_a_run_stops_the_jobs_that_it_reaches():
 def test_a_new_figure_style_trains_nothing():
     edit(Path("src/goldcross/report/drawing.py"), '"ticks"', '"whitegrid"')
     shutil.rmtree(".snakemake")
+    assert redone() == (AFTER_ANY_CHANGE, set())
+
+
+def test_an_edited_figure_trains_nothing():
+    with open("src/goldcross/report/figures/curves.py", "a") as figure:
+        figure.write("EDITED = True\n")
     assert redone() == (AFTER_ANY_CHANGE, set())
 
 

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cases import RULE, simulate
-from helpers import ROOT, edit
+from helpers import edit, plan_study
 from sklearn.metrics import roc_auc_score
 
 from goldcross.base.errors import StudyError
 from goldcross.labeling.labeler import Labeler
 from goldcross.labeling.rule import Ensemble
-from goldcross.runs.planner import make_plan
 
 LABELS = np.arange(1200) % 2
 
@@ -71,7 +70,7 @@ def test_a_single_labeler_refuses_the_filter_agree():
 def planned(both, grid):
     edit(Path("tiny.yaml"), "      vendor:\n", f"      both: {both}\n      vendor:\n")
     edit(Path("tiny.yaml"), "labeler: vendor", grid)
-    return make_plan({"study": "tiny.yaml"}, ROOT)
+    return plan_study("tiny.yaml")
 
 
 def test_agreement_is_planned_for_ensembles_alone(project):

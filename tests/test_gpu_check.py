@@ -71,7 +71,9 @@ def test_an_unusable_card_stops_a_long_study_unless_cpus_are_chosen(unusable_car
     failed = launch("goldcross", "run", "small.yaml", "--until", "train", check=False)
     assert "Error: This machine has an NVIDIA card" in failed.stderr
     assert not list(Path("results").rglob("train.log"))
-    planned = launch("goldcross", "run", "small.yaml", "-n", "--resources", "gpu=0").stdout
+    planned = launch(
+        "goldcross", "run", "small.yaml", "-n", "--verbose", "--resources", "gpu=0"
+    ).stdout
     assert "rule train" in planned
     assert "gpu_check" not in planned
 
@@ -81,7 +83,7 @@ def test_a_short_study_says_that_it_runs_on_the_cpu_and_is_not_redone(unusable_c
     done = launch("goldcross", "run", "small.yaml", "--until", "train")
     assert "The study runs on the CPU" in done.stderr
     assert len(list(Path("results").glob("*/cells/**/gold-8_weak-0_seed-0/metrics.json"))) == 1
-    assert "rule train" not in launch("goldcross", "run", "small.yaml", "-n").stdout
+    assert "rule train" not in launch("goldcross", "run", "small.yaml", "-n", "--verbose").stdout
 
 
 @pytest.mark.slow
@@ -95,6 +97,6 @@ def test_every_gpu_job_goes_to_the_gpu_partition_whatever_else_is_set(project):
 
     jobs = partitions("fit", "--resources", "gpu=1", "--set-resources", "train:gpu_model=a100")
     on_cards = {rule for rule, text in jobs.items() if "slurm_partition=cards" in text}
-    assert on_cards == {"embed", "features", "learn", "gpu_check"}
+    assert on_cards == {"embed", "features", "fit_train", "gpu_check"}
     assert "gpu_model=a100" in jobs["gpu_check"]
-    assert "slurm_partition=cpus" in partitions("fit", "--resources", "gpu=0")["learn"]
+    assert "slurm_partition=cpus" in partitions("fit", "--resources", "gpu=0")["fit_train"]

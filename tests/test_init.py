@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, edit
+from helpers import ROOT, edit, plan_study
 from PIL import Image
 from test_formats import dicom
 from typer.testing import CliRunner
@@ -13,7 +13,6 @@ from typer.testing import CliRunner
 from goldcross.base.errors import StudyError
 from goldcross.cli import app
 from goldcross.data.settings import ColumnNames
-from goldcross.runs.planner import make_plan
 from goldcross.study.draft import InitOptions, write_draft
 from goldcross.study.file import read_study
 
@@ -25,7 +24,7 @@ def init(*options):
 
 
 def drafted(path="study.yaml"):
-    assert make_plan({"study": path}, ROOT, all_goals=True).refusals == {}
+    assert plan_study(path, all_goals=True).refusals == {}
     return read_study(Path(path), ROOT / "config").study.datasets["photos"]
 
 

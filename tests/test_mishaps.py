@@ -17,6 +17,7 @@ pytestmark = pytest.mark.mishaps
 
 RESULTS = Path("results/small")
 RUN = ("goldcross", "run", "small.yaml", "--cores", "2", "--config", "checkpoint_minutes=0.005")
+VERBOSE_RUN = (*RUN, "--verbose")  # For the tests that follow Snakemake's log.
 KILLS, JOBS = 20, 17
 
 
@@ -54,7 +55,7 @@ def run_or_kill(rng):
     jobs, delay, whole_group = rng.randrange(JOBS // 2), rng.expovariate(1), rng.random() < 0.5
     with open("run.log", "a") as log:
         before = Path("run.log").read_text().count("localrule ")
-        run = start(*RUN, stdout=log, stderr=log, start_new_session=True)
+        run = start(*VERBOSE_RUN, stdout=log, stderr=log, start_new_session=True)
     while run.poll() is None and Path("run.log").read_text().count("localrule ") < before + jobs:
         time.sleep(0.02)
     try:
@@ -73,7 +74,7 @@ def test_kills_at_random_moments_change_no_table_and_repeat_no_cell(
         monkeypatch.chdir(shutil.copytree(pristine, tmp_path / str(rng.random())))
         while kills < KILLS and run_or_kill(rng):
             kills += 1
-        last = launch(*RUN)
+        last = launch(*VERBOSE_RUN)
         printed = Path("run.log").read_text() + last.stderr
         assert result_tables(RESULTS) == result_tables(undisturbed / RESULTS)
         assert max(Counter(re.findall(r"(spots/\S+): AUC ", printed)).values()) == 1
@@ -102,7 +103,7 @@ def test_orphans_finish_their_cells_while_the_next_run_waits():
 @pytest.mark.usefixtures("finished")
 def test_a_second_run_is_refused_but_status_and_a_report_work():
     with open("run.log", "w") as log:
-        run = start(*RUN, stdout=log, stderr=log, start_new_session=True)
+        run = start(*VERBOSE_RUN, stdout=log, stderr=log, start_new_session=True)
     wait_for(lambda: "localrule train" in Path("run.log").read_text(), run)
     os.killpg(run.pid, signal.SIGSTOP)
     try:
@@ -122,7 +123,7 @@ def test_a_second_run_is_refused_but_status_and_a_report_work():
 
 @pytest.mark.usefixtures("finished")
 def test_a_truncated_cache_file_is_named():
-    for pattern in ("resources/pixels/*.npy", f"{RESULTS}/work/weak/*.npz"):
+    for pattern in ("resources/pixels/*.npy", f"{RESULTS}/work/weak_labels/*.npz"):
         (path,) = Path().glob(pattern)
         os.truncate(path, path.stat().st_size // 2)
         assert re.match(rf"{path}: is damaged .* Delete it", refusal(launch(*RUN, check=False)))
@@ -135,7 +136,8 @@ def test_a_diverging_loss_is_named_and_counted_as_failed():
     # A rate in the study would also make the finished cells stale.
     Path("sitecustomize.py").write_text(
         "import sys\n"
-        "if sys.orig_argv[-1].endswith('.train.py'):\n"
+        "script = sys.orig_argv[-1]  # Snakemake puts the job's parameters at its top.\n"
+        "if script.endswith('.stage.py') and 'train.log' in open(script).read():\n"
         "    import torch\n"
         "    step = torch.optim.Adam.step\n"
         "    def reckless(self):\n"

@@ -10,7 +10,7 @@ import pytest
 from helpers import STUDENT, edit, launch, write_clip, write_project
 from sklearn.metrics import roc_auc_score
 
-from goldcross.labeling.methods import METHODS
+from goldcross.labeling.methods import method_names
 
 STUDY = f"""\
 datasets:
@@ -80,9 +80,10 @@ def test_a_filled_in_sheet_is_fed_back_and_nothing_is_embedded_or_decoded_again(
     sheet["label"] = [["Benign", "malignant "][int(name[-5]) % 2] for name in sheet.image]
     sheet.to_csv(path, index=False)
     edit(Path("own.yaml"), "size: 16", f"size: 16\n    more_labels: {path}")
-    due = launch("goldcross", "run", "own.yaml", "-n").stdout
+    due = launch("goldcross", "run", "own.yaml", "-n", "--verbose").stdout
     rules = set(re.findall(r"^(?:local)?rule (\w+):", due, re.MULTILINE))
-    assert rules == {"labels", "look_alikes", "score", "check", "weigh", "advise", "gallery", "all"}
+    deciding = {"decide_estimate", "decide_page", "gallery", "all"}
+    assert rules == {"labels", "look_alikes", "score", "check"} | deciding
     launch("goldcross", "decide", "own.yaml")
     assert pd.read_csv(RESULTS / "decision.csv").n_gold.tolist() == [60] * 3
     assert pd.read_csv(path).equals(sheet)
@@ -97,6 +98,6 @@ def test_a_grid_of_the_methods_with_a_back_test(project):
     draws = pd.read_csv("results/small/tables/backtest-draws.csv")
     assert draws.students.tolist() == ["trained", *["linear"] * 3]
     assert draws.gain[0] == pytest.approx(cells["merge"] - cells[""])
-    assert set(draws.picked) <= {"gold only", *METHODS}
+    assert set(draws.picked) <= {"gold only", *method_names()}
     assert Path("results/small/figures/backtest.png").exists()
     assert "Back-test of the decision" in Path("results/small/report.html").read_text()

@@ -7,21 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, SHARED, edit, launch, needs_samples
+from helpers import SHARED, edit, launch, needs_samples, plan_study
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import read_json
+from goldcross.jobs.graph import Output
 from goldcross.report import PAPER_TABLES
 from goldcross.runs import outlook as outlooks
 from goldcross.runs.plan import Plan
-from goldcross.runs.planner import make_plan
 
-CONFIG = {"study": "paper", "resources": "resources", "keep_results": False}
 pytestmark = pytest.mark.usefixtures("project")
 
 
-def plan(**config):
-    return make_plan(CONFIG | config, ROOT)
+def plan(study="paper", **config):
+    return plan_study(study, **config)
 
 
 def plan_file(text):
@@ -30,7 +29,7 @@ def plan_file(text):
 
 
 def specs(planned, rule):
-    return [json.loads(job["spec"]) for job in planned.jobs[rule].values()]
+    return [json.loads(job.spec) for job in planned.jobs[rule].values()]
 
 
 def cells(planned):
@@ -39,7 +38,7 @@ def cells(planned):
 
 
 def read_cell(job):
-    return json.loads(job["spec"])["cell"] | {"experiments": job["experiments"]}
+    return json.loads(job.spec)["cell"] | {"experiments": job.experiments}
 
 
 def test_the_papers_grids():
@@ -63,7 +62,7 @@ def test_the_papers_grids():
 
 
 def test_a_dry_run_lists_each_cell_once_and_says_what_it_needs():
-    done = launch("goldcross", "run", "paper", "-n")
+    done = launch("goldcross", "run", "paper", "-n", "--verbose")
     listed = re.findall(r"^    output: (\S+)/metrics.json", done.stdout, re.MULTILINE)
     assert len(listed) == len(set(listed)) == 1131
     assert "1,131 cells, 1,131 to train now" in done.stderr
@@ -75,7 +74,7 @@ def test_a_dry_run_lists_each_cell_once_and_says_what_it_needs():
 
 def test_downloads_that_cannot_fit_do_not_start(monkeypatch):
     planned = plan()
-    due = [("download", key) for key in planned.jobs["download"]]
+    due = [Output("download", key) for key in planned.jobs["download"]]
     monkeypatch.setattr(outlooks, "free_bytes", lambda _: 60 * 10**9)
     outlooks.require_room_to_start(planned, due[:9], Path("resources"))
     with pytest.raises(StudyError, match="downloads alone do not fit"):
@@ -99,18 +98,18 @@ def test_paper_mini_has_every_experiment_on_medmnist():
 )
 def test_one_setting_swaps_the_labeler_into_results_of_its_own(model, name):
     planned = plan(labeler=model)
-    assert planned.results == f"results/paper+{name}"
+    assert planned.results == Path(f"results/paper+{name}")
     assert set(cells(planned).labeler) == {name, ""}
     assert len(planned.jobs["train"]) == 1131 - 72
     assert specs(planned, "compare")[0]["departures"] == [f"another labeler ({name})"]
     asked = [{str(s["prompts"]) for s in specs(each, "prompts")} for each in (planned, plan())]
     assert asked[0] == asked[1]
-    planned.freeze()
-    assert Plan.frozen(CONFIG | {"labeler": model}).jobs == planned.jobs
+    planned.save()
+    assert Plan.load(planned.results).jobs == planned.jobs
 
 
 def test_another_model_of_the_same_name_replaces_no_results():
-    plan(labeler="one/plip").freeze()
+    plan(labeler="one/plip").save()
     with pytest.raises(StudyError, match="holds the results of labeler=one/plip"):
         plan(labeler="other/plip")
 
@@ -118,7 +117,7 @@ def test_another_model_of_the_same_name_replaces_no_results():
 def test_one_setting_shrinks_the_grid():
     planned = plan(shrink=1000)
     found = cells(planned).query("dataset == 'pcam'")
-    assert planned.results == "results/paper+shrink-1000"
+    assert planned.results == Path("results/paper+shrink-1000")
     assert set(found.n_gold) == {10, 20, 50, 100, 500, "all"}
     assert set(found.n_weak) == {0, 10, 50, 500, "all"}
     assert specs(planned, "labels")[0]["settings"]["sample"] == {
@@ -158,14 +157,14 @@ def test_a_builtin_asks_any_model_its_question():
         text = (
             f"datasets: {{d: {{builtin: isic2019{data}}}}}\nexperiments: {{e: {{gold: 9{grid}}}}}"
         )
-        return specs(plan_file(text), "assess")[0]["labelers"]
+        return specs(plan_file(text), "assess_labelers")[0]["labelers"]
 
-    assert [each["labeler"] for each in labelers("")] == ["biomedclip"]
-    assert [each["labeler"] for each in labelers("", ", labeler: siglip")] == ["siglip"]
+    assert [each["name"] for each in labelers("")] == ["biomedclip"]
+    assert [each["name"] for each in labelers("", ", labeler: siglip")] == ["siglip"]
     covers = "{benign: [NV, BKL, DF, VASC], malignant: [MEL, BCC, SCC, AK]}"
     own = "{model: ./clip, prompts: {benign: a mole, malignant: a cancer}}"
     both = labelers(f", labelers: {{biomedclip: {{covers: {covers}}}, own: {own}}}")
-    assert ["AK" in dict(each["covers"])["malignant"] for each in both] == [True, False]
+    assert ["AK" in dict(each["rule"]["covers"])["malignant"] for each in both] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -197,13 +196,13 @@ def test_controls_need_true_labels_and_are_redone_when_one_changes():
     with open("gold.csv", "a") as table:
         table.writelines(f"secret{number},benign\n" for number in range(160, 180))
     before = plan(study=study)
-    before.freeze()
+    before.save()
     assert Counter(cells(before).query("control == 'oracle'").labeler) == {"": 4}
     in_pool = read_json("results/tiny/state/split-spots.json")["split"]
     image = next(n for n in range(160, 180) if in_pool[f"/secret{n}.png"] == "train")
     edit(Path("gold.csv"), f"secret{image},benign", f"secret{image},malignant")
     after = plan(study=study).jobs["train"]
-    same = [key for key, job in before.jobs["train"].items() if job["spec"] == after[key]["spec"]]
+    same = [key for key, job in before.jobs["train"].items() if job.spec == after[key].spec]
     assert same
     assert not any("oracle" in key or "random" in key for key in same)
 

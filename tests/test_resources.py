@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import plan_study
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,8 +22,8 @@ from goldcross.analysis.unfinished import read_cells
 from goldcross.base.errors import StudyError
 from goldcross.base.gpu_slots import take_slots
 from goldcross.jobs import memory
-from goldcross.jobs.resources import Machine, more_time
-from goldcross.runs.planner import make_plan
+from goldcross.jobs.demand import Demand
+from goldcross.jobs.machine import Machine, more_time
 from goldcross.runs.status import cells_at_once, predict_seconds
 
 CARDS = {"a": 10_000, "b": 10_000}  # Nine slots each.
@@ -37,13 +37,13 @@ def in_tmp_path(tmp_path, monkeypatch):
 
 
 def paper_cells(**config):
-    return make_plan({"study": "paper"} | config, ROOT).jobs["train"]
+    return plan_study("paper", **config).jobs["train"]
 
 
 def test_requests_follow_the_cells_size():
     cells, machine = paper_cells(), Machine.of_cluster(4, 1)
     small, long, wide = (
-        cells[f"{dataset}/densenet121.tv_in1k/paper/gold-only/gold-{gold}_weak-0_seed-0"]["demand"]
+        cells[f"{dataset}/densenet121.tv_in1k/paper/gold-only/gold-{gold}_weak-0_seed-0"].demand
         for dataset, gold in (("pcam", 100), ("pcam", "all"), ("chest", 100))
     )
     assert machine.is_short(small)
@@ -52,13 +52,13 @@ def test_requests_follow_the_cells_size():
     assert machine.gpu_mb(long) - machine.gpu_mb(small) == pytest.approx(7248, abs=10)
     assert machine.gpu_mb(wide) > 2 * machine.gpu_mb(small)
     assert machine.memory_mb(wide) < Machine.of_cluster(4, 0).memory_mb(wide)
-    assert sum(machine.is_short(cell["demand"]) for cell in cells.values()) > len(cells) / 2
+    assert sum(machine.is_short(cell.demand) for cell in cells.values()) > len(cells) / 2
     with pytest.raises(StudyError, match="Add `gpu=1`"):
         Machine.of_cluster(4, None)
     assert [more_time(500, attempt) for attempt in (1, 2, 3)] == [500, 1000, 1440]
 
 
-CELL = {"host_mb": 1000, "network_mb": 1000, "images_mb": 0}
+CELL = Demand(gmacs=0, steps=0, decoded=0, host_mb=1000, network_mb=1000, images_mb=0)
 V1, V2 = "cgroup cgroup rw,memory", "cgroup2 cgroup2 rw"
 GB = 1 << 30
 
@@ -141,7 +141,7 @@ def test_small_jobs_go_to_the_emptiest_card():
 
 
 def test_a_killed_job_frees_its_card():
-    code = f"import goldcross.gpu_slots as slots; held = slots.take_slots({CARDS}, 99000)"
+    code = f"import goldcross.base.gpu_slots as slots; held = slots.take_slots({CARDS}, 99000)"
     code += "; print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:

@@ -74,7 +74,7 @@ def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_fa
 
 
 def test_a_gpu_that_cannot_be_used_stops_the_run_before_any_cell_is_queued():
-    launch("goldcross", "run", "small.yaml", "--until", "look_alikes", "filter", "check")
+    launch("goldcross", "run", "small.yaml", "--until", "look_alikes", "weak_labels", "check")
     failed = launch(*ON_SLURM, "--retries", "0", "--until", "train", check=False)
     assert failed.returncode
     assert re.search(r"(?s)Error: This run asks for a GPU, but torch .* gpu=0", failed.stderr)
@@ -84,7 +84,7 @@ def test_a_gpu_that_cannot_be_used_stops_the_run_before_any_cell_is_queued():
 
 
 def test_a_group_asks_for_one_gpu_and_fails_where_it_cannot_use_it():
-    launch("goldcross", "run", "small.yaml", "--until", "look_alikes", "filter", "check")
+    launch("goldcross", "run", "small.yaml", "--until", "look_alikes", "weak_labels", "check")
     (RESULTS / "work/gpu_check.txt").touch()  # As if the check had passed on another node.
     failed = launch(*ON_SLURM, "--retries", "0", "--until", "train", check=False)
     assert failed.returncode

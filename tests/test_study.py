@@ -1,24 +1,23 @@
 """Reading and planning a study, without running it."""
 
-import json
 import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, STUDENT, edit
+from helpers import ROOT, STUDENT, edit, plan_study
 
 from goldcross.base.errors import StudyError
+from goldcross.data import labels
+from goldcross.data.notes import Note
 from goldcross.runs.plan import Plan
-from goldcross.runs.planner import make_plan
 from goldcross.study.file import read_study
 
 STUDY = Path("tiny.yaml")
-CONFIG = {"study": STUDY, "resources": "resources", "keep_results": False}
 pytestmark = pytest.mark.usefixtures("project")
 
 
-def plan(**config):
-    return make_plan(CONFIG | config, ROOT)
+def plan(study=STUDY, **config):
+    return plan_study(study, **config)
 
 
 def cells():
@@ -99,20 +98,39 @@ def test_all_gold_has_weak_cells_only_while_unlabelled_images_remain():
 
 
 def test_results_of_another_file_of_that_name_are_safe():
-    plan().freeze()
+    plan().save()
     shutil.copytree(".", "other", ignore=shutil.ignore_patterns("other"))
     with pytest.raises(StudyError, match=r"holds the results of another study .*tiny\.yaml"):
         plan(study="other/tiny.yaml")
     STUDY.unlink()
-    assert plan(study="other/tiny.yaml").results == "results/tiny"
+    assert plan(study="other/tiny.yaml").results == Path("results/tiny")
 
 
-def test_a_frozen_plan_needs_no_data_and_no_spec_holds_this_folders_path(project):
+def test_a_saved_plan_needs_no_data_and_no_spec_holds_this_folders_path(project):
     planned = plan(study=project / STUDY)
-    planned.freeze()
+    planned.save()
     shutil.rmtree("photos")
-    assert Plan.frozen(CONFIG).jobs == planned.jobs
-    assert str(project) not in json.dumps(planned.jobs)
+    assert Plan.load(planned.results).jobs == planned.jobs
+    assert str(project) not in repr(planned.jobs)
+
+
+def test_a_reworded_note_reaches_the_model_card_and_retrains_no_student(monkeypatch):
+    edit(STUDY, "size: 16", "size: 16\n    sample: {train: 80}")  # A sample gets a note.
+    before = plan(all_goals=True, check_students=False).jobs
+    monkeypatch.setattr(labels, "Note", lambda text, *kind: Note(f"Mind: {text}", *kind))
+    after = plan(all_goals=True, check_students=False).jobs
+    for stage in ("labels", "fit_card"):
+        assert after[stage].keys().isdisjoint(before[stage])
+    for stage in ("fit_train", "train"):
+        assert specs_of(after[stage]) == specs_of(before[stage])
+
+    edit(STUDY, "train: 80", "train: 81")
+    resampled = plan(all_goals=True, check_students=False).jobs
+    assert resampled["fit_train"].keys().isdisjoint(after["fit_train"])
+
+
+def specs_of(jobs):
+    return {key: job.spec for key, job in jobs.items()}
 
 
 def test_the_quickstart_plans_without_its_data():

@@ -4,20 +4,21 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, STUDENT, edit, launch
+from helpers import STUDENT, edit, launch, plan_study
 
 from goldcross.base.errors import StudyError
-from goldcross.runs.planner import make_plan
+from goldcross.jobs.config import Config
+from goldcross.jobs.stage import Job
 from goldcross.runs.trials import trials_before
-from goldcross.training.trial import try_student
+from goldcross.stages import try_student
 
 pytestmark = pytest.mark.usefixtures("project")
 
 
 def waits(rule, goal):
-    jobs = make_plan({"study": "tiny.yaml"}, ROOT, check_students=False, all_goals=True).jobs
+    jobs = plan_study("tiny.yaml", check_students=False, all_goals=True).jobs
     found = trials_before(rule, goal, jobs)
-    return [own["key"].partition("/")[0] if "/" in own["key"] else own["rule"] for own in found]
+    return [own.key.partition("/")[0] if "/" in own.key else own.rule for own in found]
 
 
 def test_each_goal_waits_for_its_own_trials_and_the_catalogs_students_have_none():
@@ -30,7 +31,12 @@ def test_each_goal_waits_for_its_own_trials_and_the_catalogs_students_have_none(
         "training:",
         "decision: {student: resnet18.a1_in1k, labeler: vendor}\ntraining:",
     )
-    assert waits("learn", "fit") == []
+    assert waits("fit_train", "fit") == []
+
+
+def run_trial(output, size):
+    job = Job("", "", [Path(output)], {}, Config("tiny.yaml"))
+    try_student.run(job, try_student.Spec(STUDENT, side=16, size=size))
 
 
 def test_a_student_that_cannot_be_exported_fails_its_trial(monkeypatch):
@@ -38,9 +44,9 @@ def test_a_student_that_cannot_be_exported_fails_its_trial(monkeypatch):
         raise RuntimeError("Failed to export.\nNo ONNX function for aten::fft")
 
     monkeypatch.setattr("torch.onnx.export", refuse)
-    try_student({"student": STUDENT, "side": 16, "size": None}, None, "features.txt")
+    run_trial("features.txt", size=None)
     with pytest.raises(StudyError, match=r"trial batch \(.*aten::fft\)\. Choose another"):
-        try_student({"student": STUDENT, "side": 16, "size": 16}, None, "export.txt")
+        run_trial("export.txt", size=16)
     assert [path.name for path in Path().glob("*.txt")] == ["features.txt"]
 
 
@@ -50,7 +56,7 @@ def test_fits_jobs_wait_for_the_trial_and_share_the_stated_memory():
     edit(Path("small.yaml"), "size: 16", "size: 32")
     edit(Path("small.yaml"), "training:", f"decision: {{student: {STUDENT}}}\ntraining:")
     limits = ["--cores", "4", "--resources", "mem_mb=3000", "gpu=0"]
-    text = launch("goldcross", "run", "small.yaml", "fit", "-n", *limits).stdout
+    text = launch("goldcross", "run", "small.yaml", "fit", "-n", "--verbose", *limits).stdout
     jobs = dict(re.findall(r"rule (\w+):\n((?:    .*\n)+)", text))
-    assert all("/trials/export/" in jobs[rule] for rule in ("pixels", "features", "learn"))
-    assert "threads: 4" in jobs["learn"]
+    assert all("/trials/export/" in jobs[rule] for rule in ("pixels", "features", "fit_train"))
+    assert "threads: 4" in jobs["fit_train"]

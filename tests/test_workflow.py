@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -143,11 +144,16 @@ def test_snakemakes_own_report_holds_the_provenance():
 
 def test_prepare_fetches_and_checks_but_reads_no_image():
     Path("d.yaml").write_text("extends: quickstart")
-    text = launch("goldcross", "prepare", "d.yaml", "-n").stdout
+    text = launch("goldcross", "prepare", "d.yaml", "-n", "--verbose").stdout
     assert Counter(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE)) == {
         **dict.fromkeys(["download", "fetch_labeler", "fetch_student", "prepare"], 1),
         "environment": 4,
     }
+
+
+def test_an_environment_is_checked_by_importing_what_its_stages_need():
+    run("--force", str(stamp := RESULTS / "work/environment/data.txt"))
+    assert stamp.read_text() == f"{sys.prefix}\n"
 
 
 def test_a_cell_from_other_settings_is_never_collected():

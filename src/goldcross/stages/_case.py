@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    read_arrays,
-)
+from goldcross.base.files import read_arrays
 from goldcross.data.dataset import Dataset
 from goldcross.jobs.graph import Input
 from goldcross.jobs.versions import METHOD_PREFIX

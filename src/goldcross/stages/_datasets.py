@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goldcross.base.files import (
-    map_array,
-)
+from goldcross.base.files import map_array
 from goldcross.data.dataset import Dataset
 from goldcross.jobs.graph import Output
 from goldcross.stages.labels import plan_labels

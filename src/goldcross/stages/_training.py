@@ -4,9 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    map_array,
-)
+from goldcross.base.files import map_array
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.process import no_collecting
 from goldcross.data.dataset import Dataset

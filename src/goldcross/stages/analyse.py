@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    write_arrays,
-)
+from goldcross.base.files import write_arrays
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.stages._datasets import load_datasets, plan_all_labels

@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldcross.analysis.specs import AssessedLabeler
-from goldcross.base.files import (
-    read_arrays,
-)
+from goldcross.base.files import read_arrays
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.stages._datasets import load_datasets, plan_all_labels

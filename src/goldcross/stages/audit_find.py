@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    write_json,
-)
+from goldcross.base.files import write_json
 from goldcross.base.records import plain
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job

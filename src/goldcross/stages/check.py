@@ -10,9 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    write_text,
-)
+from goldcross.base.files import write_text
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.records import optional
 from goldcross.data.dataset import Dataset

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    read_arrays,
-)
+from goldcross.base.files import read_arrays
 from goldcross.jobs.stage import Job
 from goldcross.stages._grid import Grid, save_tables
 

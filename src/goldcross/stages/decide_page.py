@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    read_json,
-)
+from goldcross.base.files import read_json
 from goldcross.jobs.answers import new_answer, results_of
 from goldcross.jobs.stage import Goal, Job
 from goldcross.report.specs import DecisionContext

@@ -3,16 +3,11 @@
 import subprocess
 import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import write_text
 from goldcross.jobs.code import PACKAGE, reached_code
 from goldcross.jobs.stage import Job
-
-if TYPE_CHECKING:
-    pass
-
 
 DEPENDS_ON_CODE = False
 

@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    map_array,
-    write_arrays,
-)
+from goldcross.base.files import map_array, write_arrays
 from goldcross.base.process import no_collecting
 from goldcross.base.records import optional
 from goldcross.jobs.demand import features_demand

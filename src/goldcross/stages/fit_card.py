@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    read_arrays,
-    write_json,
-)
+from goldcross.base.files import read_arrays, write_json
 from goldcross.base.records import plain
 from goldcross.data.dataset import Dataset
 from goldcross.jobs.graph import Output

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goldcross.base.files import (
-    map_array,
-    read_json,
-    write_text,
-)
+from goldcross.base.files import map_array, read_json, write_text
 from goldcross.base.logs import log
 from goldcross.base.process import no_collecting
 from goldcross.jobs.answers import new_answer, results_of

@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldcross.base.catalog import pinned_student
-from goldcross.base.files import (
-    atomic,
-    write_arrays,
-)
+from goldcross.base.files import atomic, write_arrays
 from goldcross.base.process import no_collecting
 from goldcross.core.training_sets import images_of, without
 from goldcross.jobs.demand import ImageCounts, training_demand

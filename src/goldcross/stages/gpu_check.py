@@ -1,17 +1,12 @@
 """Stop the run before its first long job if torch cannot compute on the GPU."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import write_text
 from goldcross.base.logs import log
 from goldcross.base.process import no_collecting
 from goldcross.jobs.stage import Job
-
-if TYPE_CHECKING:
-    pass
-
 
 DEPENDS_ON_CODE = False
 

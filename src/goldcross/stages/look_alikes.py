@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    read_arrays,
-)
+from goldcross.base.files import read_arrays
 from goldcross.data.dataset import Dataset
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job

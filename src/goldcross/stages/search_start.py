@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    write_arrays,
-)
+from goldcross.base.files import write_arrays
 from goldcross.data.draw import Count
 from goldcross.jobs.stage import Job
 from goldcross.labeling.methods import PROBE

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.base.files import (
-    read_arrays,
-)
+from goldcross.base.files import read_arrays
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.logs import log
 from goldcross.base.process import no_collecting

@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldcross.base.catalog import STUDENTS
-from goldcross.base.files import (
-    write_text,
-)
+from goldcross.base.files import write_text
 from goldcross.base.process import no_collecting
 from goldcross.jobs.stage import Job
 from goldcross.stages.features import features_side

@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from goldcross.base.files import (
-    read_arrays,
-    write_arrays,
-)
+from goldcross.base.files import read_arrays, write_arrays
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.logs import log
 from goldcross.base.records import plain
