@@ -74,7 +74,7 @@ def save_picture(path, pixels):
 
 
 def write_project(folder, labelled=160, unlabelled=20):
-    """Malignant spots are brighter. The vendor's scores are noisy, and no probabilities."""
+    """Malignant spots are brighter. The vendor's scores are noisy, and not probabilities."""
     rng = np.random.default_rng(0)
     gold, scores = ["file,diagnosis"], ["image,malignant"]
     for number in range(labelled + unlabelled):
@@ -136,7 +136,7 @@ def wait_for(condition, process, seconds=600):
 
 
 def result_tables(results):
-    """Every table, less what measures the run and not the study."""
+    """The text of every table, without the time and memory, which differ from run to run."""
     import pandas as pd
 
     tables = {path.name: path.read_text() for path in Path(results, "tables").glob("[!.]*")}

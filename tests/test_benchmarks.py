@@ -1,4 +1,4 @@
-"""The benchmark's GPU part must run on a bare image. Its timings are no business of a test."""
+"""The benchmark `grid` must run on a GPU image that has few libraries. No timing is tested."""
 
 import os
 import sys

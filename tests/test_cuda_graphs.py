@@ -10,7 +10,7 @@ import torch
 from helpers import STUDENT, learnable
 
 from goldcross.base.hardware import Hardware, claim_hardware
-from goldcross.core.training_sets import lessons
+from goldcross.core.training_sets import training_sets
 from goldcross.training import cuda_graphs, loop
 from goldcross.training.batches import Images
 from goldcross.training.settings import Recipe
@@ -31,9 +31,9 @@ def trained(name, size, hardware):
         validated.append(loop.predict(student, images, hardware))
         return len(validated)
 
-    lesson = lessons(None, dataset.targets, np.arange(320), np.arange(0), None)[0]
+    (all_gold,) = training_sets(dataset.targets, np.arange(320), np.arange(0), None)
     recipe = Recipe(1e-3, ["shift"], decay=True, patience=1, min_steps=STEPS, max_epochs=0)
-    loop.train(student, images, lesson, recipe, hardware, seed=0, validate=validate)
+    loop.train(student, images, all_gold, recipe, hardware, seed=0, validate=validate)
     assert {int(n) for key, n in student.named_buffers() if "num_batches" in key} == {STEPS}
     end = torch.cat([weight.detach().flatten() for weight in student.parameters()])
     return (end - start).cpu(), validated[-1]
@@ -62,7 +62,7 @@ def test_cuda_trains_the_same_in_every_mode(monkeypatch, name, mode):
     fast = claim_hardware(2, cuda=mode)
     moved, logits = trained(name, 64, fast)
     expected, expected_logits = trained(name, 64, replace(fast, cuda="eager"))
-    # Rounding differs from kernel to kernel, so the yardstick is what float32 changes.
+    # Each kernel rounds differently, so allow about as much as a switch to float32 changes.
     exact, _ = trained(name, 64, replace(fast, cuda="eager", bf16=False))
     assert (moved - expected).norm() <= 1.5 * (exact - expected).norm() + 0.01 * expected.norm()
     assert moved.norm() == pytest.approx(expected.norm(), rel=0.1)

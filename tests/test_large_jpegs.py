@@ -1,4 +1,4 @@
-"""A large JPEG is decoded at reduced scale. That may move no pixel far."""
+"""A large JPEG is decoded at reduced scale. The result must be close to a full decoding."""
 
 import numpy as np
 import pytest

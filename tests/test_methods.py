@@ -7,20 +7,25 @@ import numpy as np
 import pytest
 import torch
 from cases import build_case, make_case, simulate
-from helpers import launch, learnable, train_cell
+from helpers import STUDENT, launch, learnable, train_cell
 from sklearn.metrics import roc_auc_score
 
+from goldcross.base.files import write_arrays
 from goldcross.core.question import Question
 from goldcross.core.training_sets import WeakLabels, training_sets
 from goldcross.decision.advice import advise
 from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import predict_held_out
 from goldcross.decision.fit_parts import pick_and_label
+from goldcross.jobs.config import Config
+from goldcross.jobs.stage import Job
 from goldcross.labeling import methods
 from goldcross.labeling.methods import PROBE, load_method, method_names
 from goldcross.noise.forward import mixing_matrix
+from goldcross.stages import train
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.losses import batch_loss
+from goldcross.training.settings import Cell, Recipe
 
 METHODS = [name for name in method_names() if name != PROBE]
 TRUTH = np.eye(2, dtype=bool)[[0, 1, 0, 1, 0, 1]]
@@ -160,12 +165,36 @@ def test_a_fold_learns_from_no_image_of_its_groups():
 
 def test_finetune_trains_its_first_stage_once_and_a_loaded_one_gives_the_same(tmp_path):
     dataset, pixels = learnable()
-    options = {"weak": dataset.targets, "n_weak": 60, "method": "finetune"}
+    options = {
+        "weak": dataset.targets,
+        "n_weak": 60,
+        "method": "finetune",
+        "first_stages": tmp_path,
+    }
     tuned, logits = train_cell(tmp_path, dataset, pixels, **options)
     assert tuned["steps"] == 20 + 10
     train_cell(tmp_path, dataset, pixels, n_gold=10, **options)
     assert len(list(tmp_path.glob("*.safetensors"))) == 1
     assert np.array_equal(train_cell(tmp_path, dataset, pixels, **options)[1], logits)
+
+
+@pytest.mark.parametrize("method", ["merge", "finetune"])
+def test_a_finished_cell_leaves_no_checkpoint_of_any_stage(tmp_path, method):
+    dataset, pixels = learnable()
+    inputs = {"labels": "labels.npz", "pixels": "pixels.npy", "weak": "weak.npz"}
+    inputs = {name: tmp_path / file for name, file in inputs.items()}
+    dataset.save(inputs["labels"])
+    np.save(inputs["pixels"], pixels)
+    keep = np.ones_like(dataset.targets)
+    write_arrays(inputs["weak"], targets=dataset.targets, keep=keep, mixing=())
+    cell = Cell("d", STUDENT, "vlm", "none", "map", "none", method, "fair", "random", 8, 8, 0)
+    recipe = Recipe(1e-3, [], decay=True, min_steps=4, max_epochs=1)
+    spec = train.Spec(cell, recipe, 16, data="", pixels="", weak_labels="", weights=None)
+    config = Config("study.yaml", resources=str(tmp_path / "resources"), checkpoint_minutes=0)
+    job = Job("cell", "{}", [tmp_path / "cell/metrics.json"], {}, config)
+    train.run(job, spec, **inputs)
+    assert job.output.exists()
+    assert not list(tmp_path.rglob("checkpoint*"))
 
 
 @pytest.mark.parametrize("exclusive", [True, False])
@@ -181,7 +210,7 @@ def test_the_forward_loss_is_least_at_the_true_posterior(exclusive):
     false_alarms = (matrix.sum(axis=0) - matrix.diagonal()) / 2
     noisy = eta @ matrix if exclusive else eta * matrix.diagonal() + (1 - eta) * false_alarms
 
-    def learnt(weak):
+    def fitted(weak):
         logits = torch.zeros(1, 3, dtype=float, requires_grad=True)
         optimizer = torch.optim.Adam([logits], 0.05)
         for _ in range(400):
@@ -190,8 +219,8 @@ def test_the_forward_loss_is_least_at_the_true_posterior(exclusive):
             optimizer.step()
         return logits.sigmoid().detach().numpy()[0]
 
-    assert learnt(weak=1) == pytest.approx(eta, abs=0.015)
-    assert learnt(weak=0) == pytest.approx(noisy, abs=0.001)
+    assert fitted(weak=1) == pytest.approx(eta, abs=0.015)
+    assert fitted(weak=0) == pytest.approx(noisy, abs=0.001)
 
 
 def test_forward_reaches_the_student(tmp_path):

@@ -1,4 +1,4 @@
-"""The exported model: its correction, and that ONNX, timm and the student agree."""
+"""What is taken from a student: its frozen features, and a calibrated export to ONNX and timm."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,10 @@ from PIL import Image
 from scipy.special import expit, logit
 
 from goldcross.base.errors import StudyError
+from goldcross.base.hardware import claim_hardware
 from goldcross.core.calibration import calibrate
+from goldcross.encoders.features import student_features
+from goldcross.model.card import ModelCard
 from goldcross.model.exported import ExportedModel
 from goldcross.training.checkpoints import save_student
 from goldcross.training.export import export_model
@@ -30,6 +33,14 @@ def shallow(monkeypatch):
             return whole(*name, **given | tiny)
 
         monkeypatch.setattr(module, function, create)
+
+
+@pytest.mark.parametrize("name", ["test_vit", "efficientvit_m0"])
+def test_features_depend_on_the_last_rows(name):
+    pixels = np.zeros((2, 28, 28, 3), np.uint8)
+    pixels[1, -4:] = 255
+    dark, edged = student_features(f"{name}.untrained", None, pixels, 28, claim_hardware(1))
+    assert np.linalg.norm(edged - dark) > 0.01 * np.linalg.norm(dark)
 
 
 def test_calibration_undoes_a_scale_and_a_shift():
@@ -61,7 +72,7 @@ def test_onnx_and_timm_alone_match_the_student(tmp_path, shallow, name, size, ta
     for _ in range(20):
         student(torch.from_numpy(pixels))  # Gives batch norm its statistics.
     save_student(student, tmp_path / "student.safetensors", 1)
-    card = {"classes": list("abc"), "task": task, "scale": 2, "shifts": [0, 0.5, -1], "card.md": ""}
+    card = ModelCard(list("abc"), task, 2, [0, 0.5, -1], intensity_scales={}, readme="", summary="")
     folder = tmp_path / "model"
     export_model(name, tmp_path / "student.safetensors", card, pixels[:2], folder)
 
@@ -71,12 +82,12 @@ def test_onnx_and_timm_alone_match_the_student(tmp_path, shallow, name, size, ta
     network = timm.create_model(f"local-dir:{folder}", pretrained=True).eval()
     prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
     with torch.no_grad():
-        logits = 2 * student.eval()(torch.from_numpy(pixels)) + torch.tensor(card["shifts"])
+        logits = 2 * student.eval()(torch.from_numpy(pixels)) + torch.tensor(card.shifts)
         alone = network(torch.stack([prepare(Image.fromarray(one)) for one in pixels]))
     assert np.ptp(probabilities(logits), axis=0).max() > 0.01
     assert np.abs(probabilities(alone) - probabilities(logits)).max() < 1e-4
     assert np.abs(ExportedModel(folder).probabilities(pixels) - probabilities(logits)).max() < 1e-3
-    assert ExportedModel(folder).settings["jpeg_side"] == 224
+    assert ExportedModel(folder).settings.jpeg_side == 224
     assert b"site-packages" not in (folder / "model.onnx").read_bytes()
 
     (folder / "model.onnx").write_text("half")

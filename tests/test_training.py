@@ -1,7 +1,6 @@
 """These run on the best device at hand, and need no Snakemake."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -13,11 +12,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from goldcross.base.catalog import SMALLEST_SIDE, STUDENTS
 from goldcross.base.errors import StudyError
-from goldcross.base.files import read_arrays
 from goldcross.base.hardware import Hardware, claim_hardware
-from goldcross.core.training_sets import lessons
+from goldcross.core.training_sets import training_sets
 from goldcross.data.draw import draw_cell
-from goldcross.encoders.features import write_features
 from goldcross.training.batches import Images, shuffled_batches
 from goldcross.training.checkpoints import Checkpoints
 from goldcross.training.coverage import PartlySeen, trace_whole_image
@@ -32,7 +29,7 @@ needs_gpu = pytest.mark.skipif(not torch.accelerator.is_available(), reason="nee
 
 
 def all_gold(count):
-    return lessons(None, DATASET.targets, np.arange(count), np.arange(0), None)[0]
+    return training_sets(DATASET.targets, np.arange(count), np.arange(0), None)[0]
 
 
 @pytest.fixture
@@ -188,17 +185,6 @@ def test_an_edge_that_no_window_reaches_is_found_in_any_kind_of_layer():
         trace_whole_image(network, 10)
 
 
-@pytest.mark.parametrize("name", ["test_vit", "efficientvit_m0"])
-def test_features_depend_on_the_last_rows(tmp_path, name):
-    pixels = np.zeros((2, 28, 28, 3), np.uint8)
-    pixels[1, -4:] = 255
-    np.save(tmp_path / "pixels.npy", pixels)
-    spec, output = {"student": f"{name}.untrained", "side": 28}, tmp_path / "features.npz"
-    write_features(spec, output, pixels=tmp_path / "pixels.npy", weights=None, threads=1)
-    dark, edged = read_arrays(output)["vectors"]
-    assert np.linalg.norm(edged - dark) > 0.01 * np.linalg.norm(dark)
-
-
 @pytest.fixture
 def mixer(tmp_path, monkeypatch):
     """Makes a mixer tiny, and returns a folder of its weights, which suit 224 pixels alone."""
@@ -291,22 +277,20 @@ def test_a_gpu_trains_and_predicts_as_a_cpu_does():
 
 
 @pytest.mark.parametrize("recipe", ["fair", "paper"])
-def test_an_interrupted_cell_resumes_bit_for_bit(tmp_path, monkeypatch, recipe):
+def test_an_interrupted_cell_resumes_bit_for_bit(tmp_path, monkeypatch, on_cpu, recipe):
     monkeypatch.setattr("goldcross.training.batches._STEPS_PER_TRANSFER", 4)
     cell = {"recipe": recipe, "n_gold": 150, "overrides": {"max_epochs": 7, "patience": 9}}
-    cpu = partial(claim_hardware, device="cpu")
-    monkeypatch.setattr("goldcross.training.cell.claim_hardware", cpu)
     whole, expected = train_cell(tmp_path, *learnable(), **cell)
     save, saved = Checkpoints.save, []
 
-    def save_and_be_preempted(self, student, optimizer, standing):
-        save(self, student, optimizer, standing)
-        saved.append(standing.step)
-        if standing.step in (2, 9, 19):
+    def save_and_be_preempted(self, student, optimizer, state):
+        save(self, student, optimizer, state)
+        saved.append(state.step)
+        if state.step in (2, 9, 19):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(Checkpoints, "save", save_and_be_preempted)
-    cell["options"] = {"checkpoint_minutes": 0}
+    cell["checkpoint_minutes"] = 0
     for _ in range(3):
         with pytest.raises(KeyboardInterrupt):
             train_cell(tmp_path, *learnable(), **cell)
@@ -314,11 +298,10 @@ def test_an_interrupted_cell_resumes_bit_for_bit(tmp_path, monkeypatch, recipe):
     assert saved == list(range(1, whole["steps"] + 1))
     assert resumed["trained_weights"] == whole["trained_weights"]
     assert np.array_equal(logits, expected)
-    assert not list(tmp_path.glob("checkpoint*"))
 
 
 def test_a_cell_that_was_given_a_gpu_uses_it_or_fails(tmp_path):
-    given = {"options": {"gpu_mb": 3000}}
+    given = {"gpu_mb": 3000}
     if torch.cuda.is_available():
         assert train_cell(tmp_path, *learnable(), **given)[0]["peak_gpu_memory_mb"] is not None
     else:

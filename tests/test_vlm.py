@@ -20,26 +20,42 @@ from scipy.special import softmax
 from goldcross.base import catalog, hub
 from goldcross.base.errors import StudyError
 from goldcross.base.files import read_arrays
-from goldcross.core.question import Question
-from goldcross.core.zero_shot import zero_shot_scores
 from goldcross.data.index import index_images
 from goldcross.data.sources import Source
 from goldcross.encoders import embed
-from goldcross.encoders.prompts import write_classifier
 from goldcross.encoders.vlm import load_model
 from goldcross.encoders.weights import fetch_labeler
+from goldcross.jobs.config import Config
+from goldcross.jobs.stage import Job
+from goldcross.stages import prompts, score
 
-PROMPTS = {
-    "templates": ["a {} spot", "{}"],
-    "prompts": {"c1": ["bright", "pale"], "c0": ["dark"]},
-    "negative_prompts": {"c0": ["bright"]},
-}
+PROMPTS = prompts.Spec(
+    model="model",
+    templates=["a {} spot", "{}"],
+    prompts={"c1": ["bright", "pale"], "c0": ["dark"]},
+    negative_prompts={"c0": ["bright"]},
+)
 BERT = "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract"
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
 SIZES["num_hidden_layers"] = 1
 MEAN_AND_STD = [0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]
 WEIGHTS = {"biomedclip": "open_clip_pytorch_model.bin", "pubmedclip": "pytorch_model.bin"}
 pytestmark = pytest.mark.usefixtures("project")
+
+
+def job_for(output):
+    return Job("key", "{}", [Path(output)], {}, Config("tiny.yaml"))
+
+
+def write_classifier():
+    prompts.run(job_for("classifier.npz"), PROMPTS, weights=Path("model"))
+
+
+def scores_of(dataset):
+    dataset.save(labels := Path("labels.npz"))
+    inputs = {"classifier": Path("classifier.npz"), "embeddings": Path("embedded/all.npz")}
+    score.run(job_for("scores.npz"), score.Spec(None, None, None), labels=labels, **inputs)
+    return read_arrays("scores.npz")["scores"]
 
 
 def write_json(path, content):
@@ -77,10 +93,10 @@ def write_biomedclip(folder):
     tokenize = open_clip.get_tokenizer(f"local-dir:{folder}")
     assert tokenize(["a dark spot"])[0, :6].tolist() == [2, 5, 9, 6, 3, 0]
     configure(BERT)
-    return open_clips_own(model.eval(), preprocess, tokenize)
+    return open_clip_forward(model.eval(), preprocess, tokenize)
 
 
-def open_clips_own(model, preprocess, tokenize):
+def open_clip_forward(model, preprocess, tokenize):
     def forward(pictures, texts):
         return model(torch.stack(list(map(preprocess, pictures))), tokenize(texts))[:3]
 
@@ -167,14 +183,14 @@ def fetch(monkeypatch):
             shutil.copy(Path("hub", repo, name), folder)
 
     def fetch(name, *, genuine=True):
-        repo = catalog.LABELERS[name]
+        repo = catalog.labeler_repo(name)
         (folder := Path("hub", repo)).mkdir(parents=True)
         torch.manual_seed(0)
         forward = {"biomedclip": write_biomedclip, "pubmedclip": write_pubmedclip}[name](folder)
         if genuine:
             checksum = hashlib.sha256((folder / WEIGHTS[name]).read_bytes()).hexdigest()
             pin = replace(catalog.pinned(repo), sha256=checksum)
-            monkeypatch.setitem(catalog._REPOSITORIES, repo, pin)
+            monkeypatch.setitem(catalog._BY_REPO, repo, pin)
         fetch_labeler(repo, catalog.pinned(repo).revision, "model")
         shutil.rmtree("hub")
         return forward
@@ -198,7 +214,7 @@ def test_scores_are_the_librarys_own(name, fetch, monkeypatch):
         torch.manual_seed(0)
         (write_clip if name == "plain open_clip" else write_open_clip_naflex)(Path("model"))
         model, preprocess = open_clip.create_model_from_pretrained("local-dir:model")
-        forward = open_clips_own(
+        forward = open_clip_forward(
             model.eval(), preprocess, open_clip.get_tokenizer("local-dir:model")
         )
     claim = embed.claim_hardware
@@ -209,10 +225,8 @@ def test_scores_are_the_librarys_own(name, fetch, monkeypatch):
     index = dict(sorted(index_images(source).items(), key=lambda item: item[1])[:20])
     digests = np.array(list(index.values()), np.uint64)
     dataset = replace(make_dataset([0, 1] * 10), image=np.array(list(index)), digest=digests)
-    dataset.save("labels.npz")
-    embed.write_embeddings("model", source, "labels.npz", "embedded/all.npz", threads=2)
-    write_classifier(PROMPTS, "model", "classifier.npz", threads=1)
-    stored = read_arrays("embedded/all.npz")["vectors"], read_arrays("classifier.npz")
+    embed.write_embeddings("model", source, dataset, "embedded/all.npz", threads=2)
+    write_classifier()
 
     @torch.no_grad()
     def logits(*words):
@@ -223,10 +237,10 @@ def test_scores_are_the_librarys_own(name, fetch, monkeypatch):
     def expected(*sides):
         return pytest.approx(softmax([logits(*side) for side in sides], axis=0)[0], abs=1e-4)
 
-    scores = zero_shot_scores(*stored, Question.about(dataset, None))
+    scores = scores_of(dataset)
     assert np.ptp(scores[:, 0]) > 1e-3
     assert scores[:, 0] == expected(["dark"], ["bright", "pale"])
-    findings = zero_shot_scores(*stored, Question.about(replace(dataset, task="multi-label"), None))
+    findings = scores_of(replace(dataset, task="multi-label"))
     assert findings[:, 0] == expected(["dark"], ["bright"])
     assert findings[:, 1] == expected(["bright", "pale"], ["no bright", "no pale"])
 
@@ -265,7 +279,7 @@ def test_other_weights_than_the_pinned_ones_are_refused(fetch):
 
 @pytest.mark.parametrize("own_words", [False, True])
 def test_a_borrowed_tokenizer_comes_with_the_config_that_names_its_class(fetch, own_words):
-    bert, clip = Path("hub", BERT), Path("hub", repo := catalog.LABELERS["siglip"])
+    bert, clip = Path("hub", BERT), Path("hub", repo := catalog.labeler_repo("siglip"))
     transformers.BertConfig(vocab_size=20, **SIZES).save_pretrained(bert)
     text = {"context_length": 8, "vocab_size": 20, "width": 16, "heads": 2, "layers": 1}
     clip.parent.mkdir()
@@ -284,7 +298,7 @@ def test_a_model_that_fails_on_images_is_refused_with_its_prompts():
     write_naflex(Path("model"))
     transformers.Siglip2ImageProcessor(patch_size=8).save_pretrained("model")
     with pytest.raises(StudyError, match=r"fails on a trial batch \(.*shapes.*Choose another"):
-        write_classifier(PROMPTS, "model", "classifier.npz", threads=1)
+        write_classifier()
 
 
 def test_a_model_that_reads_no_images_is_refused():
@@ -302,9 +316,7 @@ def test_an_interrupted_embedding_resumes(monkeypatch):
     source = Source("photos", "cache")
     index = dict(sorted(index_images(source).items(), key=lambda item: item[1]))
     digests = np.array(list(index.values()), np.uint64)
-    replace(make_dataset([0, 1] * 90), image=np.array(list(index)), digest=digests).save(
-        "labels.npz"
-    )
+    dataset = replace(make_dataset([0, 1] * 90), image=np.array(list(index)), digest=digests)
     whole, asked = embed._embed, []
 
     def one_batch(weights, source, dataset, wanted, hardware):
@@ -317,7 +329,7 @@ def test_an_interrupted_embedding_resumes(monkeypatch):
 
     monkeypatch.setattr(embed, "_embed", one_batch)
     monkeypatch.setattr(embed, "_GPU_BATCH", 16)
-    arguments = "clip", source, "labels.npz", "embedded/all.npz"
+    arguments = "clip", source, dataset, "embedded/all.npz"
     with pytest.raises(KeyboardInterrupt):
         embed.write_embeddings(*arguments, threads=1, checkpoint_minutes=0)
     embed.write_embeddings(*arguments, threads=1)
