@@ -1,46 +1,45 @@
 """Compare the audit's estimate of its own precision with the known truth.
 
-Run it in the folder of the back-test, after that study:  python benchmarks/audit.py
+Run the study backtest.yaml first. Then, in the same folder:  python benchmarks/audit.py
 """
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from goldcross.audit.findings import cross_fitted_answers
 from goldcross.audit.lists import USEFUL, SuspectList, gold_list, weak_list
-from goldcross.base.files import read_arrays
-from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell
-from goldcross.decision.case import Case, LabelerInputs
-from goldcross.labeling.rule import LabelRule
+from goldcross.decision.case import Case
+from goldcross.jobs.graph import Output, PlannedJob
+from goldcross.runs.plan import Plan
+from goldcross.stages import backtest
+from goldcross.stages._case import CaseSpec, load_case
 
-WORK = "results/backtest/work"
-PATHS = {
-    "labels": WORK + "/labels/{}.npz",
-    "score": WORK + "/scores/{}.npz",
-    "features": "resources/features/{}.npz",
-    "embed": "resources/embeddings/{}.npz",
+RESULTS = Path("results/backtest")
+# Where each rule that a case reads from writes its files.
+FOLDERS = {
+    "labels": RESULTS / "work/labels",
+    "score": RESULTS / "work/score",
+    "features": Path("resources/features"),
+    "embed": Path("resources/embeddings"),
 }
 SEEDS, GOLD_COUNTS = 10, (50, 500)
 
 
-def load_case(spec: dict, inputs: dict) -> Case:
-    """The case that one of the back-test's `replay` jobs reads."""
+def case_of(spec: CaseSpec, job: PlannedJob) -> Case:
+    """The case that a job of the rule `backtest` reads."""
 
-    def path_of(source: dict) -> str:
-        return PATHS[source["rule"]].format(source["key"])
+    def path(source: Output) -> Path:
+        return FOLDERS[source.rule] / f"{source.key}.npz"
 
-    ((name, rule),) = spec["labelers"]
-    scores = read_arrays(path_of(inputs["scores"][0]))["scores"]
-    probe = read_arrays(path_of(inputs["probe_features"][0]))["vectors"]
-    student = read_arrays(path_of(inputs["features"]))["vectors"]
-    labelers = {name: LabelerInputs(LabelRule(**rule), scores, probe)}
-    return Case.build(Dataset.load(path_of(inputs["labels"])), student, labelers)
+    labels, features = (path(job.inputs[name]) for name in ("labels", "features"))
+    scores, vectors = (list(map(path, job.inputs[name])) for name in ("scores", "vectors"))
+    return load_case(spec, labels, features, scores, vectors)
 
 
 def flipped(truth: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
@@ -50,7 +49,7 @@ def flipped(truth: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndar
 
 
 def trials(whole: Case, n_gold: int, seed: int) -> Iterator[tuple[str, SuspectList, np.ndarray]]:
-    """For each kind of label error: its name, the list of suspects, and their true classes."""
+    """Yield the name of each kind of label error, its list of suspects, and the true classes."""
     gold, weak = draw_cell(whole.dataset, n_gold, "all", seed, "random")
     case, rng = whole.subsample(gold, weak), np.random.default_rng(seed)
     truth, ((name, labeler),) = whole.dataset.targets[np.union1d(gold, weak)], case.labelers.items()
@@ -85,12 +84,12 @@ def scored(listing: SuspectList, truth: np.ndarray) -> dict[str, float]:
 
 if __name__ == "__main__":
     rows = []
-    for job in json.loads(Path(WORK, "plan.json").read_text())["jobs"]["replay"].values():
-        spec = json.loads(job["spec"])
-        if spec["dataset"] in ("digits", "pcam"):
-            whole = load_case(spec, job["inputs"])
+    for job in Plan.load(RESULTS).jobs["backtest"].values():
+        spec = TypeAdapter(backtest.Spec).validate_json(job.spec).case
+        if spec.dataset in ("digits", "pcam"):
+            whole = case_of(spec, job)
             rows += [
-                {"data": spec["dataset"], "labels": what, "gold": n_gold} | scored(*found)
+                {"data": spec.dataset, "labels": what, "gold": n_gold} | scored(*found)
                 for n_gold in GOLD_COUNTS
                 for seed in range(SEEDS)
                 for what, *found in trials(whole, n_gold, seed)

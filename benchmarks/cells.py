@@ -1,72 +1,102 @@
-"""Cells as goldcross and the baselines run them. A cell is the arguments of `run_cell`."""
+"""Find the cells of a study, and run a cell with goldcross or with a baseline."""
 
 import json
 import sys
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 from timing import BASELINES, CORES, python, workflow
 
 from goldcross.base.files import read_arrays, read_json, write_json
-from goldcross.core.training_sets import WeakLabels, lessons
+from goldcross.core.training_sets import WeakLabels, training_sets
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell
+from goldcross.training.settings import Cell, Recipe
 
-_RUN_CELL = """
-import json, sys
-from goldcross.base.process import end_process, no_collecting
-with no_collecting():
-    from goldcross.training.cell import run_cell
-run_cell(**json.loads(sys.argv[1]))
-end_process(0)
-"""
-_PLACES = {
-    "labels": "results/study/work/labels/{}.npz",
-    "weak": "results/study/work/weak/{}.npz",
-    "pixels": "{resources}/pixels/{}.npy",
-    "weights": "{resources}/students/{}",
+# Where the workflow keeps each input of a cell.
+_PATHS = {
+    "labels": "results/study/work/{rule}/{key}.npz",
+    "weak": "results/study/work/{rule}/{key}.npz",
+    "pixels": "{resources}/pixels/{key}.npy",
+    "weights": "{resources}/students/{key}",
 }
 
 
-def planned_cells(resources="resources"):
-    """Have the workflow make all that the cells of study.yaml read, and return them."""
+@dataclass(frozen=True)
+class CellJob:
+    """A cell's settings, with the paths of the files that it writes and reads."""
+
+    spec: str  # JSON that holds at least the `cell` and its `recipe`.
+    output: str
+    labels: str
+    pixels: str
+    weak: str | None = None
+    weights: str | None = None
+
+    @property
+    def cell(self):
+        return Cell(**json.loads(self.spec)["cell"])
+
+    @property
+    def recipe(self):
+        return Recipe(**json.loads(self.spec)["recipe"])
+
+
+def read_weak_labels(path):
+    """The labels in a file of the rule `weak_labels`, or None if there is no path."""
+    if not path:
+        return None
+    arrays = read_arrays(path)
+    return WeakLabels(arrays["targets"], arrays["keep"], arrays["mixing"])
+
+
+def merge_cell(student, n_gold, n_weak, seed):
+    """A cell that belongs to no study, with the method `merge` and the recipe `fair`."""
+    unused = dict.fromkeys(("labeler", "filter", "projection", "control"))
+    usual = {"dataset": "data", "method": "merge", "recipe": "fair", "draw": "stratified"}
+    return Cell(student=student, n_gold=n_gold, n_weak=n_weak, seed=seed, **usual, **unused)
+
+
+def planned_jobs(resources="resources"):
+    """Have the workflow make the inputs of the cells of study.yaml, and return those cells."""
     config = "--config", f"resources={resources}"
-    # Snakemake stalls if one of the rules after --until waits for another.
-    for rules in (["check"], ["pixels", "filter", "fetch_student"]):
+    # Snakemake stalls if one of the rules after --until waits for another, so this takes two runs.
+    for rules in (["check"], ["pixels", "weak_labels", "fetch_student"]):
         workflow("--until", *rules, *config)
-    cells = []
+    jobs = []
+    # The plan is read as plain JSON, because `grid` imports this module where pydantic is absent.
     for key, job in read_json("results/study/work/plan.json")["jobs"]["train"].items():
         inputs = {
-            name: _PLACES[name].format(source["key"], resources=resources)
+            name: _PATHS[name].format(**source, resources=resources)
             for name, source in job["inputs"].items()
-            if name in _PLACES
+            if name in _PATHS
         }
-        output = f"results/study/cells/{key}/metrics.json"
-        cells.append(inputs | {"spec": json.loads(job["spec"]), "output": output})
-    return cells
+        jobs.append(CellJob(job["spec"], f"results/study/cells/{key}/metrics.json", **inputs))
+    return jobs
 
 
-def alone(cell, **options):
-    """The command that trains a cell with no Snakemake."""
-    return sys.executable, "-c", _RUN_CELL, json.dumps(cell | options)
+def bare_command(job, threads, cuda="eager"):
+    """The command that trains a cell with goldcross, without Snakemake."""
+    script = Path(__file__).with_name("train_cell.py")
+    return sys.executable, script, json.dumps(asdict(job)), threads, cuda
 
 
-def baseline(cell, *flags):
+def baseline(job, *flags):
     """The seconds, AUC and steps of plain PyTorch on the cell's own images, labels and recipe."""
-    own, dataset = cell["spec"]["cell"], Dataset.load(cell["labels"])
-    gold, weak = draw_cell(dataset, own["n_gold"], own["n_weak"], own["seed"], own["draw"])
-    labels = WeakLabels.of(read_arrays(cell["weak"])) if "weak" in cell else None
-    (lesson,), test = (
-        lessons("merge", dataset.targets, gold, weak, labels),
-        dataset.labelled_in("test"),
-    )
-    job = {
-        "train": [dataset.row[lesson.images].tolist(), np.asarray(lesson.targets).tolist()],
+    cell, dataset = job.cell, Dataset.load(job.labels)
+    gold, weak = draw_cell(dataset, cell.n_gold, cell.n_weak, cell.seed, cell.draw)
+    (train,) = training_sets(dataset.targets, gold, weak, read_weak_labels(job.weak))
+    test = dataset.labelled_in("test")
+    settings = {
+        "student": cell.student,
+        "seed": cell.seed,
+        "train": [dataset.row[train.images].tolist(), train.targets.tolist()],
         "test": [dataset.row[test].tolist(), dataset.targets[test].tolist()],
-        "recipe": cell["spec"]["recipe"],
-        "pixels": cell["pixels"],
-        "weights": cell.get("weights"),
+        "recipe": asdict(job.recipe),
+        "pixels": job.pixels,
+        "weights": job.weights,
+        "threads": CORES,
     }
-    write_json("job.json", own | job | {"threads": CORES})
+    write_json("job.json", settings)
     seconds = python(BASELINES / "train.py", "job.json", *flags)
-    return read_json(Path("baseline.json")) | {"seconds": seconds}
+    return read_json("baseline.json") | {"seconds": seconds}

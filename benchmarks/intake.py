@@ -1,4 +1,4 @@
-"""`goldcross init` on small images of patients, at one size and at ten times that."""
+"""Time `goldcross init` on small images of patients, and on ten times as many."""
 
 import shutil
 from pathlib import Path
@@ -28,7 +28,7 @@ def intake(options):
 
 
 def _write_patients(folder, table, count):
-    """Only the column `code` and their looks tell which images share a patient."""
+    """Write images and their labels. A patient's images look alike, and share a `code`."""
     rng, rows = np.random.default_rng(0), ["image,label,code"]
     folder.mkdir()
     names = rng.permutation(count)

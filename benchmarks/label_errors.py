@@ -1,4 +1,4 @@
-"""`find_label_errors` beside cleanlab's `confident_learning` filter, on the same arrays."""
+"""Time `find_label_errors` against cleanlab's `confident_learning` filter, on the same arrays."""
 
 import timeit
 from functools import partial
@@ -23,10 +23,10 @@ def noisy_example(count: int, classes: int, dtype: type) -> tuple[np.ndarray, np
 
 
 def label_errors(options):
-    rivals = [partial(find_label_issues, filter_by="confident_learning"), find_label_errors]
+    finders = [partial(find_label_issues, filter_by="confident_learning"), find_label_errors]
     for count, classes in SIZES:
         for dtype in (np.float32, np.float64)[: 1 if count > 10**6 else 2]:
-            calls = [partial(find, *noisy_example(count, classes, dtype)) for find in rivals]
+            calls = [partial(find, *noisy_example(count, classes, dtype)) for find in finders]
             theirs, ours = (call() for call in calls)
             seconds = np.array(
                 [[timeit.timeit(c, number=1) for c in calls] for _ in range(options.rounds)]

@@ -1,4 +1,4 @@
-"""Zero-shot labeling beside open_clip's own loop, and what new prompts cost after it."""
+"""Time zero-shot labeling against open_clip's own loop, and then a change of prompts."""
 
 import shutil
 from pathlib import Path
@@ -18,13 +18,13 @@ def labeling(options):
     files = _lay_out(options)
     classes = sorted({file.parent.name for file in files})
 
-    def ask(template):
+    def use_template(template):
         labeler = {"model": str(options.labeler), "templates": [template]}
         labeler["prompts"] = dict(zip(classes, _PROMPTS, strict=True))
         data = {"images": "images", "split": {"test": 0.5}, "labelers": {"vlm": labeler}}
         write_study(data, {"gold": 2, "weak": 2, "seeds": 1})
 
-    ask("{}")
+    use_template("{}")
     workflow("--until", "fetch_labeler")
     model = next(Path("resources/labelers").glob("*"), options.labeler)
     theirs, ours, again, gaps = [], [], [], []
@@ -32,10 +32,10 @@ def labeling(options):
         theirs.append(python(BASELINES / "label.py", model, "images", "scores.npy", *_PROMPTS))
         for made in ("results", "resources/hashes", "resources/embeddings", "resources/prompts"):
             shutil.rmtree(made, ignore_errors=True)
-        ask("{}")
+        use_template("{}")
         ours.append(workflow("--until", "score"))
         gaps.append(_auc_gap(files, classes))
-        ask("an image of {}")
+        use_template("an image of {}")
         again.append(workflow("--until", "score"))
     show_ratio(f"Against open_clip's loop, on {len(files):,} images", theirs, ours)
     show("Time, goldcross", ours, "s", 0)
@@ -44,7 +44,7 @@ def labeling(options):
 
 
 def _lay_out(options):
-    """A folder for each of two classes."""
+    """Put the images into a folder for each of two classes, and return their paths."""
     if not options.images:
         write_jpegs("images", options.labelled, 96, 96, kinds=options.labelled)
     else:
@@ -56,7 +56,7 @@ def _lay_out(options):
 
 
 def _auc_gap(files, classes):
-    (labels,), (scores,) = (Path("results/study/work", s).glob("*") for s in ("labels", "scores"))
+    (labels,), (scores,) = (Path("results/study/work", s).glob("*") for s in ("labels", "score"))
     dataset, ours = Dataset.load(labels), read_arrays(scores)["scores"]
     truth = [file.parent.name == classes[0] for file in files]
     column = dataset.classes.index(classes[0])

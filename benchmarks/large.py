@@ -1,7 +1,7 @@
 """Measure the private memory and the time that preparing a large data set takes. Linux only.
 
-It writes stand-ins in the official layouts of PCam and ChestX-ray14, at a tenth of the size and
-at the whole, and runs the workflow on them up to the decoded pixels. It needs 25 GB of disk.
+It writes synthetic data in the official layouts of PCam and ChestX-ray14, at a tenth of the size
+and at full size. It then runs the workflow up to the decoded pixels. It needs 25 GB of disk.
 """
 
 import argparse
@@ -44,7 +44,7 @@ def write_pcam(folder, count):
 
 
 def write_chest(folder, count):
-    """One 1024-pixel picture, with other bytes after its end each time, so that all are decoded."""
+    """Write copies of one 1024-pixel PNG. Each ends in different bytes, so each is decoded."""
     png = io.BytesIO()
     Image.fromarray(RNG.integers(8, size=(1024, 1024), dtype=np.uint8)).save(png, "png")
     images = [f"{number:08}_000.png" for number in range(count)]

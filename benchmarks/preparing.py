@@ -1,4 +1,4 @@
-"""From large JPEGs to a student's pixels, beside a Pillow loop."""
+"""Time the decoding of large JPEGs into a student's pixels, against a Pillow loop."""
 
 import shutil
 from pathlib import Path
@@ -10,14 +10,14 @@ from timing import BASELINES, python, show, show_ratio, workflow
 from goldcross.data.dataset import Dataset
 
 _SIZE = 224
-_SETS = [(3000, 1024, 1024), (300, 4000, 3000)]  # Images, width and height.
+_SETS = [(3000, 1024, 1024), (300, 4000, 3000)]  # The number of images, their width and height.
 
 
 def preparing(options):
     write_study({"images": "images", "size": _SIZE}, {"gold": 10, "weak": 0, "seeds": 1})
     for count, width, height in _SETS:
         shutil.rmtree("images", ignore_errors=True)
-        write_jpegs("images", count, width, height, kinds=3)
+        write_jpegs("images", count, width, height)
         theirs, ours = [], []
         for _ in range(options.rounds):
             theirs.append(python(BASELINES / "resize.py", "images", _SIZE, "pixels.npy"))

@@ -1,24 +1,27 @@
 """Sweep the learning rate and `min_steps` of the recipe `fair`, scored on the validation split.
 
-The inputs are files that a study has made, under results/<study>/work/ and resources/.
+The inputs are files that a study has made. The labels are in results/STUDY/work/labels/, the weak
+ones in results/STUDY/work/weak_labels/, and the rest in resources/pixels/ and resources/students/.
 """
 
 import argparse
 import multiprocessing
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cells import merge_cell, read_weak_labels
 
-from goldcross.base.files import read_json
+from goldcross.base.files import map_array
+from goldcross.base.hardware import claim_hardware
+from goldcross.core.metrics import macro_auc
 from goldcross.data.dataset import Dataset
 from goldcross.training.cell import run_cell
 from goldcross.training.recipes import choose_recipe
+from goldcross.training.trainer import Trainer
 
 AXES = ["learning_rate", "min_steps", "n_gold", "n_weak", "seed"]
 
@@ -27,20 +30,16 @@ def validation_auc(options, point):
     point = dict(zip(AXES, point, strict=True))
     overrides = {name: point[name] for name in AXES[:2]}
     recipe = choose_recipe("fair", options.student, options.augment, overrides)
-    spec = {"cell": point | {"student": options.student, "draw": "stratified"}}
-    spec["cell"]["method"] = "merge"
+    cell = merge_cell(options.student, point["n_gold"], point["n_weak"], point["seed"])
     dataset = Dataset.load(options.labels)
-    # The test split takes no part in choosing a default.
+    # The validation split takes the place of the test split, which must not influence a default.
     split = np.select(
         [dataset.split == "validation", dataset.split == "train"], ["test", "train"], ""
     )
-    with tempfile.TemporaryDirectory() as folder:
-        labels, output = Path(folder, "labels.npz"), Path(folder, "metrics.json")
-        replace(dataset, split=split).save(labels)
-        inputs = {name: getattr(options, name) for name in ("pixels", "weights", "weak_labels")}
-        inputs["weak"] = inputs.pop("weak_labels")
-        run_cell(spec | {"recipe": asdict(recipe)}, output, labels=labels, **inputs)
-        return point | {"auc": read_json(output)["auc"]}
+    dataset = replace(dataset, split=split)
+    trainer = Trainer(dataset, map_array(options.pixels), recipe, claim_hardware(1))
+    trained = run_cell(cell, trainer, read_weak_labels(options.weak_labels), options.weights)
+    return point | {"auc": macro_auc(dataset.targets[trained.test], trained.logits)}
 
 
 def main():

@@ -1,7 +1,7 @@
-"""Time goldcross's commands beside the baselines, and print each ratio with its spread.
+"""Time goldcross's commands against the baselines, and print each ratio with its range.
 
-It uses a CUDA GPU where there is one. CUDA_VISIBLE_DEVICES="" keeps it on the CPU, and taskset
-picks the cores. Without Snakemake, only `grid` runs.
+It uses a CUDA GPU where there is one. Set CUDA_VISIBLE_DEVICES="" to stay on the CPU, and use
+taskset to choose the cores. Without Snakemake, only the part `grid` runs.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from timing import CORES
 
-# Each part is a function of this name, in this module.
+# Each part, with the module that holds a function of the part's name.
 PARTS = {
     "grid": "grid",
     "search": "searching",
@@ -34,12 +34,12 @@ def absolute(path):
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (default: all)")
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     add("--rounds", type=int, default=3)
-    add("--images", type=absolute, help="with a sub-folder per class (default: made-up images)")
+    add("--images", type=absolute, help="a sub-folder per class (default: synthetic images)")
     add("--keep", type=absolute, help="a new folder to work in, which is not deleted")
 
-    add = parser.add_argument_group("grid; its sizes default to what suits the device").add_argument
+    add = parser.add_argument_group("grid (the default sizes depend on the device)").add_argument
     add("--student", default="densenet121.tv_in1k", help="NAME.untrained needs no network")
     add("--size", type=int, default=96)
     add("--gold", type=int, nargs="+")
@@ -53,12 +53,13 @@ def parse_options():
     add(
         "--study",
         type=absolute,
-        help="of `merge` and `fair`; it finds --images by name (default: studies/long-grid.yaml)",
+        help="a study with the method `merge` and the recipe `fair`. It may refer to --images by "
+        "that folder's name (default: studies/long-grid.yaml)",
     )
-    add("--resources", type=absolute, help="a cache with its embeddings. Its features are deleted")
+    add("--resources", type=absolute, help="a cache to reuse. The features in it are deleted")
 
     add = parser.add_argument_group("labeling").add_argument
-    add("--labeler", default="siglip", help="an open_clip model: a name, or a folder's whole path")
+    add("--labeler", default="siglip", help="an open_clip model, by name or by absolute path")
     add("--labelled", type=int, default=300, help="the number of images")
 
     add = parser.add_argument_group("intake").add_argument

@@ -30,7 +30,7 @@ def read_images(path: Path, scratch: Path) -> dict[str, bytes]:
 
 
 def pcam(samples: Path, folder: Path) -> None:
-    """The images of docs/pcam-sample.yaml, and the same with 10% positives in the pool."""
+    """Write the images of docs/pcam-sample.yaml, and a copy whose pool has 10% positives."""
     patches = read_images(samples / "pcam/jpeg", folder)
     names = sorted(patches, key=lambda name: digest(patches[name]))
     keys = random_keys(np.array([digest(patches[name]) for name in names], np.uint64), "sample")
@@ -47,7 +47,7 @@ def pcam(samples: Path, folder: Path) -> None:
 
 
 def pneumonia(samples: Path, folder: Path) -> None:
-    """PneumoniaMNIST with its patients, without the one X-ray that KAD did not score."""
+    """Write PneumoniaMNIST with its patient IDs, except the one X-ray that KAD did not score."""
     rows = pd.read_csv(samples / "medmnist/pneumoniamnist_split_info.csv")
     for model in ("ELIXR", "KAD"):
         scores = pd.read_csv(samples / f"vlm_scores/{model}_mendeleyv2.csv")
@@ -69,7 +69,7 @@ def pneumonia(samples: Path, folder: Path) -> None:
 
 
 def calibration_sets(samples: Path, folder: Path) -> None:
-    """Tasks on other images than the back-test's, with probes on DenseNet-121 as labelers."""
+    """Write tasks that share no image with the back-test. Their labelers are DenseNet probes."""
     isic = pd.read_csv(samples / "isic2019/index.csv", index_col="image").label
     nih = pd.read_csv(samples / "nih_cxr14/Data_Entry_2017_v2020.csv.gz", index_col=0)
     nih.index = nih.index.str.removesuffix(".png")

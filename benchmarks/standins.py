@@ -1,4 +1,4 @@
-"""Made-up images and scores. Time depends on their size, and hardly on what they show."""
+"""Synthetic images and scores. Timings depend on the size of an image, hardly on its content."""
 
 import io
 from pathlib import Path
@@ -8,11 +8,11 @@ from PIL import Image
 
 from goldcross.base.files import write_json
 
-_NOISE = 1.4  # Of a stand-in labeler's scores, against a signal of 1.
+_NOISE = 1.4  # The standard deviation of the noise in a labeler's logits. The signal is 1.
 
 
 def write_arrays_of_images(path, train, test, size):
-    """Noise, in which class 1 is a little brighter."""
+    """Write an .npz file of random pixels, in which class 1 is a little brighter."""
     rng, arrays = np.random.default_rng(0), {}
     for split, count in {"train": train, "test": test}.items():
         labels = arrays[f"{split}_labels"] = rng.integers(2, size=count)
@@ -24,7 +24,11 @@ def write_arrays_of_images(path, train, test, size):
 
 
 def write_jpegs(folder, count, width, height, quality=90, kinds=20):
-    """With detail at every scale, as photos have. Bytes after their end make all files differ."""
+    """Write JPEGs that have detail at every scale, as photos do, in a folder for each of 2 classes.
+
+    Only `kinds` different pictures are made. Extra bytes at the end make every file unique. The
+    copies of a picture stay on one side of the split, so a test split needs many kinds.
+    """
     rng, contents = np.random.default_rng(0), []
     for _ in range(min(count, kinds)):
         layers = (
@@ -42,14 +46,14 @@ def write_jpegs(folder, count, width, height, quality=90, kinds=20):
 
 
 def noisy_scores(targets):
-    """(images, classes): a labeler that is often wrong."""
+    """The scores of a labeler that is often wrong, of shape (images, classes)."""
     scores = np.exp(targets + np.random.default_rng(0).normal(0, _NOISE, targets.shape))
     return scores / scores.sum(axis=1, keepdims=True)
 
 
 def write_study(dataset, experiment, training=None):
-    """JSON is YAML too."""
-    # The baselines look for no groups either, and made-up images repeat.
+    """Write study.yaml. It is written as JSON, which is valid YAML."""
+    # The search for groups is off, because the baselines have none and synthetic images repeat.
     study = {
         "datasets": {"data": dataset | {"find_groups": False}},
         "experiments": {"main": experiment},

@@ -1,4 +1,4 @@
-"""Time whole commands, and say what came out."""
+"""Time whole commands, and print the results."""
 
 import os
 import subprocess
@@ -15,7 +15,7 @@ GOLDCROSS = Path(sys.executable).with_name("goldcross")
 
 
 def timed(*command, watch=None):
-    """Its seconds. `watch` is called with its process id while it runs."""
+    """The seconds that the command takes. `watch` is called with its process id as it runs."""
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
@@ -37,23 +37,26 @@ def workflow(*arguments, goal="run"):
 
 
 def with_memory(*command):
-    """Its seconds, and the peak MB of resident memory that no file backs, with its children's."""
+    """The seconds that the command takes, and the peak private memory of all its processes in MB.
+
+    Private memory is the resident memory that no file backs.
+    """
     import psutil
 
     peaks = [0]
 
-    def look(pid):
+    def record(pid):
         try:
             members = [root := psutil.Process(pid), *root.children(recursive=True)]
             peaks.append(sum(m.rss - m.shared for m in map(psutil.Process.memory_info, members)))
         except psutil.NoSuchProcess:
             pass
 
-    return timed(*command, watch=look), max(peaks) / 1e6
+    return timed(*command, watch=record), max(peaks) / 1e6
 
 
 def show(what, values, unit="", digits=2):
-    """One line: the median over the rounds, and their range."""
+    """Print the median of the rounds and their range, on one line."""
     low, middle, high = (f"{v:,.{digits}f}" for v in np.quantile(values, [0, 0.5, 1]))
     spread = f"({low} to {high})" if np.size(values) > 1 else "(one round)"
     print(f"  {what:<58}{middle:>9} {unit:<6}{spread}", flush=True)

@@ -17,7 +17,7 @@ if __name__ == "__main__":
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model, _, preprocess = open_clip.create_model_and_transforms(f"local-dir:{folder}")
     model, tokenize = model.to(device).eval(), open_clip.get_tokenizer(f"local-dir:{folder}")
-    # Python 3.14 would start each worker afresh, and importing torch again would slow this side.
+    # Without `fork`, each worker would import torch again and slow this baseline unfairly.
     start = "fork" if sys.platform == "linux" else None
     loading = {"num_workers": min(os.cpu_count(), 8), "multiprocessing_context": start}
     batches = DataLoader(ImageFolder(images, preprocess), 32, **loading)

@@ -1,6 +1,6 @@
 """One cell in plain PyTorch: a DataLoader with workers, fp32 and default Adam.
 
-With --tuned, it is channels-last, and in bf16 where that is native.
+With --tuned, it uses the channels-last layout, and bf16 where the hardware supports that.
 
 python train.py JOB.json [--tuned]
 """
@@ -73,7 +73,7 @@ def main():
     batch_size = min(recipe["batch_size"], len(train))
     steps = max(recipe["max_epochs"] * math.ceil(len(train) / batch_size), recipe["min_steps"])
     loading = {"num_workers": min(job["threads"], 8), "pin_memory": device == "cuda"}
-    # Python 3.14 would start each worker afresh, and importing torch again would slow this side.
+    # Without `fork`, each worker would import torch again and slow this baseline unfairly.
     loading["multiprocessing_context"] = "fork" if sys.platform == "linux" else None
     sampler = RandomSampler(train, num_samples=steps * batch_size)
 

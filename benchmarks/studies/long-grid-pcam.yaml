@@ -1,4 +1,4 @@
-# long-grid.yaml on PCam. Give the benchmark, as --images, the folder pcam that samples.py lays out.
+# The grid of long-grid.yaml on PCam. samples.py writes a folder `pcam`; pass that as --images.
 datasets:
   pcam:
     images: pcam
