@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
 from pathlib import Path
 
 from rich.console import Console
@@ -15,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from goldcross.base.logs import Progress, log_to_terminal
+from goldcross.jobs.duration import duration
 from goldcross.jobs.job_logs import logged_progress
 
 _SECONDS_BEFORE_AN_ESTIMATE = 3
@@ -109,38 +109,55 @@ class JobProgress:
     """The state of a run's jobs, by Snakemake's number for each."""
 
     jobs: dict[int, WatchedJob] = field(default_factory=dict)
+    # By stage, when its first progress was seen, and the share that was done then.
+    _first_seen: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def bars(self) -> list[Bar]:
-        """One for each stage that has a running job, and one for the whole run."""
+        """One for each stage that has begun and not ended, and one for the whole run."""
         jobs = list(self.jobs.values())
-        stages = dict.fromkeys(job.stage for job in jobs if job.is_running)
-        bars = [_stage_bar(stage, [job for job in jobs if job.stage == stage]) for stage in stages]
+        begun = {job.stage for job in jobs if job.started is not None}
+        stages = sorted(begun.intersection(job.stage for job in jobs if not job.is_finished))
+        bars = [self._bar(stage, [job for job in jobs if job.stage == stage]) for stage in stages]
         finished = sum(job.is_finished for job in jobs)
         return [*bars, Bar("all jobs", finished / max(len(jobs), 1), _count(jobs))]
 
+    def _bar(self, stage: str, jobs: list[WatchedJob]) -> Bar:
+        for job in jobs:
+            if job.is_running:
+                job.read_progress()
+        done = sum(job.weight * (1 if job.is_finished else job.share) for job in jobs)
+        share = done / sum(job.weight for job in jobs)
+        count = jobs[0].count if len(jobs) == 1 and jobs[0].count else _count(jobs)
+        running = any(job.is_running for job in jobs)
+        return Bar(stage, share, count, self._seconds_left(jobs, share) if running else None)
 
-def _stage_bar(stage: str, jobs: list[WatchedJob]) -> Bar:
-    for job in jobs:
-        if job.is_running:
-            job.read_progress()
-    done = sum(job.weight * (1 if job.is_finished else job.share) for job in jobs)
-    share = done / sum(job.weight for job in jobs)
-    elapsed = time.monotonic() - min(job.started for job in jobs if job.started is not None)
-    known = share > 0 and elapsed > _SECONDS_BEFORE_AN_ESTIMATE
-    count = jobs[0].count if len(jobs) == 1 and jobs[0].count else _count(jobs)
-    return Bar(stage, share, count, elapsed * (1 - share) / share if known else None)
+    def _seconds_left(self, jobs: list[WatchedJob], share: float) -> float | None:
+        now = time.monotonic()
+        if any(job.is_finished for job in jobs):
+            since, share_then = min(job.started for job in jobs if job.started is not None), 0.0
+        elif share:  # The time that the first jobs took to start says nothing about their pace.
+            since, share_then = self._first_seen.setdefault(jobs[0].stage, (now, share))
+        else:
+            return None
+        if share <= share_then or now - since < _SECONDS_BEFORE_AN_ESTIMATE:
+            return None
+        return (now - since) * (1 - share) / (share - share_then)
 
 
 def _count(jobs: list[WatchedJob]) -> str:
     return f"{sum(job.is_finished for job in jobs):,} of {len(jobs):,}"
 
 
+def _time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return "under 1 min left" if seconds < 60 else f"about {duration(seconds)} left"
+
+
 def _table(bars: Iterable[Bar]) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(min_width=15)
     for bar in bars:
-        left = ""
-        if bar.seconds_left is not None:
-            left = f"about {timedelta(seconds=round(bar.seconds_left))} left"
+        left = _time_left(bar.seconds_left)
         table.add_row(Text(bar.title), ProgressBar(1, bar.share, width=20), Text(bar.count), left)
     return table
