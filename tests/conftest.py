@@ -1,6 +1,8 @@
+import compileall
 import fcntl
 import os
 import shutil
+from py_compile import PycInvalidationMode
 
 import pytest
 from helpers import copy_checkout, write_clip, write_project
@@ -39,6 +41,9 @@ def first_run(pristine, tmp_path_factory):
         if not printed.exists():
             shutil.copytree(pristine, folder)
             copy_checkout(folder)
+            # Bytecode that is checked by its hash stays valid in copies with new timestamps.
+            by_hash = PycInvalidationMode.CHECKED_HASH
+            compileall.compile_dir(folder / "src", quiet=1, invalidation_mode=by_hash)
             patch.chdir(folder)
             printed.write_text(run().stdout)
     return folder, printed.read_text()

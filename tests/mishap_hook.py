@@ -37,7 +37,7 @@ def watch(event, arguments):
 
 
 def is_the_stages_job():
-    """All jobs run one script. Snakemake runs a copy of it, which names the job's log at its top."""
+    """Snakemake runs a copy of the one script, which names the job's log at its top."""
     script = Path(sys.orig_argv[-1])
     return script.name.endswith(".stage.py") and f"logs/{STAGE}.log" in script.read_text()
 
