@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -195,7 +196,9 @@ def test_each_command_is_brief(study):
 def test_a_killed_job_and_ctrl_c(folder, sent, expected):
     import psutil
 
-    run = start("goldcross", "run", "noise", start_new_session=True)
+    # A shell makes its background jobs ignore Ctrl-C, and pytest may be one of them.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    run = start("goldcross", "run", "noise", start_new_session=True, preexec_fn=heed)
     wait_for(Path("results/noise/logs/testbed.log").exists, run)
     if sent == signal.SIGINT:
         os.killpg(run.pid, sent)

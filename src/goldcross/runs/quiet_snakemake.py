@@ -12,10 +12,14 @@ from snakemake import cli
 
 
 def main() -> None:
+    remarks = StringIO()
     try:
-        with redirect_stderr(StringIO()):
+        with redirect_stderr(remarks):
             parser, arguments = cli.parse_args(sys.argv[1:])
     except SystemExit, Exception:
+        # argparse puts the usage of all of Snakemake's options, 170 lines, before its message.
+        if problem := remarks.getvalue().partition(": error: ")[2].strip():
+            sys.exit(f"Error: {problem}\n`snakemake --help` lists the options that are passed on.")
         cli.main()  # It fails in the same way, and says why.
         raise
     logging.getLogger("snakemake.logging").addFilter(is_important)
