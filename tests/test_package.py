@@ -166,8 +166,7 @@ def test_no_public_name_is_typed_as_a_dict_of_anything():
         for path in PACKAGE.rglob("*.py")
         for name in untyped_names(ast.parse(path.read_text()).body)
     }
-    # Its keys are Matplotlib's keyword arguments, and no settings of ours.
-    assert found <= {"report/drawing.py: Style"}
+    assert not found
 
 
 @pytest.mark.parametrize(

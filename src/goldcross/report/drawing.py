@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import AbstractContextManager
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import matplotlib as mpl
 import numpy as np
@@ -18,7 +18,15 @@ from PIL import Image
 
 from goldcross.report.numbers import count
 
-Style = dict[str, Any]  # Keyword arguments for Matplotlib's `plot`.
+
+class Style(TypedDict, total=False):
+    """Keyword arguments for Matplotlib's `plot`."""
+
+    color: str | tuple[float, float, float]
+    marker: str
+    linestyle: str
+    linewidth: float
+
 
 ZERO_LINE: Style = {"color": "0.25", "linewidth": 1}
 _MAX_TICKS = 8
