@@ -11,7 +11,7 @@ import typer
 from goldcross.base.plugins import load_plugins
 
 app = typer.Typer(
-    help="Get the best model for the fewest expert labels, with a VLM's free labels while they help.",
+    help="Get the best model for the fewest expert labels, with help from a VLM's free ones.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -10,6 +10,7 @@ from goldcross.base.errors import StudyError
 from goldcross.cli.launch import Arguments, Verbose, make_files, progress_and_errors, read_plan
 
 PLACE = 7
+_LINES_FOR_THE_ANSWER = 20  # Off a terminal. Each round has printed a line before it.
 
 
 def command(
@@ -21,6 +22,7 @@ def command(
 ) -> None:
     """Find a grid's crossover, and train only the cells that narrow it."""
     from goldcross.runs.search import search
+    from goldcross.runs.terminal import shortened
 
     arguments = arguments or []
     if {"-n", "--dry-run", "--dryrun"} & set(arguments):
@@ -30,4 +32,6 @@ def command(
         if "search_start" not in plan.jobs:
             raise StudyError("No cell mixes gold and weak labels, so there is no crossover.")
         answer = search(plan, width, partial(make_files, arguments=arguments, verbose=verbose))
-        print(f"\n{answer}")
+        print(
+            shortened(f"\n{answer}", _LINES_FOR_THE_ANSWER, plan.results / "search.csv", sys.stdout)
+        )
