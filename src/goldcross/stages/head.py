@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from goldcross.study.datasets import StudyData
 
 
+VERSION = 1
+
+
 @dataclass(frozen=True)
 class HeadSpec:
     dataset: str
