@@ -15,7 +15,9 @@ from goldcross.audit.findings import cross_fitted_answers
 from goldcross.audit.lists import USEFUL, SuspectList, gold_list, weak_list
 from goldcross.data.draw import draw_cell
 from goldcross.decision.case import Case
+from goldcross.decision.head import HeadInputs, head_result
 from goldcross.jobs.graph import Output, PlannedJob
+from goldcross.labeling.labeler import Labeler
 from goldcross.runs.plan import Plan
 from goldcross.stages import backtest
 from goldcross.stages._case import CaseSpec, load_case
@@ -48,6 +50,15 @@ def flipped(truth: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndar
     return np.eye(classes, dtype=bool)[(truth.argmax(axis=1) + moves) % classes]
 
 
+def head_probabilities(case: Case) -> np.ndarray:
+    """The head's probabilities. A back-test has no encoders, so the student's features stand in."""
+    labelers = {
+        name: Labeler(case.dataset, own.rule, own.scores) for name, own in case.labelers.items()
+    }
+    inputs = HeadInputs(case.dataset, labelers, case.features, [case.features.shape[1]])
+    return head_result(inputs).probabilities
+
+
 def trials(whole: Case, n_gold: int, seed: int) -> Iterator[tuple[str, SuspectList, np.ndarray]]:
     """Yield the name of each kind of label error, its list of suspects, and the true classes."""
     gold, weak = draw_cell(whole.dataset, n_gold, "all", seed, "random")
@@ -60,9 +71,11 @@ def trials(whole: Case, n_gold: int, seed: int) -> Iterator[tuple[str, SuspectLi
         "VLM": answers,
     }.items():
         dataset = replace(case.dataset, targets=labels & case.dataset.labelled[:, None])
-        yield f"gold, {errors}", gold_list(replace(case, dataset=dataset)), truth[case.gold]
+        noisy = replace(case, dataset=dataset)
+        yield f"gold, {errors}", gold_list(noisy, head_probabilities(noisy)), truth[case.gold]
+    probabilities = head_probabilities(case)
     for errors, labels in {"20% flips": flipped(truth, 0.2, rng), "VLM": answers}.items():
-        yield f"weak, {errors}", weak_list(case, name, labels), truth
+        yield f"weak, {errors}", weak_list(case, name, labels, probabilities), truth
 
 
 def scored(listing: SuspectList, truth: np.ndarray) -> dict[str, float]:

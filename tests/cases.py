@@ -6,6 +6,7 @@ import numpy as np
 from helpers import make_dataset
 
 from goldcross.decision.case import Case, LabelerInputs
+from goldcross.decision.head import HeadInputs, head_result
 from goldcross.labeling.rule import LabelRule
 
 RULE = LabelRule(covers=None, threshold="prevalence")
@@ -33,6 +34,12 @@ def build_case(dataset, features, scores):
     """A case with one labeler, `vlm`, whose probe reads the student's features."""
     labelers = {"vlm": LabelerInputs(RULE, scores, features)}
     return Case.build(dataset.pooled(keep_test=False), features, labelers)
+
+
+def head_of(case):
+    """The head, with the case's features as its only encoder."""
+    widths = [case.features.shape[1]]
+    return head_result(HeadInputs(case.dataset, case.labelers, case.features, widths))
 
 
 def make_case(labels, n_gold, **options):

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import chdir
-from dataclasses import replace
+from dataclasses import astuple, replace
 from importlib import import_module
 from pathlib import Path
 from typing import get_type_hints
@@ -29,6 +29,7 @@ from goldcross.jobs.config import Config
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.jobs.versions import METHOD_PREFIX, RECORD_FILE, current_code
+from goldcross.model.head_result import HeadResult
 
 GOLDEN_FILE = Path(__file__).with_name("golden.json")
 # Both absolute and relative. In float32, CPUs differ by far less.
@@ -50,11 +51,12 @@ datasets:
     size: 16
     augment: [hflip, vflip, turn, shift]
     split: {{test: 0.35, validation: 0.1}}
+    encoders: ./clip
     labelers:
       vlm: {{model: ./clip, prompts: {{benign: a dark spot, malignant: a bright spot}}}}
       vendor: {{scores: scores.csv}}
       both: {{combine: [vlm, vendor]}}
-  deep: {{images: deep, size: 16, split: {{test: 0.6, validation: 0}}}}
+  deep: {{images: deep, size: 16, split: {{test: 0.6, validation: 0}}, encoders: ./clip}}
 experiments:
   filters:
     <<: &small {{dataset: spots, student: {student}, gold: 12, weak: 30, seeds: 1}}
@@ -151,6 +153,12 @@ def result_arrays(stage, path):
             return read_arrays(path.with_name("predictions.npz"))
         case "fit_train":
             return read_arrays(path / "predictions.npz")
+        case "head":
+            # Its weights depend on the rounding of small eigenvalues, and its predictions do not.
+            result = HeadResult.load(path)
+            aucs = [result.scores.auc, *(auc for _, auc in result.forecast)]
+            numbers = [result.trust, result.head.unusual_above, *np.ravel([*map(astuple, aucs)])]
+            return {"probabilities": result.probabilities, "numbers": np.array(numbers)}
     return read_arrays(path)
 
 
@@ -183,12 +191,13 @@ def golden_outputs(only=""):
         patch("goldcross.base.hardware._best_device", return_value="cpu"),
     ):
         write_study(methods)
-        plan = plan_study("golden.yaml", all_goals=True)
+        plan = plan_study("golden.yaml", all_goals=True, student=STUDENT)
         for goal in ("grid", "fit"):
             plan.require(goal)
         plan.save()
         fold = next(key for key in plan.jobs["fit_train"] if key.startswith("spots-0-"))
-        targets = {"fit": Output("fit_train", fold)}
+        head = next(key for key in plan.jobs["head"] if key.startswith("spots-"))
+        targets = {"fit": Output("fit_train", fold), "the head": Output("head", head)}
         targets |= {
             key.replace(f"/{STUDENT}", ""): Output("train", key) for key in plan.jobs["train"]
         }

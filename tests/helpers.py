@@ -90,6 +90,13 @@ def write_project(folder, labelled=160, unlabelled=20):
     (folder / "small.yaml").write_text(SMALL_STUDY)
 
 
+def write_embeddings(folder):
+    """Write colours.npz, with each photo's mean colour. As an encoder, it needs no torch."""
+    paths = sorted((folder / "photos").iterdir())
+    colours = [np.mean(Image.open(path), axis=(0, 1)) for path in paths]
+    np.savez(folder / "colours.npz", image=[path.name for path in paths], embedding=colours)
+
+
 def write_clip(folder, text=None):
     """A random open_clip model, in the layout of a Hub repository."""
     import open_clip

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, STUDENT, edit, launch, start, write_project
+from helpers import ROOT, STUDENT, edit, launch, start, write_embeddings, write_project
 
 pytestmark = pytest.mark.mishaps
 
@@ -17,9 +17,9 @@ datasets:
     images: photos
     labels: gold.csv
     size: 16
+    encoders: {{embeddings: colours.npz}}
     labelers: {{vendor: {{scores: scores.csv, threshold: 0.105}}}}
 decision: {{student: {STUDENT}, method: merge}}
-training: {{min_steps: 2, max_epochs: 1}}
 """
 RESULTS = Path("results/own")
 JOBS = {"decide": "decide_page", "fit": "fit_export", "audit": "audit_page"}
@@ -27,8 +27,8 @@ FILES = {"decide": ["decision*"], "fit": ["model", "fit.txt"], "audit": ["audit*
 TITLES = {"decide": "Page: ", "fit": "Model: ", "audit": "Gallery: "}
 
 # The moments of a mishap, as patterns for mishap_hook.py.
-IMPORTING = r"import goldcross\.training\.export"
-WRITING = r"open \S*\.partial-\S*(methods\.csv|model\.safetensors|flips\.csv) "
+IMPORTING = r"import goldcross\.model\.head_export"
+WRITING = r"open \S*\.partial-\S*(methods\.csv|README\.md|flips\.csv) "
 REPLACING = rf"os\.rename \S+ {RESULTS}/(decision\.html|model|audit\.txt)$"
 
 # The whole project moves to a disk of its own, and back afterwards.
@@ -51,6 +51,7 @@ def goldcross(command, *options, check=True):
 def answered(tmp_path_factory):
     folder = tmp_path_factory.mktemp("answered")
     write_project(folder, labelled=24, unlabelled=24)
+    write_embeddings(folder)
     (folder / "own.yaml").write_text(STUDY)
     launch("goldcross", "run", "own.yaml", "--cores", "1", *JOBS, cwd=folder)
     return folder
@@ -174,7 +175,7 @@ def test_a_deleted_file_is_made_again_also_when_asked_for_by_its_path():
         ("report small.yaml", r"open \S*small\.yaml"),
         ("search small.yaml", r"open \S*small\.yaml"),
         ("status small.yaml", r"open \S*small\.yaml"),
-        (f"predict {RESULTS}/model/spots photos", r"open \S*secret"),
+        (f"predict {RESULTS}/model/spots photos --embeddings colours.npz", r"open \S*secret"),
         ("init photos --labels gold.csv", r"open \S*secret"),
     ],
 )

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 import pytest
-from cases import build_case, simulate
+from cases import build_case, head_of, simulate
 
 from goldcross.audit.findings import audit_labels
 from goldcross.audit.lists import GOLD
@@ -15,7 +15,8 @@ EVEN = np.arange(800) % 2
 
 
 def audit(dataset, features, scores):
-    text = json.dumps(asdict(audit_labels(build_case(dataset, features, scores), "d")))
+    case = build_case(dataset, features, scores)
+    text = json.dumps(asdict(audit_labels(case, "d", head_of(case).probabilities)))
     assert "NaN" not in text
     found = json.loads(text)
     lists = {row["source"]: row for row in found["precision"]}

@@ -13,7 +13,11 @@ pytestmark = pytest.mark.deployment
 
 # With a data set and weights to fetch, and a model to embed with.
 FETCHED = """\
-  digits: {builtin: digits, sample: {train: 60, test: 60}, labelers: {vlm: {model: ./clip}}}
+  digits:
+    builtin: digits
+    sample: {train: 60, test: 60}
+    labelers: {vlm: {model: ./clip}}
+    encoders: ./clip
 experiments:
   fetched: {dataset: digits, student: resnet18.a1_in1k, gold: 10, weak: 20, seeds: 1}
   main: {dataset: spots, """
@@ -35,6 +39,7 @@ def large(tmp_path_factory):
 def test_after_preparation_a_launcher_without_torch_runs_the_study_offline(project, large):
     edit(Path("small.yaml"), "experiments:\n  main: {", FETCHED)
     edit(Path("small.yaml"), "min_steps: 150", "min_steps: 20")
+    edit(Path("small.yaml"), "size: 16", "size: 16\n    encoders: ./clip")
     copy_checkout(project)
     usual = shutil.copytree(project, large / "usual")
     launch("conda", "env", "create", "--file", "envs/launcher.yaml", "--prefix", large / "launcher")

@@ -134,7 +134,11 @@ def test_a_method_counts_for_itself_and_the_methods_that_import_it(package, chan
 
 @pytest.mark.parametrize(
     ("file", "stage"),
-    [("report/figures/new.py", "figures"), ("report/templates/new.html", "report")],
+    [
+        ("report/figures/new.py", "figures"),
+        ("report/templates/new.html", "report"),
+        ("report/templates/figures.mplstyle", "figures"),
+    ],
 )
 def test_a_file_that_is_loaded_by_its_name_counts(package, changed, file, stage):
     (package / file).write_text('"""A caption."""\n')

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import edit, launch
+from helpers import STUDENT, edit, launch
 
 from goldcross.base.gpu_check import gpu_problem
 from goldcross.base.hardware import claim_hardware
@@ -90,7 +90,15 @@ def test_a_short_study_says_that_it_runs_on_the_cpu_and_is_not_redone(unusable_c
 def test_every_gpu_job_goes_to_the_gpu_partition_whatever_else_is_set(project):
     def partitions(goal, *options):
         defaults = "--default-resources", "slurm_partition=cpus", "gpu_partition=cards"
-        command = "snakemake", goal, "-n", "-c1", "--config", "study=tiny.yaml"
+        command = (
+            "snakemake",
+            goal,
+            "-n",
+            "-c1",
+            "--config",
+            "study=tiny.yaml",
+            f"student={STUDENT}",
+        )
         root = "--snakefile", str(Path(__file__).parents[1] / "Snakefile")
         blocks = launch(*command, *root, *defaults, *options).stdout.split("rule ")[1:]
         return {block.partition(":")[0]: block for block in blocks}

@@ -3,17 +3,23 @@
 Release 0.4.0 planned release_0_4_0/study.yaml, and wrote the state files and the specs beside it.
 Only the study's absolute path was taken out. A job is redone exactly if its spec differs. Planning
 only hashes a labeler's weights, so the archive has a stand-in for those of the tiny CLIP.
+
+model.tar.xz holds a model that 0.4.0 exported, and what its `predict` printed for the images.
 """
 
+import io
 import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import edit, plan_study
+from typer.testing import CliRunner
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import read_json
+from goldcross.cli import app
 from goldcross.jobs.versions import identities
 from goldcross.runs import planning
 
@@ -97,6 +103,15 @@ def test_a_later_edit_retrains_the_cells_that_it_reaches(monkeypatch, name, mark
     reached = {cell for cell in CELLS if re.search(mark, cell)}
     assert reached
     assert redone() == reached | {DEEP, VIT}
+
+
+@pytest.mark.parametrize("images", ["photos", "deep"])
+def test_a_model_that_0_4_0_exported_predicts_as_it_did(images):
+    shutil.unpack_archive(RELEASE / "model.tar.xz")
+    done = CliRunner().invoke(app, ["predict", "model", images])
+    assert done.exit_code == 0, done.output
+    now, then = pd.read_csv(io.StringIO(done.stdout)), pd.read_csv(f"{images}-predicted.csv")
+    pd.testing.assert_frame_equal(now, then, rtol=1e-3, atol=0)
 
 
 def test_the_results_of_a_later_release_are_refused():

@@ -126,9 +126,14 @@ import goldcross.analysis.labelers, goldcross.report.page
 from goldcross.base.places import workflow_folder
 from goldcross.runs.planning import make_plan, read_config
 root = workflow_folder()
-assert make_plan(read_config({"study": "quickstart"}, root), root, all_goals=True).jobs["fit_train"]
+config = read_config({"study": "quickstart", "student": "resnet18.a1_in1k"}, root)
+assert {"head", "fit_train"} <= make_plan(config, root, all_goals=True).jobs.keys()
 """
     assert {"torch", "snakemake"}.isdisjoint(imported_by(code))
+
+
+def test_the_card_and_the_decisions_page_import_no_seaborn():
+    assert "seaborn" not in imported_by("import goldcross.report.card, goldcross.report.decision")
 
 
 def test_training_needs_only_a_bare_gpu_image():

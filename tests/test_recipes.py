@@ -103,6 +103,8 @@ def test_the_recipes_work(checkout, mirror):
     edit(builtin, "https://example.org", mirror)
     edit(builtin, "ITS_SIZE", str(archive.stat().st_size))
     edit(builtin, "ITS_CHECKSUM", checksum(archive))
+    # The default encoders would be downloaded, so the labeler's stand-in is the only one.
+    edit(Path(STUDY), "builtin: flowers", "builtin: flowers, encoders: plip")
     study = Path(STUDY).read_text()
 
     Path(STUDY).write_text(study.replace("smooth", "merge"))

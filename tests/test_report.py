@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from cases import build_case, simulate
+from cases import build_case, head_of, simulate
 from helpers import make_dataset
 from hypothesis import given
 from hypothesis import strategies as st
@@ -246,12 +246,19 @@ def test_the_decisions_files(tmp_path, n_classes):
     advice = {"d": advise(case, "d", ["merge", "soft"], 20)}
     context = {"d": DecisionContext("net", ["patient"], ["old.csv"])}
     folder, results = tmp_path / "new", tmp_path / "results"
-    write_decision(NASTY, str(tmp_path), advice, context, {"d": dataset}, folder, results)
+    models = {"d": head_of(case)}
+    write_decision(NASTY, str(tmp_path), advice, models, context, {"d": dataset}, folder, results)
     text, page = ((folder / f"decision.{end}").read_text() for end in ("txt", "html"))
     (sheet,) = results.glob("to-label/*.csv")
     assert list(read_frame(sheet)) == ["image", "label", "patient"]
     assert f'more_labels: ["old.csv", "results/to-label/{sheet.name}"]' in text
     assert read_frame(folder / "decision.csv").verdict.item().capitalize() in text
+    auc = models["d"].scores.auc
+    today = read_frame(folder / "decision.csv").filter(like="model_auc").iloc[0].tolist()
+    assert today == pytest.approx([auc.value, auc.low, auc.high], abs=1e-4)
+    assert read_frame(folder / "decision/model.csv").n_gold.tolist() == [40, 80, 160]
+    for shown in (text, page):
+        assert shown.index(f"AUC of about {auc.value:.3f}") < shown.index("The paper's question")
     assert ("By class" in page) == (n_classes == 3)
     assert n_classes == 3 or len(text.strip().splitlines()) <= 25
     assert "<script>" not in page
@@ -261,7 +268,8 @@ def test_the_decisions_files(tmp_path, n_classes):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_audits_files(tmp_path, n_classes):
     dataset, case = simulated_case(n_classes)
-    findings, pixels = {"d": audit_labels(case, "d")}, {"d": np.zeros((200, 4, 4, 3), np.uint8)}
+    findings = {"d": audit_labels(case, "d", head_of(case).probabilities)}
+    pixels = {"d": np.zeros((200, 4, 4, 3), np.uint8)}
     write_audit(NASTY, findings, {"d": dataset}, pixels, tmp_path, tmp_path / "results")
     text, page = ((tmp_path / name).read_text() for name in ("audit.txt", "audit/images.html"))
     suspects = read_frame(tmp_path / "audit.csv")

@@ -294,6 +294,8 @@ def test_braces_in_any_path_are_text(monkeypatch):
     write_table(HEADER, in_turn(names[:20]), "gold {v2}.csv")
     write_table(["image", "malignant"], [(name, n / 30) for n, name in enumerate(names)], "{s}.csv")
     data = "images: 'scans {a}', labels: 'gold {v2}.csv', labelers: {v: {scores: '{s}.csv'}}"
+    np.savez("{e}.npz", image=names, embedding=np.random.default_rng(0).random((30, 4)))
+    data += ", encoders: {embeddings: '{e}.npz'}"
     Path("s.yaml").write_text(
         f"datasets: {{d: {{{data}, size: 16}}}}\ndecision: {{student: {STUDENT}}}"
     )

@@ -116,16 +116,16 @@ def test_a_saved_plan_needs_no_data_and_no_spec_holds_this_folders_path(project)
 
 def test_a_reworded_note_reaches_the_model_card_and_retrains_no_student(monkeypatch):
     edit(STUDY, "size: 16", "size: 16\n    sample: {train: 80}")  # A sample gets a note.
-    before = plan(all_goals=True, check_students=False).jobs
+    before = plan(all_goals=True, check_students=False, student=STUDENT).jobs
     monkeypatch.setattr(labels, "Note", lambda text, *kind: Note(f"Mind: {text}", *kind))
-    after = plan(all_goals=True, check_students=False).jobs
+    after = plan(all_goals=True, check_students=False, student=STUDENT).jobs
     for stage in ("labels", "fit_card"):
         assert after[stage].keys().isdisjoint(before[stage])
     for stage in ("fit_train", "train"):
         assert specs_of(after[stage]) == specs_of(before[stage])
 
     edit(STUDY, "train: 80", "train: 81")
-    resampled = plan(all_goals=True, check_students=False).jobs
+    resampled = plan(all_goals=True, check_students=False, student=STUDENT).jobs
     assert resampled["fit_train"].keys().isdisjoint(after["fit_train"])
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from helpers import SMALL_STUDY, edit, launch, start, wait_for, write_project
+from helpers import SMALL_STUDY, edit, launch, start, wait_for, write_embeddings, write_project
 from rich.console import Console
 
 from goldcross.base.logs import log
@@ -170,7 +170,9 @@ def test_a_bad_option_or_target_is_named(folder, option, expected):
 @pytest.fixture
 def study(folder):
     write_project(Path())
+    write_embeddings(Path())
     grid = SMALL_STUDY.replace("gold: 8", "gold: [8, 30]").replace("seeds: 2", "seeds: 1")
+    grid = grid.replace("size: 16", "size: 16\n    encoders: {embeddings: colours.npz}")
     Path("small.yaml").write_text(grid.replace("min_steps: 150", "min_steps: 2, max_epochs: 1"))
     return Path("small.yaml")
 
@@ -182,6 +184,7 @@ def test_each_command_is_brief(study):
     assert "report.html" in briefly("run", study)
     assert "rule report:" in Path("results/small/logs/snakemake.log").read_text()
     assert "decision.html" in briefly("decide", study)
+    assert "Model: " in briefly("fit", study)
 
     next(Path("resources/pixels").glob("*.npy")).write_text("damaged")
     failure = briefly("run", study, "--forcerun", "gallery", check=False)

@@ -146,9 +146,25 @@ def test_prepare_fetches_and_checks_but_reads_no_image():
     Path("d.yaml").write_text("extends: quickstart")
     text = launch("goldcross", "prepare", "d.yaml", "-n", "--verbose").stdout
     assert Counter(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE)) == {
-        **dict.fromkeys(["download", "fetch_labeler", "fetch_student", "prepare"], 1),
+        **dict.fromkeys(["download", "fetch_student", "prepare"], 1),
+        "fetch_labeler": 2,  # The labeler, which is also an encoder, and the second encoder.
         "environment": 4,
     }
+
+
+def test_prepare_fetches_the_encoders_and_the_student_of_a_study_with_no_grid():
+    data = "images: photos, labels: gold.csv, size: 32, labelers: {v: {scores: scores.csv}}"
+    Path("d.yaml").write_text(f"datasets: {{d: {{{data}}}}}")
+
+    def fetched(goal):
+        text = launch("goldcross", goal, "d.yaml", "-n", "--verbose").stdout
+        return sorted(
+            re.findall(r"^    output: resources/(labelers|students)/(.+)", text, re.MULTILINE)
+        )
+
+    prepared = fetched("prepare")
+    assert [kind for kind, _ in prepared] == ["labelers", "labelers", "students"]
+    assert prepared == fetched("decide")
 
 
 def test_an_environment_is_checked_by_importing_what_its_stages_need():

@@ -3,6 +3,7 @@
 from goldcross.jobs.graph import Jobs, Output
 from goldcross.runs.plan import GRID
 from goldcross.runs.planning import goals
+from goldcross.stages.try_student import FEATURES
 
 # A labeler is fetched only after the data has been checked, so no download can wait for its trial.
 _AFTER_LABELERS = ("pixels", "embed", "features", "fit_train", "train")
@@ -18,12 +19,16 @@ def trials_before(stage: str, goal: str, jobs: Jobs) -> list[Output]:
     else:
         last_stages = [name for name, own in goals().items() if own.name == goal]
         kind = goals()[last_stages[0]].student_trial
-    trials = []
-    if stage in _AFTER_STUDENTS:
-        keys = (key for key in jobs.get("try_student", ()) if key.partition("/")[0] == kind)
-        trials += [Output("try_student", key) for key in keys]
+    if stage not in _AFTER_STUDENTS:
+        return []
+    needed, kinds = _needed_by(last_stages, jobs), {kind}
+    # Even a `fit` that trains no student may search a student's features for near-twins.
+    if kind and any(own.rule == "features" for own in needed):
+        kinds.add(FEATURES)
+    keys = (key for key in jobs.get("try_student", ()) if key.partition("/")[0] in kinds)
+    trials = [Output("try_student", key) for key in keys]
     if stage in _AFTER_LABELERS:
-        trials += [own for own in _needed_by(last_stages, jobs) if own.rule in _MODEL_TRIALS]
+        trials += [own for own in needed if own.rule in _MODEL_TRIALS]
     return trials
 
 
