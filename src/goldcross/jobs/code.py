@@ -20,7 +20,11 @@ _INERT = (
     *("encoders.weights", "training.recipes", "jobs"),
 )
 # Files that a module loads by their names, so that no import statement shows them.
-_LOADED_BY_NAME = {"report.render": "report/templates/*", "report.figures": "report/figures/*.py"}
+_LOADED_BY_NAME = {
+    "report.render": "report/templates/*",
+    "report.figures": "report/figures/*.py",
+    "report.drawing": "report/templates/*.mplstyle",
+}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Run one job for Snakemake: open its log, call its stage's `run`, and report its error."""
 
 import atexit
+import gc
 import logging
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,9 @@ from goldcross.jobs.job_logs import log_failure, start_log
 from goldcross.jobs.locks import join_run, require_planned_code
 from goldcross.jobs.stage import Job
 
+# A short job spends most of its time on imports, which make many objects and little garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def run_job(snakemake: Any) -> NoReturn:
     """`snakemake` is the object that Snakemake gives to a rule's script.
@@ -23,6 +27,7 @@ def run_job(snakemake: Any) -> NoReturn:
     A rule has one parameter, whose name is the stage and whose value is the spec. The rule's own
     name will not do, because a workflow that uses ours as a module may change it.
     """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     hide_traceback_of_interrupt()
     join_run()
     log_to_terminal()

@@ -9,7 +9,6 @@ from typing import TypedDict
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -33,13 +32,15 @@ _MAX_TICKS = 8
 _DODGE = 1.04  # Lines are shifted sideways by this factor, so that their error bars do not overlap.
 # A class name with a dollar sign must not be read as TeX, and journals ask for TrueType fonts.
 _SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "savefig.dpi": 200}
+# seaborn's style "ticks" and its palette "colorblind". Importing it would slow each `fit` down.
+_STYLE = Path(__file__).with_name("templates") / "figures.mplstyle"
+_COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #ca9161 #fbafe4 #949494 #ece133 #56b4e9"
 _CAPTION_KEY = "Description"  # A standard text field of a PNG file.
 
 
 def themed() -> AbstractContextManager[None]:
     """A context in which figures are drawn and saved in the reports' style."""
-    context = sns.plotting_context("paper", font_scale=1.1)
-    return mpl.rc_context(sns.axes_style("ticks") | context | _SETTINGS)
+    return mpl.rc_context(_SETTINGS, _STYLE)
 
 
 def save_figure(figure: Figure, folder: Path, name: str, caption: str = "") -> Path:
@@ -63,7 +64,8 @@ def new_figure(width: float, height: float) -> Figure:
 
 def finish(figure: Figure, title: str, legend: list[Artist], columns: int = 3) -> Figure:
     """Put the title above the figure and the legend below it, and return the figure."""
-    sns.despine(figure)
+    for panel in figure.axes:
+        panel.spines[["top", "right"]].set_visible(False)
     figure.legend(handles=legend, loc="outside lower center", ncols=columns, frameon=False)
     if title:
         figure.suptitle(title, fontsize="medium", wrap=True)
@@ -72,7 +74,7 @@ def finish(figure: Figure, title: str, legend: list[Artist], columns: int = 3) -
 
 def styles_for[Key: Hashable](keys: Iterable[Key]) -> dict[Key, Style]:
     """A colour and a marker for each key. The markers keep lines apart in a greyscale print."""
-    looks = zip(cycle(sns.color_palette("colorblind")), cycle("osD^v<>h"))
+    looks = zip(cycle(_COLOURS.split()), cycle("osD^v<>h"))
     return {key: {"color": c, "marker": m} for key, (c, m) in zip(keys, looks, strict=False)}
 
 
