@@ -19,13 +19,17 @@ from head_tasks import THINNED, load_tasks
 from goldcross.core.gains import NEGLIGIBLE_GAIN
 from goldcross.core.head.forecast import forecast_auc
 from goldcross.core.head.scores import Interval
-from goldcross.core.head.settings import HeadSettings
+from goldcross.core.head.settings import USUAL
 from goldcross.core.verdicts import SURE
 from goldcross.report import drawing
 
-USUAL = HeadSettings()
 # Each task is reported with the variant that does best on the tasks that share no image with it.
-VARIANTS = {"usual": USUAL}
+VARIANTS = {
+    "usual": USUAL,
+    "more noise": replace(USUAL, noise=0.25),
+    "wider trust": replace(USUAL, share_of_wide_trust=0.7),
+    "classes apart": replace(USUAL, class_trust_sd=0.1),
+}
 
 
 def main():

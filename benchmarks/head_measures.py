@@ -22,13 +22,16 @@ CARD_COUNTS = (30, 50, 100, 200)
 PEER_COUNTS = (*COUNTS, 400, 800, 1600)
 SENSITIVITY = 0.9
 AUDITED, PLANTED_SHARE = 200, 0.1
+_POOLS = {}  # Building one takes seconds, and no setting changes it.
 
 
 def build_pool(task, images, settings, labeler="SigLIP"):
     scores = task.scores[images][:, task.answer_of]
     shuffled = np.random.default_rng(0).permutation(scores)
     prior = {"SigLIP": scores, "inverted": -scores, "random": shuffled}[labeler]
-    return Pool.build(task.embeddings[images], task.widths, [prior], settings=settings)
+    if (key := (task.name, images.tobytes(), labeler)) not in _POOLS:
+        _POOLS[key] = Pool.build(task.embeddings[images], task.widths, [prior])
+    return replace(_POOLS[key], settings=settings)
 
 
 def log_loss(targets, probabilities, exclusive):

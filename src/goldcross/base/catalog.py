@@ -62,7 +62,7 @@ ENCODERS = LABELERS | {
         "Apache-2.0",
         gmacs=6.1,
         side=224,
-        earlier_blocks=(),
+        earlier_blocks=(2, 5, 8),
     ),
 }
 DEFAULT_ENCODERS = ("siglip", "dinov2-small")

@@ -98,8 +98,9 @@ def _add_head(graph: _Graph, head: Head, vectors: list[str]) -> None:
         add("LpNormalization", add("Slice", standard, [start], [end], [1]), axis=1, p=2)
         for start, end in zip(ends - normaliser.widths, ends, strict=True)
     ]
-    cosines = add("MatMul", add("Concat", *blocks, axis=1), head.anchors.T / np.sqrt(len(blocks)))
-    kernel = add("Exp", add("Mul", add("Sub", cosines, 1.0), head.sharpness))
+    anchors = head.anchors * np.sqrt(normaliser.shares).repeat(normaliser.widths)
+    cosines = add("MatMul", add("Concat", *blocks, axis=1), anchors.T)
+    kernel = add("Exp", add("Sub", cosines, 1.0))
     logits = add("Add", add("MatMul", kernel, head.weights), head.biases)
     add("Softmax" if head.exclusive else "Sigmoid", logits, name="probabilities")
 

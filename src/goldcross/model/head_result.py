@@ -45,7 +45,6 @@ class HeadResult:
         stored = read_arrays(path)
         head = Head(
             Normaliser(stored["mean"], stored["spread"], stored["widths"]),
-            float(stored["sharpness"]),
             stored["anchors"],
             stored["weights"],
             stored["biases"],

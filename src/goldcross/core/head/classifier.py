@@ -16,7 +16,7 @@ from goldcross.core.head.pool import Pool
 class HeadClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A calibrated classifier on frozen embeddings, made for few labels. It has nothing to tune.
 
-    `widths` says how many of the columns come from each encoder, so that each gets an equal say.
+    `widths` says how many of the columns come from each encoder. Each part is normalised alone.
     By default, all the columns count as one encoder.
 
     After `fit`, `auc_` is the cross-validated macro AUC with its 90% interval, or None if the

@@ -13,7 +13,9 @@ from goldcross.core.head.pool import Pool
 from goldcross.core.head.regression import Regression, regress
 from goldcross.core.head.scores import MODEL, WITHOUT_LABELER, Scores, ranked_columns, scores_of
 
-_FOLDS, _FOLDS_FOR_MANY, _MANY_LABELS = 10, 5, 1000
+# More folds train on more of the labels, but a fold needs several images to have pairs to compare.
+_FEWEST_FOLDS, _MOST_FOLDS, _IMAGES_PER_FOLD = 5, 10, 6
+_MANY_LABELS = 1000  # Beyond this, the fewest folds save time.
 # With few labels, the folds are dealt anew until there are about this many held-out predictions.
 _HELD_OUT_PREDICTIONS, _MOST_REPEATS = 400, 6
 _LOG_SCALE_SD, _SHIFT_SD = 0.4, 0.3
@@ -49,11 +51,9 @@ class Labels:
             self.pool.settings,
             None if self._gram is None else self._gram[np.ix_(chosen, chosen)],
         )
-        # As in linear discriminant analysis, this turns a change of probability into log-odds.
-        weights = fitted.weights / spreads
-        if len(self._columns) < targets.shape[1]:
-            weights = weights * [-0.5, 0.5]
-        return Regression(weights, fitted.trust)
+        if len(self._columns) < targets.shape[1]:  # Two classes share one log-odds.
+            return Regression(fitted.weights * [-0.5, 0.5], fitted.trust)
+        return fitted
 
     def offsets(self, chosen: np.ndarray) -> np.ndarray:
         """The logits of the classes' shares among the labels at these positions, (classes,)."""
@@ -100,7 +100,6 @@ def fit_head(
     weights, biases = pool.on_anchors(calibration.scale * final.weights)
     head = Head(
         pool.normaliser,
-        pool.settings.sharpness,
         pool.anchors,
         weights,
         biases + calibration.shifts,
@@ -117,7 +116,8 @@ def splits(targets: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray
     if not len(targets):
         return
     rng, everything = np.random.default_rng(0), np.arange(len(targets))
-    folds = _FOLDS if len(targets) <= _MANY_LABELS else _FOLDS_FOR_MANY
+    most = _MOST_FOLDS if len(targets) <= _MANY_LABELS else _FEWEST_FOLDS
+    folds = int(np.clip(len(targets) // _IMAGES_PER_FOLD, _FEWEST_FOLDS, most))
     for _ in range(np.clip(_HELD_OUT_PREDICTIONS // len(targets), 1, _MOST_REPEATS)):
         for held in deal_folds(targets, groups, folds, rng):
             yield held, np.delete(everything, held)

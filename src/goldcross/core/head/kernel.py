@@ -10,7 +10,7 @@ _LEAST_SPREAD = 0.1  # As a share of the encoder's mean, so that a constant unit
 
 @dataclass(frozen=True)
 class Normaliser:
-    """Turns embeddings into unit vectors, in which each encoder has an equal share."""
+    """Standardises embeddings, and gives each encoder's part a fixed length, so the whole is 1."""
 
     mean: np.ndarray  # (dimensions,)
     spread: np.ndarray  # (dimensions,)
@@ -24,12 +24,17 @@ class Normaliser:
             spread[block] += _LEAST_SPREAD * spread[block].mean() or 1
         return cls(embeddings.mean(axis=0, dtype=float), spread, np.array(widths))
 
+    @property
+    def shares(self) -> np.ndarray:
+        """(encoders,): each one's share of the squared length."""
+        return self.widths / self.widths.sum()
+
     def __call__(self, embeddings: np.ndarray) -> np.ndarray:
         """(images, dimensions), with rows of length 1."""
         units = (embeddings - self.mean) / self.spread
-        for block in _blocks(self.widths):
+        for block, share in zip(_blocks(self.widths), self.shares, strict=True):
             lengths = np.linalg.norm(units[:, block], axis=1, keepdims=True)
-            units[:, block] /= lengths.clip(1e-12) * np.sqrt(len(self.widths))
+            units[:, block] *= np.sqrt(share) / lengths.clip(1e-12)
         return units
 
     def novelty(self, embeddings: np.ndarray) -> np.ndarray:
@@ -37,9 +42,9 @@ class Normaliser:
         return (((embeddings - self.mean) / self.spread) ** 2).mean(axis=1)
 
 
-def similarities(units: np.ndarray, others: np.ndarray, sharpness: float) -> np.ndarray:
-    """The kernel between two sets of unit vectors: (len(units), len(others)), from 0 to 1."""
-    return np.exp(sharpness * (units @ others.T - 1))
+def similarities(units: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The Gaussian kernel between two sets of unit vectors, (len(units), len(others))."""
+    return np.exp(units @ others.T - 1)
 
 
 def _blocks(widths: list[int] | np.ndarray) -> list[slice]:

@@ -15,7 +15,6 @@ class Head:
     """Its logits are a weighted sum of an image's similarities to some images of the pool."""
 
     normaliser: Normaliser
-    sharpness: float
     anchors: np.ndarray  # (anchors, dimensions): those images, as unit vectors
     weights: np.ndarray  # (anchors, classes)
     biases: np.ndarray  # (classes,)
@@ -26,7 +25,7 @@ class Head:
         """From embeddings, (images, dimensions), to calibrated logits, (images, classes)."""
         parts = np.array_split(embeddings, 1 + len(embeddings) // _ROWS_AT_ONCE)
         kernels = (
-            similarities(self.normaliser(part), self.anchors, self.sharpness) for part in parts
+            similarities(self.normaliser(part), self.anchors) for part in parts
         )
         return np.concatenate([kernel @ self.weights for kernel in kernels]) + self.biases
 

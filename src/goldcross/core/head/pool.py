@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from goldcross.core.head.kernel import Normaliser, similarities
-from goldcross.core.head.settings import HeadSettings
+from goldcross.core.head.settings import USUAL, HeadSettings
 from goldcross.core.probe import normal_ranks
 
 MOST_ANCHORS = 2048
@@ -42,7 +42,7 @@ class Pool:
         priors: Sequence[np.ndarray] = (),
         *,
         labelled: Sequence[int] | np.ndarray = (),
-        settings: HeadSettings = HeadSettings(),  # noqa: B008 (It is frozen.)
+        settings: HeadSettings = USUAL
     ) -> "Pool":
         """`embeddings` is (rows, dimensions): the encoders' vectors side by side, of these widths.
 
@@ -55,17 +55,15 @@ class Pool:
         order = np.argsort(~np.isin(shuffled, labelled), kind="stable")
         rows = np.sort(shuffled[order[:MOST_ANCHORS]])
         anchors = normaliser(embeddings[rows])
-        values, vectors = _centred_spectrum(similarities(anchors, anchors, settings.sharpness))
-        # The trace stays the same, so that the prior on the signal's variance keeps its meaning.
-        shaped = values**settings.spectral_power
-        shaped *= values.sum() / (shaped.sum() or 1)
-        projection = vectors * np.sqrt(shaped) / values
-        offsets = similarities(anchors, anchors, settings.sharpness).mean(axis=0) @ projection
+        kernel = similarities(anchors, anchors)
+        values, vectors = _centred_spectrum(kernel)
+        projection = vectors / np.sqrt(values)
+        offsets = kernel.mean(axis=0) @ projection
 
         ranks = [normal_ranks(scores[rows], np.arange(len(rows))) for scores in priors]
         if len(ranks) > 1:
             ranks.append(normal_ranks(np.mean(ranks, axis=0), np.arange(len(rows))))
-        distilled = [_distil(own, values, vectors) / np.sqrt(shaped)[:, None] for own in ranks]
+        distilled = [_distil(own, values, vectors) / np.sqrt(values)[:, None] for own in ranks]
         usual = np.quantile(normaliser.novelty(sample), _UNUSUAL_QUANTILE)
         return cls(
             embeddings,
@@ -83,7 +81,7 @@ class Pool:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             units = self.normaliser(self.embeddings[rows[part]])
-            kernel = similarities(units, self.anchors, self.settings.sharpness)
+            kernel = similarities(units, self.anchors)
             features[part, :-1] = kernel @ self.projection[:-1] + self.projection[-1]
         return features
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import logsumexp, softmax
 
 from goldcross.core.head.settings import HeadSettings
 
-_TRUSTS = np.linspace(-1, 1, 21)
-# The two variances, in standard deviations from their prior medians.
-_STEPS = np.array(list(product(np.linspace(-2, 2, 5), np.linspace(-3, 2, 11))))
-_LOG_SDS = np.array([1.0, 1.0])
+_TRUSTS = np.linspace(-1, 1, 31)
+_NARROW_TRUST, _WIDE_TRUST = (0.1, 0.08), (0.25, 0.35)  # Each is a mean and a standard deviation.
+# The logarithms of the two variances, less those of their medians. Their prior is standard normal.
+_STEPS = np.array(list(product(np.linspace(-2, 2, 5), np.linspace(-2, 3, 8))))
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def regress(
     basis = _Basis(features, gram)
     stacked = np.array(priors or [np.zeros((features.shape[1], targets.shape[1]))])
     labels, scores = basis.coordinates(targets), basis.coordinates(features @ stacked)
-    signals, noises = ([settings.signal, settings.noise] * np.exp(_STEPS * _LOG_SDS)).T
+    signals, noises = ([1, settings.noise] * np.exp(_STEPS)).T
     precisions = 1 / (signals[:, None] * basis.values + noises[:, None])  # (variances, rank)
 
     # The log marginal likelihood, of shape (variances, labelers, trusts, classes).
@@ -68,8 +68,9 @@ def _posterior(evidence: np.ndarray, settings: HeadSettings) -> np.ndarray:
     The classes share the variances, the labeler and its overall trust. Each class's own trust lies
     around the overall one.
     """
-    overall = log_softmax(-(((_TRUSTS - settings.trust_mean) / settings.trust_sd) ** 2) / 2)
-    around = softmax(-(((_TRUSTS - _TRUSTS[:, None]) / settings.class_trust_sd) ** 2) / 2, axis=1)
+    wide = settings.share_of_wide_trust
+    overall = np.log((1 - wide) * _on_grid(*_NARROW_TRUST) + wide * _on_grid(*_WIDE_TRUST))
+    around = _on_grid(_TRUSTS[:, None], settings.class_trust_sd)
     peak = evidence.max(axis=2, keepdims=True)
     likelihood = np.exp(evidence - peak)
     given_overall = around @ likelihood + 1e-300
@@ -77,6 +78,11 @@ def _posterior(evidence: np.ndarray, settings: HeadSettings) -> np.ndarray:
     shared -= (_STEPS**2).sum(axis=1)[:, None, None] / 2
     weights = np.exp(shared - logsumexp(shared))
     return likelihood * (around.T @ (weights[..., None] / given_overall))
+
+
+def _on_grid(mean: np.ndarray | float, sd: float) -> np.ndarray:
+    """A normal distribution over the trusts, along the last axis."""
+    return softmax(-(((_TRUSTS - mean) / sd) ** 2) / 2, axis=-1)
 
 
 class _Basis:
