@@ -110,7 +110,7 @@ def claim():
     alone = workflow.modifier.is_main_snakefile()
     if rival := claim_folder(PLAN.results, RESOURCES, clear_snakemakes_locks=alone):
         return rival
-    record_code(PLAN.code_hashes)
+    record_code(PLAN.code_hashes, PLAN.sources)
     workflow.register_envvars(*{RUN_VARIABLE}.intersection(os.environ))
 
 

@@ -8,7 +8,7 @@ from helpers import edit
 
 from goldcross.base.files import read_json
 from goldcross.base.plugins import plugin_names
-from goldcross.jobs import code, versions
+from goldcross.jobs import code, locks, versions
 from goldcross.labeling.methods import method_names
 
 ONE_CELL = "spots/fair/gold-only"
@@ -113,6 +113,19 @@ def test_edits_that_decide_no_result_change_no_hash(package, changed):
     append(package / "stages/train.py", "\n\ndef plan_more(planner):\n    return 1\n")
     shutil.copy(package / "labeling/methods/soft.py", package / "labeling/methods/softer.py")
     assert changed() == set()
+
+
+@pytest.mark.parametrize("file", ["training/losses.py", "report/templates/card.md"])
+def test_the_last_runs_hashes_are_reused_until_any_byte_changes(package, monkeypatch, file):
+    monkeypatch.chdir(package.parent)
+    before = code.source_fingerprint()
+    assert locks.recorded_code(before) == {}
+    locks.record_code({"train": "recorded"}, before)
+    assert locks.recorded_code(code.source_fingerprint()) == {"train": "recorded"}
+    append(package / file, "\n")
+    assert locks.recorded_code(code.source_fingerprint()) == {}
+    locks.record_code({"train": "hashed during the edit"}, before)
+    assert locks.recorded_code(before) == {}
 
 
 def test_a_changed_loss_changes_the_stages_that_train(package, changed):

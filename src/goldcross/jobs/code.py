@@ -4,6 +4,8 @@ Comments, docstrings and layout do not count.
 """
 
 import ast
+import hashlib
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -40,6 +42,16 @@ class _Statement:
 def code_hash(name: str) -> str:
     """`name` is a module within the package, such as `stages.train` or `labeling.methods.soft`."""
     return fingerprint(sorted(code for parts in reached_code(name).values() for code in parts))
+
+
+def source_fingerprint() -> str:
+    """Of every byte that a `code_hash` can depend on. It takes far less time than those do."""
+    digest = hashlib.sha256(sys.version.encode())
+    files = (PACKAGE.glob(pattern) for pattern in ("**/*.py", *_LOADED_BY_NAME.values()))
+    for file in sorted(set().union(*files)):
+        if file.is_file():
+            digest.update(bytes(file.relative_to(PACKAGE)) + b"\0" + file.read_bytes() + b"\0")
+    return digest.hexdigest()
 
 
 def reached_code(name: str) -> dict[str, set[str]]:

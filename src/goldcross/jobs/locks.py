@@ -17,12 +17,13 @@ from typing import IO
 from goldcross.base.errors import StudyError
 from goldcross.base.files import PARTIAL, RUN_VARIABLE, read_json, write_json, write_text
 from goldcross.jobs.answers import finish_replacements
-from goldcross.jobs.code import code_hash
+from goldcross.jobs.code import code_hash, source_fingerprint
 from goldcross.jobs.versions import METHOD_PREFIX
 from goldcross.labeling.methods import method_names
 
 _FOLDER = Path(".snakemake", "goldcross")
 _STAGES_THAT_LOAD_METHODS = ("weak_labels", "fit_choose")  # Of those whose outputs are kept.
+_SOURCES = "all sources"  # The key of the `source_fingerprint` among the recorded hashes.
 _held: dict[str, IO[str]] = {}
 
 
@@ -63,13 +64,24 @@ def join_run() -> None:
             sys.exit("A later run has taken over this folder, so this job of an earlier one stops.")
 
 
-def record_code(hashes: dict[str, str]) -> None:
-    write_json(_FOLDER / "code.json", hashes)
+def record_code(hashes: dict[str, str], sources: str) -> None:
+    """`sources` is the `source_fingerprint` from before the `hashes` were computed."""
+    unchanged = {_SOURCES: sources} if sources == source_fingerprint() else {}
+    write_json(_FOLDER / "code.json", hashes | unchanged)
+
+
+def recorded_code(sources: str) -> dict[str, str]:
+    """The last run's hashes, if it had this `source_fingerprint`. That saves parsing the code."""
+    with suppress(OSError, StudyError):
+        recorded: dict[str, str] = read_json(_FOLDER / "code.json")
+        if recorded.pop(_SOURCES, None) == sources:
+            return recorded
+    return {}
 
 
 def require_planned_code(stage: str) -> None:
     """Stop a job whose code has changed during the run. Its result would be filed as the old's."""
-    if RUN_VARIABLE in os.environ:
+    if RUN_VARIABLE in os.environ and not recorded_code(source_fingerprint()):
         planned = read_json(_FOLDER / "code.json")
         modules = {stage: f"stages.{stage}"}
         if stage in _STAGES_THAT_LOAD_METHODS:

@@ -6,6 +6,7 @@ that matches the record is known by its version, so an upgrade that keeps the ve
 nothing. All other code is known by its hash, so a researcher's own edit redoes the stage.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,14 +30,14 @@ def version_name(version: int) -> str:
     return f"version {version}"
 
 
-def current_code() -> dict[str, Code]:
+def current_code(known_hashes: Mapping[str, str] | None = None) -> dict[str, Code]:
     """By the stage's name, or by `method NAME`. Downloads do not depend on code, and have none."""
-    found = {}
+    found, known = {}, known_hashes or {}
     for package, prefix in (("stages", ""), ("labeling.methods", METHOD_PREFIX)):
         for name, module in load_plugins(f"goldcross.{package}").items():
             if getattr(module, "DEPENDS_ON_CODE", True):
-                version = getattr(module, "VERSION", None)
-                found[prefix + name] = Code(code_hash(f"{package}.{name}"), version)
+                own_hash = known.get(prefix + name) or code_hash(f"{package}.{name}")
+                found[prefix + name] = Code(own_hash, getattr(module, "VERSION", None))
     return found
 
 

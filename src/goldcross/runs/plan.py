@@ -38,6 +38,7 @@ class Plan:
     # JSON files that a run writes as it starts, and that later runs read. A dry run writes none.
     state_files: dict[Path, object] = field(default_factory=dict)
     code_hashes: dict[str, str] = field(default_factory=dict)
+    sources: str = ""  # The `source_fingerprint` that those hashes belong to.
     # For each goal that cannot be reached, the reason. Too few labels for a grid, for example,
     # are no reason not to decide.
     refusals: dict[str, str] = field(default_factory=dict)

@@ -8,8 +8,10 @@ import yaml
 
 from goldcross.base.plugins import load_plugins
 from goldcross.base.records import plain
+from goldcross.jobs.code import source_fingerprint
 from goldcross.jobs.config import Config
 from goldcross.jobs.graph import Output
+from goldcross.jobs.locks import recorded_code
 from goldcross.jobs.planner import Planner
 from goldcross.jobs.stage import Goal
 from goldcross.jobs.versions import current_code, identities
@@ -49,7 +51,8 @@ def make_plan(
     variant = variant_of(config).given()
     file = read_study(find_study(config.study, builtins), builtins, variant)
     apply_variants(file)
-    code = current_code()
+    sources = source_fingerprint()
+    code = current_code(recorded_code(sources))
     state = next_state(
         file,
         results,
@@ -59,7 +62,8 @@ def make_plan(
         keep_results=config.keep_results,
     )
     cells = expand(file)
-    plan = Plan(results, {}, config.only, code_hashes={n: own.hash for n, own in code.items()})
+    hashes = {name: own.hash for name, own in code.items()}
+    plan = Plan(results, {}, config.only, code_hashes=hashes, sources=sources)
     if check_students and not plan.report_only:
         grid.check_students(file, cells, plan)
     planner = Planner(
