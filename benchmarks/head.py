@@ -142,10 +142,13 @@ def _card(peers, cards):
     for factor in (2, 4):
         later = scored.dropna(subset=f"auc_{factor}")
         forecasts = (
-            forecast_auc(Interval(own.card, own.low, own.high), factor) for own in later.itertuples()
+            forecast_auc(Interval(own.card, own.low, own.high), factor)
+            for own in later.itertuples()
         )
         pairs = zip(forecasts, later[f"auc_{factor}"], strict=True)
-        row[f"Forecast covers, at {factor} times"] = np.mean([f.low <= a <= f.high for f, a in pairs])
+        row[f"Forecast covers, at {factor} times"] = np.mean(
+            [f.low <= a <= f.high for f, a in pairs]
+        )
     return row
 
 
@@ -177,7 +180,9 @@ def draw(ours, theirs, folder):
                 panel.plot(lines[name][task][list(measures.COUNTS)], label=name, **style)
             drawing.gold_axis(panel, measures.COUNTS)
             panel.set(title=task, ylabel="Test AUC")
-        drawing.finish(figure, "Mean test AUC on random gold labels", drawing.legend_of(panels[0]), 2)
+        drawing.finish(
+            figure, "Mean test AUC on random gold labels", drawing.legend_of(panels[0]), 2
+        )
         drawing.save_figure(figure, folder, "head")
 
 

@@ -51,7 +51,9 @@ def peer_rows(task, draws):
                     for encoders, width in (("SigLIP", task.widths[0]), ("ours", None)):
                         train, held = (task.embeddings[own, :width] for own in (gold, test))
                         given = peer, train, task.targets[gold], held
-                        auc = metrics.macro_auc(truth, peer_scores(*given, exclusive=task.exclusive))
+                        auc = metrics.macro_auc(
+                            truth, peer_scores(*given, exclusive=task.exclusive)
+                        )
                         row = {"model": peer, "encoders": encoders, "gold": count, "auc": auc}
                         if encoders == "SigLIP" and count in CARD_COUNTS:
                             stated = peer_scores(*given, exclusive=task.exclusive, calibrated=True)
@@ -123,7 +125,9 @@ def audit_rows(task, draws, settings):
                 wrong, ours = wrong.any(axis=1), stated.max(axis=1) - stated[given]
             else:
                 ours = np.where(given, 1 - 2 * stated, 2 * stated - 1)
-            theirs = cleanlab_suspicion(task.embeddings[gold], given, groups, exclusive=task.exclusive)
+            theirs = cleanlab_suspicion(
+                task.embeddings[gold], given, groups, exclusive=task.exclusive
+            )
             yield {
                 name: wrong.ravel()[np.argsort(-own.ravel())[: wrong.sum()]].mean()
                 for name, own in (("head", ours), ("cleanlab", theirs))
@@ -168,11 +172,16 @@ def verdict_rows(task, draws):
         notes=[],
     )
     covers = [
-        (f"answer {number}", [own for own, a in zip(classes, task.answer_of, strict=True) if a == number])
+        (
+            f"answer {number}",
+            [own for own, a in zip(classes, task.answer_of, strict=True) if a == number],
+        )
         for number in range(task.scores.shape[1])
     ]
     rule = LabelRule(covers if len(covers) < n_classes else None, "top")
-    labeler = LabelerInputs(rule, np.exp(task.scores[kept]), task.embeddings[kept, : task.widths[0]])
+    labeler = LabelerInputs(
+        rule, np.exp(task.scores[kept]), task.embeddings[kept, : task.widths[0]]
+    )
     case = Case.build(dataset, task.features[kept], {"SigLIP": labeler})
     for count in COUNTS[1:]:
         for seed in range(draws):

@@ -85,7 +85,9 @@ def _embedded(sample: SampleSet, folder: Path) -> dict[str, np.ndarray]:
         "answer_of": answer_of,
         "targets": sample.targets,
         "groups": sample.groups,
-        "official_test": np.zeros(0, bool) if sample.official_test is None else sample.official_test,
+        "official_test": np.zeros(0, bool)
+        if sample.official_test is None
+        else sample.official_test,
     }
 
 

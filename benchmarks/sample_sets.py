@@ -63,7 +63,9 @@ def chest(samples: Path) -> SampleSet:
     folder = samples / "nih_cxr14"
     findings = pd.read_csv(folder / "index.csv", index_col="image").finding_labels
     with tarfile.open(folder / "images_001.tar.gz") as archive:
-        files = {Path(own.name).name: archive.extractfile(own).read() for own in archive if own.isfile()}
+        files = {
+            Path(own.name).name: archive.extractfile(own).read() for own in archive if own.isfile()
+        }
     classes = load_builtin("nih_cxr14").settings["classes"]
     targets = findings.str.replace("_", " ").str.get_dummies("|")[classes].to_numpy(bool)
     patients = findings.index.str[:8].to_numpy(str)

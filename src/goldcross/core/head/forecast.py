@@ -3,13 +3,20 @@
 import numpy as np
 
 from goldcross.core.fold_auc import to_auc, to_skill
-from goldcross.core.head.scores import Interval
+from goldcross.core.head.scores import Z_90, Interval
 
-_GAP_KEPT, _GAP_SD = 0.85, 0.1
+# On the arcsine scale, where 0 is chance and 1 is perfect, learning curves are close to logistic
+# in the logarithm of the labels. Each doubling adds about this share of skill * (1 - skill).
+_GROWTH = 0.25
+_LEAST_GAIN = 0.005  # Even a head that seems to be at chance, or perfect, tends to improve.
+_GAIN_SD = 0.025  # How much the gain of a doubling varies between data sets and draws.
 
 
 def forecast_auc(now: Interval, factor: float) -> Interval:
-    """The AUC with `factor` times as many labels, from today's cross-validated one."""
-    kept = _GAP_KEPT ** np.log2(factor)
-    gaps = kept * (1 - to_skill(np.array([now.value, now.low, now.high])))
-    return Interval(*to_auc(1 - gaps).tolist())
+    """The AUC with `factor` times as many random labels, from today's cross-validated one."""
+    doublings = np.log2(factor)
+    skill, low = to_skill(np.array([now.value, now.low]))
+    learnt = np.clip(skill, 0, 1)
+    expected = skill + doublings * (_GROWTH * learnt * (1 - learnt) + _LEAST_GAIN)
+    margin = np.hypot(skill - low, Z_90 * _GAIN_SD * doublings)
+    return Interval(*to_auc(expected + np.array([0, -margin, margin])).tolist())

@@ -24,9 +24,7 @@ class Head:
     def logits(self, embeddings: np.ndarray) -> np.ndarray:
         """From embeddings, (images, dimensions), to calibrated logits, (images, classes)."""
         parts = np.array_split(embeddings, 1 + len(embeddings) // _ROWS_AT_ONCE)
-        kernels = (
-            similarities(self.normaliser(part), self.anchors) for part in parts
-        )
+        kernels = (similarities(self.normaliser(part), self.anchors) for part in parts)
         return np.concatenate([kernel @ self.weights for kernel in kernels]) + self.biases
 
     def probabilities(self, embeddings: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class Pool:
         priors: Sequence[np.ndarray] = (),
         *,
         labelled: Sequence[int] | np.ndarray = (),
-        settings: HeadSettings = USUAL
+        settings: HeadSettings = USUAL,
     ) -> "Pool":
         """`embeddings` is (rows, dimensions): the encoders' vectors side by side, of these widths.
 

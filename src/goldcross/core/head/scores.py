@@ -7,7 +7,7 @@ import numpy as np
 from goldcross.core.fold_auc import FoldAUC, Measured
 
 MODEL, WITHOUT_LABELER = "model", "without the labeler"
-_Z_90 = 1.645
+Z_90 = 1.645
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def scores_of(folds: FoldAUC) -> Scores:
     # The covariance is on the arcsine scale, and the AUC's slope there brings it back.
     middle = np.clip((auc.value + alone.value) / 2, 0.02, 0.98)
     error = np.sqrt([1, -1] @ measured.among([MODEL, WITHOUT_LABELER]) @ [1, -1])
-    margin = float(_Z_90 * error * np.pi / 2 * np.sqrt(middle * (1 - middle)))
+    margin = float(Z_90 * error * np.pi / 2 * np.sqrt(middle * (1 - middle)))
     gain = auc.value - alone.value
     return Scores(auc, classes, alone, Interval(gain, gain - margin, gain + margin))
 
