@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from cases import build_case, make_case, simulate
-from helpers import STUDENT, launch, learnable, train_cell
+from helpers import STUDENT, launch, learnable, make_dataset, train_cell
 from sklearn.metrics import roc_auc_score
 
 from goldcross.base.files import write_arrays
@@ -20,7 +20,9 @@ from goldcross.decision.fit_parts import pick_and_label
 from goldcross.jobs.config import Config
 from goldcross.jobs.stage import Job
 from goldcross.labeling import methods
-from goldcross.labeling.methods import PROBE, load_method, method_names
+from goldcross.labeling.labeler import Labeler
+from goldcross.labeling.methods import PROBE, LabelKind, load_method, method_names
+from goldcross.labeling.rule import LabelRule
 from goldcross.noise.forward import mixing_matrix
 from goldcross.stages import train
 from goldcross.training.batches import Images, shuffled_batches
@@ -249,3 +251,15 @@ def test_the_probe_line_scores_the_probe_and_trains_nothing(tmp_path):
     test = dataset.labelled_in("test")
     assert record["auc"] == pytest.approx(roc_auc_score(dataset.targets[test], given[test]))
     assert record["steps"] == 0
+
+
+def test_a_method_cannot_read_a_label_that_is_not_gold():
+    dataset, gold = make_dataset(np.arange(20) % 2), np.arange(4)
+    labeler = Labeler(dataset, LabelRule(None, "top"), np.full((20, 2), 0.5))
+
+    def cheat(labeler, gold):
+        return WeakLabels(labeler.dataset.targets, np.ones((20, 2), bool))
+
+    seen = labeler.label(LabelKind("cheat", cheat), gold).targets
+    assert np.array_equal(seen[gold], dataset.targets[gold])
+    assert not seen[4:].any()

@@ -11,7 +11,7 @@ The model has two kinds of unknowns:
 
 Given the shape, every curve is linear in the latent variables. Measurements with normal errors
 therefore give an exact posterior, a mixture of normals, which `decision.posterior` samples.
-docs/backtest.md says which data the constants were set on, and how well they do on others.
+docs/method/backtest.md says which data the constants were set on, and how they do on others.
 """
 
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """A labeler: its scores for a data set, and the rule that turns them into weak labels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,7 +53,10 @@ class Labeler:
     def label(self, kind: LabelKind | None, gold: np.ndarray) -> WeakLabels:
         """Weak labels for the task's classes. Without a `kind`, they are the hard labels."""
         if kind:
-            return kind.make(self, gold)
+            # A method sees no true label but those of `gold`, so it cannot leak one by mistake.
+            targets = np.zeros_like(self.dataset.targets)
+            targets[gold] = self.dataset.targets[gold]
+            return kind.make(replace(self, dataset=replace(self.dataset, targets=targets)), gold)
         hard, keep = self.answers(gold)
         return WeakLabels(self.project(hard), self.project(keep))
 
