@@ -176,7 +176,7 @@ def test_an_edit_to_the_code_during_a_run_stops_the_jobs_that_it_reaches():
 
 
 def test_a_new_figure_style_trains_nothing():
-    edit(Path("src/goldcross/report/drawing.py"), '"savefig.dpi": 200', '"savefig.dpi": 300')
+    edit(Path("src/goldcross/report/templates/figures.mplstyle"), "dpi: 200", "dpi: 300")
     shutil.rmtree(".snakemake")
     assert redone() == (AFTER_ANY_CHANGE, set())
 

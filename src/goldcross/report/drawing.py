@@ -30,8 +30,6 @@ class Style(TypedDict, total=False):
 ZERO_LINE: Style = {"color": "0.25", "linewidth": 1}
 _MAX_TICKS = 8
 _DODGE = 1.04  # Lines are shifted sideways by this factor, so that their error bars do not overlap.
-# A class name with a dollar sign must not be read as TeX, and journals ask for TrueType fonts.
-_SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "savefig.dpi": 200}
 # seaborn's style "ticks" and its palette "colorblind". Importing it would slow each `fit` down.
 _STYLE = Path(__file__).with_name("templates") / "figures.mplstyle"
 _COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #ca9161 #fbafe4 #949494 #ece133 #56b4e9"
@@ -40,7 +38,7 @@ _CAPTION_KEY = "Description"  # A standard text field of a PNG file.
 
 def themed() -> AbstractContextManager[None]:
     """A context in which figures are drawn and saved in the reports' style."""
-    return mpl.rc_context(_SETTINGS, _STYLE)
+    return mpl.rc_context(fname=_STYLE)
 
 
 def save_figure(figure: Figure, folder: Path, name: str, caption: str = "") -> Path:

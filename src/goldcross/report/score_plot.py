@@ -13,7 +13,6 @@ from goldcross.report.drawing import Style, finish, legend_of, new_figure, style
 _MOST_CURVES = 10  # The palette has no more colours.
 _FEWEST_IN_A_BIN = 5
 _DIAGONAL: Style = {"color": "0.6", "linewidth": 1, "linestyle": "--"}
-_THRESHOLD: Style = {"marker": "o", "linestyle": "", "markeredgecolor": "white", "markersize": 8}
 
 
 def score_plot(assessment: Assessment, title: str) -> bytes | None:
@@ -36,7 +35,8 @@ def score_plot(assessment: Assessment, title: str) -> bytes | None:
         roc.set_title("ROC" if shown == scored else f"ROC of the {len(shown)} commonest classes")
         legend = legend_of(roc)
         if any(row.threshold is not None for row in shown):
-            legend.append(Line2D([], [], color="0.25", label="threshold", **_THRESHOLD))
+            legend.append(_draw_threshold(roc, [], [], "0.25"))
+            legend[-1].set_label("threshold")
         finish(figure, title, legend, columns=4).savefig(png := BytesIO(), format="png", dpi=130)
     return png.getvalue()
 
@@ -51,7 +51,12 @@ def _draw_roc(panel: Axes, assessment: Assessment, row: ClassScore, colour: obje
 
     panel.plot(*rates(np.append(np.unique(probabilities), np.inf)), color=colour, label=row.name)
     if row.threshold is not None:
-        panel.plot(*rates(np.array([row.threshold])), color=colour, zorder=3, **_THRESHOLD)
+        x, y = rates(np.array([row.threshold]))
+        _draw_threshold(panel, x.tolist(), y.tolist(), colour)
+
+
+def _draw_threshold(panel: Axes, x: list[float], y: list[float], colour: object) -> Line2D:
+    return panel.plot(x, y, "o", color=colour, markeredgecolor="white", markersize=8, zorder=3)[0]
 
 
 def _draw_calibration(panel: Axes, assessment: Assessment) -> None:
