@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 # In a checkout, the rules run the code beside them. Snakemake hands scripts our path only
 # after their own, where another installed goldcross would win.
@@ -16,6 +17,7 @@ hide_traceback_of_interrupt()
 
 from goldcross.base.fingerprints import canonical
 from goldcross.base.places import workflow_folder
+from goldcross.base.plugins import plugin_names
 from goldcross.base.records import plain
 from goldcross.jobs.graph import Output
 from goldcross.jobs.locks import join_run
@@ -23,8 +25,10 @@ from goldcross.jobs.spare import holds_result
 from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
 from goldcross.runs.braces import without_braces
 from goldcross.runs.display import showing_progress
-from goldcross.runs.plan import GRID, Plan, results_of_study
+from goldcross.runs.outlook import FETCHING_STAGES
+from goldcross.runs.plan import GRID, PREPARE, Plan, results_of_study
 from goldcross.runs.planning import goals, make_plan, read_config
+from goldcross.stages import environment
 
 
 def load_plan():
@@ -123,3 +127,26 @@ def is_forced(stage, key):
         name == rule_name or f"{key}/" in f"{Path(name).with_suffix('')}/"
         for name in map(str, names)
     )
+
+
+def environment_spec(wildcards):
+    """The stages of an environment are those whose rules name its file."""
+    name, stages = wildcards.environment, []
+    for stage in plugin_names("goldcross.stages"):
+        if Path(str(getattr(rules, stage).rule.conda_env)).stem == name:
+            stages.append(stage)
+    return canonical(plain(environment.Spec(name, stages, time.time())))
+
+
+def all_fetches(wildcards):
+    with user_errors():
+        PLAN.require(GRID)
+        PLAN.require(PREPARE)
+    jobs = (Output(stage, key) for stage in FETCHING_STAGES for key in PLAN.jobs.get(stage, ()))
+    return list(map(path_of, jobs))
+
+
+def labeler_inputs(wildcards):
+    """A run checks the data before it fetches a labeler. `prepare` only fetches."""
+    preparing = name_of("prepare") in workflow.dag_settings.targets
+    return {} if preparing else planned_inputs("fetch_labeler")(wildcards)

@@ -1,33 +1,4 @@
-import time
-
-from goldcross.base.plugins import plugin_names
-from goldcross.runs.outlook import FETCHING_STAGES
-from goldcross.runs.plan import PREPARE
-from goldcross.stages import environment
 from goldcross.stages.environment import LATE_IMPORTS
-
-
-def environment_spec(wildcards):
-    """The stages of an environment are those whose rules name its file."""
-    name, stages = wildcards.environment, []
-    for stage in plugin_names("goldcross.stages"):
-        if Path(str(getattr(rules, stage).rule.conda_env)).stem == name:
-            stages.append(stage)
-    return canonical(plain(environment.Spec(name, stages, time.time())))
-
-
-def all_fetches(wildcards):
-    with user_errors():
-        PLAN.require(GRID)
-        PLAN.require(PREPARE)
-    jobs = (Output(stage, key) for stage in FETCHING_STAGES for key in PLAN.jobs.get(stage, ()))
-    return list(map(path_of, jobs))
-
-
-def labeler_inputs(wildcards):
-    """A run checks the data before it fetches a labeler. `prepare` only fetches."""
-    preparing = name_of("prepare") in workflow.dag_settings.targets
-    return {} if preparing else planned_inputs("fetch_labeler")(wildcards)
 
 
 rule download:

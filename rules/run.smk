@@ -47,9 +47,10 @@ def start():
             return require_nothing_to_fetch(list(due.values()), RESOURCES)
         require_room_to_start(PLAN, list(due.values()), RESOURCES)
         PLAN.save(machine())
-    for name in due.values():
-        if name.rule == "train" and is_forced(name.rule, name.key):
-            discard_spare(PLAN.metrics_file(name.key))
+    cells = [name.key for name in due.values() if name.rule == "train"]
+    for key in cells:
+        if is_forced("train", key):
+            discard_spare(PLAN.metrics_file(key))
 
 
 def finish(folder, started):

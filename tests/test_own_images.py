@@ -66,7 +66,7 @@ def test_fit_trains_and_exports_a_student_by_one_of_the_studys_methods():
     listed = STUDY.replace("decision: {", "decision: {method: [merge, soft], ")
     Path("listed.yaml").write_text(listed.replace("min_steps: 40", "min_steps: 2"))
     printed = launch("goldcross", "fit", "listed.yaml", "--student", STUDENT).stdout
-    assert re.search(rf'{STUDENT}, trained by the method "(merge|soft|gold only)"', printed)
+    assert re.search(r'trained by the method "((merge|soft) with \w+|gold only)"', printed)
     assert "on 40 gold images, each held out" in printed
     folder = Path("results/listed/model/spots")
     assert "Each held-out fold picked its own method" in (folder / "README.md").read_text()
