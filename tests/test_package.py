@@ -18,7 +18,11 @@ from goldcross.jobs.code import reached_code
 
 PACKAGE = ROOT / "src/goldcross"
 ENVIRONMENTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]
-DISTRIBUTIONS = packages_distributions() | {"pydantic_core": ["pydantic"]}  # pydantic pins it.
+# These two come with the library that requires them.
+DISTRIBUTIONS = packages_distributions() | {
+    "pydantic_core": ["pydantic"],
+    "onnx_ir": ["onnxscript"],
+}
 RULES = "\n".join(path.read_text() for path in sorted(ROOT.glob("rules/*.smk")))
 SCRIPTED = {
     name: body

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
@@ -14,7 +14,13 @@ from goldcross.base.errors import StudyError, listing
 from goldcross.base.process import no_collecting
 from goldcross.encoders.formats import TEXT_TOWER, TextTower
 
-OFFLINE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+
+class _HubOptions(TypedDict):
+    local_files_only: bool
+    trust_remote_code: bool
+
+
+OFFLINE: _HubOptions = {"local_files_only": True, "trust_remote_code": False}
 _RANDOM_FILLS = {
     *(nn.init.kaiming_uniform_, nn.init.normal_, nn.init.uniform_),
     *(Tensor.erfinv_, Tensor.normal_, Tensor.uniform_),
