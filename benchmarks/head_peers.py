@@ -17,9 +17,7 @@ def peer_scores(peer, train, targets, test, *, exclusive, calibrated=False):
     """Scores that rank the test images, (images, classes). If `calibrated`, probabilities."""
     scaler = StandardScaler().fit(train)
     train, test = scaler.transform(train), scaler.transform(test)
-    if peer == "SVC":  # SVC(gamma="auto"), with the kernel computed once for all the classes.
-        train, test = (_rbf(own, train) for own in (train, test))
-    else:  # The same fit and predictions, but in the span of the training images, which is quicker.
+    if peer != "SVC":  # The fit is the same in the span of the training images, and is quicker.
         basis = np.linalg.qr(train.T)[0]
         train, test = train @ basis, test @ basis
     if exclusive:
@@ -29,6 +27,7 @@ def peer_scores(peer, train, targets, test, *, exclusive, calibrated=False):
 
 
 def _rbf(rows, others):
+    """The kernel of `SVC(gamma="auto")`, by a matrix product, which is quicker than libsvm's."""
     squares = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
     return np.exp(-squares / rows.shape[1])
 
@@ -37,13 +36,12 @@ def _predict(peer, train, labels, test, n_classes, calibrated):
     """A class that no training image has gets the probability of half an image."""
     counts = np.bincount(labels, minlength=n_classes)
     scores = np.tile((counts + 0.5) / (counts + 0.5).sum(), (len(test), 1))
-    model = SVC(kernel="precomputed") if peer == "SVC" else LogisticRegression(max_iter=1000)
+    model = SVC(kernel=_rbf) if peer == "SVC" else LogisticRegression(max_iter=1000)
     # Calibration needs two images of a class. Rarer classes keep their share as the probability.
     used = counts >= (2 if calibrated else 1)
     if used.sum() < 2:
         return scores
     rows = used[labels]
-    train, test = (train[:, rows], test[:, rows]) if peer == "SVC" else (train, test)
     with warnings.catch_warnings(action="ignore"):
         if calibrated:
             model = CalibratedClassifierCV(model, cv=int(min(5, counts[used].min())))
