@@ -15,11 +15,14 @@ dependencies:
       - conda-inject==1.3.2
       - configargparse==1.10.2
       - connection-pool==0.0.3
+      - contourpy==1.4.0
+      - cycler==0.12.1
       - docutils==0.22.4
       - dpath==2.2.0
       - et-xmlfile==2.0.0
       - fastjsonschema==2.22.3
       - flatbuffers==26.12.11
+      - fonttools==4.69.1
       - gitdb==4.0.12
       - gitpython==3.3.1
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
@@ -31,8 +34,10 @@ dependencies:
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
       - jupyter-core==5.9.1
+      - kiwisolver==1.5.1
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
+      - matplotlib==3.11.2
       - mdurl==0.1.2
       - nbformat==5.11.1
       - numpy==2.6.0
@@ -49,6 +54,7 @@ dependencies:
       - pydantic-core==2.50.5
       - pydicom==3.0.2
       - pygments==2.21.1
+      - pyparsing==3.3.4
       - pyreadline3==3.6.1 ; sys_platform == 'win32'
       - python-calamine==0.12.0
       - python-dateutil==4.0.0

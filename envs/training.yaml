@@ -56,6 +56,7 @@ dependencies:
       - pydicom==3.0.2
       - pyyaml==6.0.5
       - safetensors==0.8.0
+      - scipy==1.18.1
       - setuptools==84.2.1
       - sympy==1.14.0
       - timm==1.1.0

@@ -19,7 +19,7 @@ from typing import get_type_hints
 from unittest.mock import patch
 
 import numpy as np
-from helpers import STUDENT, picture, plan_study, save_picture, write_clip
+from helpers import STUDENT, edit, picture, plan_study, save_picture, write_clip
 from pydantic import TypeAdapter
 
 from goldcross.base.files import read_arrays, read_json
@@ -198,6 +198,12 @@ def golden_outputs(only=""):
         fold = next(key for key in plan.jobs["fit_train"] if key.startswith("spots-0-"))
         head = next(key for key in plan.jobs["head"] if key.startswith("spots-"))
         targets = {"fit": Output("fit_train", fold), "the head": Output("head", head)}
+        # Without methods to pick from, the head teaches the student.
+        edit(Path("golden.yaml"), "decision: {method: [merge, soft]}\n", "")
+        taught = plan_study("golden.yaml", all_goals=True, student=STUDENT).jobs["fit_teach"]
+        plan.jobs["fit_teach"] = taught
+        first = next(key for key in taught if key.startswith("spots-0-"))
+        targets["a taught student"] = Output("fit_teach", first)
         targets |= {
             key.replace(f"/{STUDENT}", ""): Output("train", key) for key in plan.jobs["train"]
         }

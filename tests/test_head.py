@@ -17,6 +17,7 @@ from goldcross.core.head.pool import Pool
 from goldcross.core.head.regression import regress
 from goldcross.core.head.scores import Interval
 from goldcross.core.head.settings import HeadSettings
+from goldcross.decision.head import with_budget
 from goldcross.model.head_graph import write_model
 from goldcross.model.head_result import HeadResult
 
@@ -69,7 +70,12 @@ def test_a_good_labeler_helps_and_a_useless_or_inverted_one_costs_nothing():
     good = (embeddings[:, 1] - embeddings[:, 0])[:, None] * [-1, 1]
     noise = np.random.default_rng(1).normal(size=(600, 1)) * [-1, 1]
     aucs, trusts = {}, {}
-    for name, priors in {"none": [], "good": [good], "random": [noise], "inverted": [-good]}.items():
+    for name, priors in {
+        "none": [],
+        "good": [good],
+        "random": [noise],
+        "inverted": [-good],
+    }.items():
         results = [fitted(embeddings, targets, 30, priors, start=30 * n) for n in range(5)]
         aucs[name] = np.mean([auc_on_the_rest(own, embeddings, targets) for own in results])
         trusts[name] = np.mean([own.trust for own in results])
@@ -123,6 +129,17 @@ def test_any_few_labels_give_probabilities(n_gold, classes, exclusive, seed):
 def test_identical_images_and_a_constant_labeler_do_no_harm():
     result = fitted(np.ones((20, 5)), simulate(20)[1], 10, [np.ones((20, 2))])
     assert np.isfinite(result.head.probabilities(np.ones((1, 5)))).all()
+
+
+def test_a_budget_gets_a_forecast_within_the_tested_range():
+    embeddings, targets = simulate(100)
+    own, rows = fitted(embeddings, targets, 40), np.arange(40)
+    forecast = [(count, forecast_auc(own.scores.auc, count / 40)) for count in (80, 160)]
+    result = HeadResult(own.head, rows, own.held_out, own.scores, 0, rows[:0], forecast)
+    counts, aucs = zip(*with_budget(result, 60).forecast, strict=True)
+    assert counts == (80, 100, 160)
+    assert aucs[0].value < aucs[1].value < aucs[2].value
+    assert with_budget(result, 500).forecast == forecast
 
 
 def test_a_forecast_rises_with_the_labels():

@@ -230,7 +230,8 @@ def test_a_small_paper_renders_every_table_and_figure():
     variant = ["labeler=clip", "shrink=80", f"source={SHARED}"]
     done = launch("goldcross", "run", "little.yaml", "--config", *variant)
     results = Path("results/little+clip+shrink-80+source")
-    heading = "This is not a reproduction of the paper. This run has a sample of the data (chest, isic, pcam); "
+    heading = "This is not a reproduction of the paper. "
+    heading += "This run has a sample of the data (chest, isic, pcam); "
     assert heading in done.stdout
     assert "subset: 828 of the official 25,331" in done.stdout
     report = (results / "report.html").read_text()

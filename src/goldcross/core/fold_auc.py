@@ -16,14 +16,14 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from goldcross.core.design_effect import variance_ratio
 from goldcross.core.metrics import placements
 
 _PRIOR_CORRELATION = 0.4  # Between the errors of two predictors.
 _PRIOR_STRENGTH = 10  # A prior value weighs as much as this many images or groups.
-_Z_90 = norm.ppf(0.95)
+Z_90 = float(ndtri(0.95))  # A 90% interval reaches this many standard errors to each side.
 
 
 def to_skill(auc: np.ndarray | float) -> np.ndarray:
@@ -59,7 +59,7 @@ class Measured:
 
     def interval(self, name: Hashable) -> list[float]:
         """The low and the high end of the AUC's 90% confidence interval."""
-        margin = _Z_90 * np.sqrt(self.among([name]).item())
+        margin = Z_90 * np.sqrt(self.among([name]).item())
         return [
             float(end) for end in to_auc(to_skill(self.auc[name]) + np.array([-margin, margin]))
         ]

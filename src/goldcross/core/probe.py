@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from goldcross.core.linear import ridge
 
@@ -18,7 +17,9 @@ def normal_ranks(scores: np.ndarray, pool: np.ndarray) -> np.ndarray:
     This removes the labeler's unit and keeps its ranking. `pool` holds indices of images.
     """
     reference = np.sort(scores[pool], axis=0)
-    quantiles = ndtri(rankdata(reference, axis=0) / (len(pool) + 1))
+    # Tied scores share their mean rank. scipy.stats has this too, but takes a second to import.
+    ranks = [own.searchsorted(own) + own.searchsorted(own, "right") + 1 for own in reference.T]
+    quantiles = ndtri(np.transpose(ranks) / 2 / (len(pool) + 1))
     return np.column_stack(list(map(np.interp, scores.T, reference.T, quantiles.T)))
 
 

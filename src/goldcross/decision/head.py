@@ -1,7 +1,7 @@
 """Fit the head to a data set's gold labels, with its labelers as the prior."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,15 @@ def fit_case(inputs: HeadInputs, gold: np.ndarray) -> Fitted:
         dataset.group[gold],
     )
     return fit_head(inputs.pool(gold), rows, targets, groups, exclusive=dataset.exclusive)
+
+
+def with_budget(result: HeadResult, budget: int | None) -> HeadResult:
+    """The same result, with a forecast for `budget` more labels if that is in the tested range."""
+    auc, n_gold = result.scores.auc, len(result.gold)
+    if not (budget and auc) or n_gold + budget > FORECAST_FACTORS[-1] * n_gold:
+        return result
+    asked = {n_gold + budget: forecast_auc(auc, 1 + budget / n_gold)}
+    return replace(result, forecast=sorted((asked | dict(result.forecast)).items()))
 
 
 def head_result(inputs: HeadInputs) -> HeadResult:

@@ -14,8 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
-from scipy.stats import multivariate_normal, norm
+from scipy.special import ndtri, softmax
 
 from goldcross.core.fold_auc import to_auc
 from goldcross.core.learning_curves import N_LATENTS, SHAPES, Curves
@@ -103,7 +102,8 @@ class CurvePosterior:
             mean, *at_unit_vectors = np.column_stack(list(predictions.values()))
             loadings = np.array(at_unit_vectors) - mean  # (latents, predictors)
             covariance = loadings.T @ loadings + noise
-            log_likelihoods.append(multivariate_normal.logpdf(observed, mean, covariance))
+            misfit = (observed - mean) @ np.linalg.solve(covariance, observed - mean)
+            log_likelihoods.append(-(misfit + np.linalg.slogdet(covariance)[1]) / 2)
             residuals = observed - mean - latents @ loadings - errors
             updates.append(residuals @ np.linalg.solve(covariance, loadings.T))
         shapes = rng.choice(len(SHAPES), _DRAWS, p=softmax(log_likelihoods))
@@ -152,4 +152,4 @@ class CurvePosterior:
         variance = evidence.measured.covariance[0, 0] * evidence.n_gold / more
         measured += np.random.default_rng(1).normal(0, np.sqrt(variance + _MODEL_ERROR**2), _DRAWS)
         expected = np.polyval(np.polyfit(measured, gain, 1), measured)
-        return float((np.abs(expected) >= norm.ppf(SURE) * (gain - expected).std()).mean())
+        return float((np.abs(expected) >= ndtri(SURE) * (gain - expected).std()).mean())

@@ -35,7 +35,13 @@ def replay_draws(
 
 
 def _replay(
-    case: Case, n_gold: Count, gold_counts: list[Count], n_weak: Count, seed: int, draw: str, methods: list[str]
+    case: Case,
+    n_gold: Count,
+    gold_counts: list[Count],
+    n_weak: Count,
+    seed: int,
+    draw: str,
+    methods: list[str],
 ) -> Iterator[Row]:
     dataset, (labeler,) = case.dataset, case.labelers
     gold, weak = draw_cell(dataset, n_gold, n_weak, seed, draw)

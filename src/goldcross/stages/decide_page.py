@@ -25,6 +25,7 @@ class Spec:
     study_folder: str
     datasets: list[str]
     contexts: dict[str, DecisionContext]
+    budget: int | None
 
 
 def plan_decide_page(planner: Planner) -> None:
@@ -33,7 +34,8 @@ def plan_decide_page(planner: Planner) -> None:
         name: DecisionContext(student_for(name), data.group_columns, data.entry.more_labels)
         for name, data in planner.datasets.items()
     }
-    spec = Spec(planner.results.name, os.path.relpath(planner.file.path.parent), names, contexts)
+    study_folder = os.path.relpath(planner.file.path.parent)
+    spec = Spec(planner.results.name, study_folder, names, contexts, planner.config.budget)
     estimates = [plan_decide_estimate(planner, data) for data in planner.datasets.values()]
     heads = [plan_head(planner, data) for data in planner.datasets.values()]
     labels = plan_all_labels(planner, names)
@@ -48,13 +50,17 @@ def run(
     job: Job, spec: Spec, *, estimates: list[Path], heads: list[Path], labels: list[Path]
 ) -> None:
     from goldcross.decision.advice import Advice
+    from goldcross.decision.head import with_budget
     from goldcross.model.head_result import HeadResult
     from goldcross.report.decision import write_decision
 
     advice = {
         name: Advice(**read_json(path)) for name, path in zip(spec.datasets, estimates, strict=True)
     }
-    models = dict(zip(spec.datasets, map(HeadResult.load, heads), strict=True))
+    models = {
+        name: with_budget(HeadResult.load(path), spec.budget)
+        for name, path in zip(spec.datasets, heads, strict=True)
+    }
     datasets, results = load_datasets(spec.datasets, labels), results_of(job.output)
     with new_answer(job.output, job.spec_json) as folder:
         write_decision(

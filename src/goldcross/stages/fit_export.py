@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from goldcross.base.errors import StudyError
 from goldcross.base.files import map_array, read_arrays, read_json, write_text
 from goldcross.base.logs import log
 from goldcross.base.process import no_collecting
@@ -85,8 +86,12 @@ def run(
             ]
             head, readme = (heads[number], encoders, examples[number], card), card.readme
             if spec.student:
-                with tempfile.TemporaryDirectory(dir=answer) as scratch:  # Only to be timed.
-                    readme = _with_speed(readme, HEAD_SPEED, _export_head(*head, Path(scratch)))
+                # The head is exported only to be timed, so a student can do without it.
+                with tempfile.TemporaryDirectory(dir=answer) as scratch:
+                    try:
+                        readme = _with_speed(readme, HEAD_SPEED, _export_head(*head, Path(scratch)))
+                    except StudyError:
+                        readme = readme.replace(HEAD_SPEED, "cannot be exported")
                 model = _export_student(spec.student, trained[number], pixels[number], card, folder)
                 readme = _with_speed(readme, STUDENT_SPEED, model)
             else:

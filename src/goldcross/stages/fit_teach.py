@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from goldcross.study.datasets import StudyData
 
 
+VERSION = 1
+
+
 @dataclass(frozen=True)
 class Spec:
     head: HeadSpec

@@ -14,6 +14,6 @@ def command(
     budget: Annotated[int | None, typer.Option(min=1, help="Forecast N more gold labels.")] = None,
     verbose: Verbose = False,
 ) -> None:
-    """Say whether to use the weak labels, how sure that is, and what more gold would buy."""
+    """Give your model's AUC now and with more labels, and say if weak labels help a student."""
     settings = ["--config", f"budget={budget}"] if budget else []
     run_goal("decide", [*(arguments or []), *settings], verbose=verbose)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from goldcross.core.fold_auc import to_auc, to_skill
-from goldcross.core.head.scores import Z_90, Interval
+from goldcross.core.fold_auc import Z_90, to_auc, to_skill
+from goldcross.core.head.scores import Interval
 
 # On the arcsine scale, where 0 is chance and 1 is perfect, learning curves are close to logistic
 # in the logarithm of the labels. Each doubling adds about this share of skill * (1 - skill).

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goldcross.core.fold_auc import FoldAUC, Measured
+from goldcross.core.fold_auc import Z_90, FoldAUC, Measured
 
 MODEL, WITHOUT_LABELER = "model", "without the labeler"
-Z_90 = 1.645
 
 
 @dataclass(frozen=True)
