@@ -39,7 +39,7 @@ def regress(
     basis = _Basis(features, gram)
     stacked = np.array(priors or [np.zeros((features.shape[1], targets.shape[1]))])
     labels, scores = basis.coordinates(targets), basis.coordinates(features @ stacked)
-    signals, noises = ([1, settings.noise] * np.exp(_STEPS)).T
+    signals, noises = (np.exp(_STEPS) * [1, settings.noise]).T
     precisions = 1 / (signals[:, None] * basis.values + noises[:, None])  # (variances, rank)
 
     # The log marginal likelihood, of shape (variances, labelers, trusts, classes).
