@@ -66,6 +66,7 @@ def main():
     )
     peers = table("peers", measures.peer_rows)
     cards = table("card", with_chosen(measures.card_rows))
+    informed = table("informed", with_chosen(measures.card_rows, labeler="informed", counts=[100]))
     audits = table("audit", with_chosen(measures.audit_rows))
     verdicts = table("verdict", measures.verdict_rows)
 
@@ -73,7 +74,7 @@ def main():
     ours = curves.groupby(["labeler", "task", "gold"], sort=False).auc.mean()
     theirs = peers.groupby(["encoders", "model", "task", "gold"], sort=False).auc.mean()
     show("Test AUC", aucs(ours, theirs), digits=3)
-    figures = by_task(ours, theirs, peers, cards, audits, verdicts)
+    figures = by_task(ours, theirs, peers, cards, informed, audits, verdicts)
     show("Figures", figures.T, digits=3)
     draw(ours, theirs, options.folder)
 
@@ -107,12 +108,12 @@ def label_saving(ours, peer):
     return np.exp((needed - np.log(counts)).mean())
 
 
-def by_task(ours, theirs, peers, cards, audits, verdicts):
+def by_task(ours, theirs, *tables):
     """Every figure for each task, and for all together."""
     tasks, rows = list(ours.index.unique("task")), {}
     for name, chosen in {**{task: [task] for task in tasks}, "all": tasks}.items():
-        own = [table[table.task.isin(chosen)] for table in (peers, cards, audits, verdicts)]
-        rows[name] = _accuracy(ours, theirs, chosen) | _card(*own[:2]) | _lists(*own[2:])
+        own = [table[table.task.isin(chosen)] for table in tables]
+        rows[name] = _accuracy(ours, theirs, chosen) | _card(*own[:3]) | _lists(*own[3:])
     return pd.DataFrame(rows).T
 
 
@@ -128,12 +129,14 @@ def _accuracy(ours, theirs, tasks):
     return row
 
 
-def _card(peers, cards):
+def _card(peers, cards, informed):
     scored = cards.dropna(subset="card")
     losses = peers.dropna(subset="log_loss").groupby(["task", "gold", "model"]).log_loss.mean()
     row = {
         "Card's AUC minus the test AUC": (scored.card - scored.test_auc).mean(),
         "Its interval covers": scored.test_auc.between(scored.low, scored.high).mean(),
+        "The same error, informed labeler": (informed.card - informed.test_auc).mean(),
+        "Its interval covers, there": informed.test_auc.between(informed.low, informed.high).mean(),
         "Log loss": cards.log_loss.mean(),
         "Log loss, better peer": losses.groupby(["task", "gold"]).min().mean(),
         "Thresholds given": cards.thresholds.sum(),

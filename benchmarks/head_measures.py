@@ -28,9 +28,13 @@ _POOLS = {}  # Building one takes seconds, and no setting changes it.
 def build_pool(task, images, settings, labeler="SigLIP"):
     scores = task.scores[images][:, task.answer_of]
     shuffled = np.random.default_rng(0).permutation(scores)
-    prior = {"SigLIP": scores, "inverted": -scores, "random": shuffled}[labeler]
+    # This one is as good as a specialised model, and its errors have nothing to do with the image.
+    informed = 2 * task.targets[images] + np.random.default_rng(0).normal(size=scores.shape)
+    priors = {"SigLIP": scores, "inverted": -scores, "random": shuffled, "informed": informed}
     if (key := (task.name, images.tobytes(), labeler)) not in _POOLS:
-        _POOLS[key] = Pool.build(task.embeddings[images], task.widths, [prior])
+        _POOLS[key] = Pool.build(
+            task.embeddings[images], task.widths, [priors[labeler]], groups=task.groups[images]
+        )
     return replace(_POOLS[key], settings=settings)
 
 
@@ -84,12 +88,12 @@ def curve_rows(task, draws, settings, labeler="SigLIP"):
                 yield {"labeler": labeler, "gold": count, "auc": heads.auc(order[:count])}
 
 
-def card_rows(task, draws, settings):
+def card_rows(task, draws, settings, labeler="SigLIP", counts=CARD_COUNTS):
     """What the card would say, beside what the test images then show."""
     for images, test in task.splits():
-        pool, truth = build_pool(task, images, settings), task.targets[test]
+        pool, truth = build_pool(task, images, settings, labeler), task.targets[test]
         heads = QuickHeads(task, pool, images, test)
-        for count in CARD_COUNTS:
+        for count in counts:
             for order in task.draws(images, count, draws):
                 rows = order[:count]
                 targets, groups = task.targets[images[rows]], task.groups[images[rows]]

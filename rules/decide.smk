@@ -15,7 +15,7 @@ rule head:
         "../envs/analysis.yaml"
     threads: lambda wildcards: machine().cores
     resources:
-        mem_mb=memory(6000),
+        mem_mb=planned_memory("head"),
         runtime=minutes(30),
     params:
         head=planned_spec("head"),

@@ -33,7 +33,7 @@ rule fit_teach:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=memory(4000),
+        mem_mb=planned_memory("fit_teach"),
         runtime=minutes(30),
     params:
         fit_teach=planned_spec("fit_teach"),

@@ -5,18 +5,20 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import goldcross
 from goldcross.core.head import pool as pool_module
+from goldcross.core.head import priors as priors_module
 from goldcross.core.head.fitting import fit_head
 from goldcross.core.head.forecast import forecast_auc
 from goldcross.core.head.pool import Pool
 from goldcross.core.head.regression import regress
 from goldcross.core.head.scores import Interval
 from goldcross.core.head.settings import HeadSettings
+from goldcross.core.probe import normal_ranks
 from goldcross.decision.head import with_budget
 from goldcross.model.head_graph import write_model
 from goldcross.model.head_result import HeadResult
@@ -49,12 +51,13 @@ def test_it_is_a_scikit_learn_estimator(estimator, check):
 
 def test_the_result_is_the_same_from_either_gram_matrix():
     rng = np.random.default_rng(0)
-    features, targets, prior = (rng.normal(size=shape) for shape in ((20, 8), (20, 3), (8, 3)))
-    primal = regress(features / 3, targets, [prior], HeadSettings())
-    padded = np.pad(features / 3, ((0, 0), (0, 20))), targets, [np.pad(prior, ((0, 20), (0, 0)))]
-    dual = regress(*padded, HeadSettings())
-    assert dual.weights[:8] == pytest.approx(primal.weights)
-    assert dual.trust == pytest.approx(primal.trust)
+    features, targets = rng.normal(size=(20, 8)) / 3, rng.normal(size=(20, 3))
+    priors = targets + rng.normal(size=(2, 20, 3))
+    primal = regress(features, targets, priors, HeadSettings())
+    # These tiny features give the kernel matrix full rank, so nothing lies outside its span.
+    dual = regress(np.hstack([features, 1e-4 * np.eye(20)]), targets, priors, HeadSettings())
+    assert dual.weights[:8] == pytest.approx(primal.weights, abs=1e-4)
+    assert dual.trusts == pytest.approx(primal.trusts, abs=1e-4)
 
 
 def test_with_no_label_it_ranks_as_the_labeler_does():
@@ -99,6 +102,46 @@ def test_copies_of_a_patient_raise_the_score_only_without_their_groups():
     honest = fitted(embeddings, targets, 160, groups=patient).scores.auc
     assert honest.low < 0.5 < honest.high
     assert fitted(embeddings, targets, 160).scores.auc.value > 0.95
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_labeler_that_knows_more_than_the_embeddings_does_not_inflate_the_score(copies):
+    gaps = []
+    for seed in range(5):
+        embeddings, targets = simulate(2300, signal=1, seed=seed, width=200)
+        rng, patient = np.random.default_rng(seed), np.repeat(np.arange(300 // copies), copies)
+        seen = embeddings[patient] + 0.2 * rng.normal(size=(300, 200))
+        scores = (4 * targets[patient, 1] + rng.normal(size=300))[:, None] * [-1, 1]
+        pool, rows = Pool.build(seen, [200], [scores], groups=patient), np.arange(150)
+        result = fit_head(pool, rows, targets[patient[rows]], patient[rows], exclusive=True)
+        gaps.append(result.scores.auc.value - auc_on_the_rest(result, embeddings, targets))
+    assert np.mean(gaps) == pytest.approx(0, abs=0.06)
+
+
+def test_a_groups_own_part_is_what_a_refit_without_it_loses(monkeypatch):
+    monkeypatch.setattr(pool_module, "MOST_ANCHORS", 40)
+    monkeypatch.setattr(priors_module, "_RIDGES", np.array([0.3]))
+    embeddings, targets = simulate(60)
+    groups, anchors = np.arange(60) % 12, np.arange(40)
+    pool = Pool.build(
+        embeddings, [30], [targets + embeddings[:, :2]], labelled=anchors, groups=groups
+    )
+    features, members = pool.features(np.arange(60)), groups == 0
+    scores = normal_ranks((targets + embeddings[:, :2])[anchors], anchors)
+    rest = anchors[~members[anchors]]
+    refit = Ridge(alpha=0.3).fit(features[rest, :-1], scores[rest])
+    without = features[members] @ pool.priors[0] - pool.own_parts[0][members]
+    assert without == pytest.approx(refit.predict(features[members, :-1]), abs=1e-6)
+
+
+def test_the_estimator_ignores_an_offset_that_both_scores_share():
+    embeddings, targets = simulate()
+    given = embeddings[:10], targets[:10, 1]
+    plain, shifted = (
+        goldcross.HeadClassifier().fit(*given, unlabelled=embeddings[10:], labeler_scores=scores)
+        for scores in (embeddings[:, :2], embeddings[:, :2] + 50 * embeddings[:, 5:6])
+    )
+    assert shifted.predict_proba(embeddings) == pytest.approx(plain.predict_proba(embeddings))
 
 
 def test_labels_that_mean_nothing_score_a_half_on_average():

@@ -8,6 +8,7 @@ import numpy as np
 from goldcross.core.head.fitting import Fitted, fit_head
 from goldcross.core.head.forecast import forecast_auc
 from goldcross.core.head.pool import Pool
+from goldcross.core.linear import log_probabilities
 from goldcross.data.dataset import Dataset
 from goldcross.labeling.labeler import Labeler
 from goldcross.model.head_result import HeadResult
@@ -26,8 +27,10 @@ class HeadInputs:
         """Its rows are those of `dataset.pool`. No test image and no label has a part in it."""
         images, no_gold = self.dataset.pool, np.empty(0, int)
         priors = [labeler.task_scores(no_gold)[images] for labeler in self.labelers.values()]
-        labelled = images.searchsorted(gold)
-        return Pool.build(self.embeddings[images], self.widths, priors, labelled=labelled)
+        labelled, groups = images.searchsorted(gold), self.dataset.group[images]
+        return Pool.build(
+            self.embeddings[images], self.widths, priors, labelled=labelled, groups=groups
+        )
 
 
 def fit_case(inputs: HeadInputs, gold: np.ndarray) -> Fitted:
@@ -54,7 +57,9 @@ def head_result(inputs: HeadInputs) -> HeadResult:
     """The head on all gold labels of the pool, with its predictions for any test split."""
     gold, test = inputs.dataset.labelled_in("train"), inputs.dataset.labelled_in("test")
     fitted = fit_case(inputs, gold)
-    probabilities = fitted.head.probabilities(inputs.embeddings)
+    logits = fitted.head.logits(inputs.embeddings)
+    logits[inputs.dataset.pool] -= fitted.own_parts
+    probabilities = np.exp(log_probabilities(logits, exclusive=fitted.head.exclusive))
     probabilities[gold] = fitted.held_out
     auc = fitted.scores.auc
     return HeadResult(

@@ -171,6 +171,8 @@ def _from_transformers(folder: Path, settings: EncoderSettings) -> Encoder:
     with explained(folder, "image processor is"):
         processor = AutoImageProcessor.from_pretrained(folder, **OFFLINE)
         size = processor.crop_size if processor.do_center_crop else processor.size
-        side = settings.side or size.get("height") or size["shortest_edge"]
+    if not size:  # As for a NaFlex model, which takes patches of an image of any shape.
+        raise StudyError(f"{folder}: takes no square images, so it is no encoder. {OTHER_ENCODERS}")
+    side = settings.side or size.get("height") or size["shortest_edge"]
     mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else (0, 1)
     return Encoder(model, features, side, mean, std)

@@ -70,6 +70,12 @@ def embedding_demand(images: int) -> Demand:
     )
 
 
+def head_demand(images: int, gold: int) -> Demand:
+    """The default encoders give an image 2,688 numbers, and a gold image has 2,049 features."""
+    host_mb = 2000 + images // 30 + gold // 15
+    return Demand(images * 0.01 + gold * 0.1, 0, 0, host_mb, network_mb=0, images_mb=0)
+
+
 def _known_student(name: str) -> Model:
     model = pinned_student(name)
     return model if model.gmacs else _UNKNOWN_STUDENT

@@ -18,7 +18,8 @@ _ARRAYS = ("gold", "test", "probabilities")
 class HeadResult:
     head: Head
     gold: np.ndarray  # (gold images,) indices into the data set
-    # (images, classes), for the whole data set. A gold image's row was held out with its group.
+    # (images, classes), for the whole data set. Each row is what the image would get if it were
+    # new: no gold label or labeler's score of its own has a part in it.
     probabilities: np.ndarray
     scores: Scores  # Cross-validated on the gold images.
     trust: float

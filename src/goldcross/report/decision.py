@@ -11,6 +11,7 @@ import pandas as pd
 from goldcross.analysis.frames import join_datasets, select, write_frame
 from goldcross.base.files import write_text
 from goldcross.base.records import Row
+from goldcross.core.head.scores import ranked_columns
 from goldcross.data.dataset import Dataset
 from goldcross.decision.advice import Advice
 from goldcross.model.head_result import HeadResult
@@ -58,6 +59,8 @@ class _ModelSection:
     n_gold: int
     aucs: pd.DataFrame  # Today's and the forecast ones. It is empty if no class can be scored.
     labeler_gain: str | None
+    scored: int  # How many classes the AUC is the mean of, out of `classes`.
+    classes: int  # A binary task counts as one.
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,9 @@ def _model_section(model: HeadResult, rows: pd.DataFrame) -> _ModelSection:
     gain = None
     if added := model.scores.labeler_gain:
         gain = f"{score(added.value, sign='+')} ({between(added.low, added.high, '+')})"
-    return _ModelSection(len(model.gold), text_table(rows, describe), gain)
+    columns = ranked_columns(len(model.head.biases), exclusive=model.head.exclusive)
+    aucs, scored = text_table(rows, describe), len(model.scores.classes)
+    return _ModelSection(len(model.gold), aucs, gain, scored, len(columns))
 
 
 def _labeler_section(

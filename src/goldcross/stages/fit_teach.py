@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job, once
-from goldcross.stages.head import HeadSpec, load_head_inputs, plan_head_inputs
+from goldcross.stages.head import HeadSpec, demand_of, load_head_inputs, plan_head_inputs
 
 if TYPE_CHECKING:
     from goldcross.jobs.planner import Planner
@@ -25,7 +25,7 @@ class Spec:
 @once
 def plan_fit_teach(planner: Planner, data: StudyData, part: int) -> Output:
     head, inputs = plan_head_inputs(planner, data)
-    return planner.add(f"{data.name}-{part}-#", Spec(head, part), inputs)
+    return planner.add(f"{data.name}-{part}-#", Spec(head, part), inputs, demand=demand_of(data))
 
 
 def run(job: Job, spec: Spec, *, labels: Path, scores: list[Path], embeddings: list[Path]) -> None:

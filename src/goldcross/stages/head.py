@@ -8,6 +8,7 @@ import numpy as np
 
 from goldcross.base.files import read_arrays
 from goldcross.data.dataset import Dataset
+from goldcross.jobs.demand import Demand, head_demand
 from goldcross.jobs.graph import Input, Output
 from goldcross.jobs.stage import Job, once
 from goldcross.labeling.rule import LabelRule
@@ -49,10 +50,14 @@ def plan_head_inputs(planner: Planner, data: StudyData) -> tuple[HeadSpec, dict[
     }
 
 
+def demand_of(data: StudyData) -> Demand:
+    return head_demand(data.count, int(data.dataset.labelled.sum()) if data.dataset else data.count)
+
+
 @once
 def plan_head(planner: Planner, data: StudyData) -> Output:
     spec, inputs = plan_head_inputs(planner, data)
-    return planner.add(f"{data.name}-#", Spec(spec), inputs)
+    return planner.add(f"{data.name}-#", Spec(spec), inputs, demand=demand_of(data))
 
 
 def load_head_inputs(
@@ -68,9 +73,8 @@ def load_head_inputs(
     for (name, rule), path in zip(spec.labelers, scores, strict=True):
         labelers[name] = Labeler(dataset, rule, read_arrays(path)["scores"])
         require_scores(name, labelers[name].scores, dataset)
-    vectors = [read_arrays(path)["vectors"] for path in embeddings]
-    widths = [own.shape[1] for own in vectors]
-    return HeadInputs(dataset, labelers, np.hstack(vectors)[dataset.row], widths)
+    vectors = [read_arrays(path)["vectors"][dataset.row] for path in embeddings]
+    return HeadInputs(dataset, labelers, np.hstack(vectors), [own.shape[1] for own in vectors])
 
 
 def run(job: Job, spec: Spec, *, labels: Path, scores: list[Path], embeddings: list[Path]) -> None:

@@ -67,7 +67,12 @@ class HeadClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"unlabelled image and a column for each class, but has {priors[0].shape}."
             )
         rows = np.arange(len(X))
-        pool = Pool.build(embeddings, widths, priors, labelled=rows)
+        if priors and self._exclusive and len(self.classes_) == 2:
+            # Only the difference ranks the images, as both scores may share an offset.
+            priors = [(priors[0][:, 1] - priors[0][:, 0])[:, None] * [-1, 1]]
+        numbers = np.unique(group_ids, return_inverse=True)[1]
+        everyone = np.r_[numbers, len(X) + np.arange(len(embeddings) - len(X))]
+        pool = Pool.build(embeddings, widths, priors, labelled=rows, groups=everyone)
         fitted = fit_head(pool, rows, targets, group_ids, exclusive=self._exclusive)
         self.head_, self.held_out_proba_ = fitted.head, fitted.held_out
         self.auc_, self.trust_ = fitted.scores.auc, fitted.trust

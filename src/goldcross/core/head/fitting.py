@@ -10,7 +10,7 @@ from goldcross.core.fold_auc import FoldAUC
 from goldcross.core.folds import deal_folds
 from goldcross.core.head.model import Head
 from goldcross.core.head.pool import Pool
-from goldcross.core.head.regression import Regression, regress
+from goldcross.core.head.regression import regress
 from goldcross.core.head.scores import MODEL, WITHOUT_LABELER, Scores, ranked_columns, scores_of
 
 # More folds train on more of the labels, but a fold needs several images to have pairs to compare.
@@ -27,6 +27,22 @@ class Fitted:
     held_out: np.ndarray  # (rows, classes): probabilities from heads that never saw the row's group
     scores: Scores
     trust: float
+    # For every row of the pool, (pool rows, classes): what to subtract from the head's logits to
+    # get those that the row would have as a new image. See `Pool.own_parts`.
+    own_parts: np.ndarray
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A head before its calibration. Its logits are linear in the pool's features."""
+
+    weights: np.ndarray  # (features, classes), with the labelers' priors included
+    trusts: np.ndarray  # (labelers, scored classes)
+    to_classes: np.ndarray  # (scored classes, classes)
+
+    def combined(self, per_labeler: np.ndarray) -> np.ndarray:
+        """From values of shape (labelers, rows, scored classes) to logits, (rows, classes)."""
+        return (per_labeler * self.trusts[:, None]).sum(axis=0) @ self.to_classes
 
 
 class Labels:
@@ -34,26 +50,40 @@ class Labels:
 
     def __init__(self, pool: Pool, rows: np.ndarray, targets: np.ndarray, exclusive: bool) -> None:
         self.pool, self.targets, self.exclusive = pool, targets, exclusive
-        self.features = pool.features(rows)
-        is_small = len(rows) <= self.features.shape[1]
-        self._gram = self.features @ self.features.T if is_small else None
-        self._columns = ranked_columns(targets.shape[1], exclusive=exclusive)
+        self._features = pool.features(rows)
+        is_small = len(rows) <= self._features.shape[1]
+        self._gram = self._features @ self._features.T if is_small else None
+        self.columns = ranked_columns(targets.shape[1], exclusive=exclusive)
+        # Two exclusive classes share one log-odds, of which each gets a half.
+        is_binary = len(self.columns) < targets.shape[1]
+        self._to_classes = np.array([[-0.5, 0.5]]) if is_binary else np.eye(targets.shape[1])
+        self._priors = self.stacked(pool.priors, self._features.shape[1])
+        self._own_parts = self.stacked(pool.own_parts, len(pool.embeddings))[:, rows]
+        self._scores = self._features @ self._priors - self._own_parts
 
-    def fit(self, chosen: np.ndarray, *, with_labelers: bool = True) -> Regression:
-        """A head on the labels at these positions. Its outputs are logits before calibration."""
+    def stacked(self, per_labeler: list[np.ndarray], length: int) -> np.ndarray:
+        """Arrays of shape (length, classes) as one of shape (labelers, length, scored classes)."""
+        shape = len(per_labeler), length, self.targets.shape[1]
+        return np.reshape(per_labeler, shape)[..., self.columns]
+
+    def fit(self, chosen: np.ndarray, *, with_labelers: bool = True) -> Linear:
+        """A head on the labels at these positions."""
         targets = self.targets[chosen]
-        shares = class_shares(targets, exclusive=self.exclusive)[self._columns]
-        spreads = np.sqrt(shares * (1 - shares))
+        shares = class_shares(targets, exclusive=self.exclusive)[self.columns]
         fitted = regress(
-            self.features[chosen],
-            (targets[:, self._columns] - shares) / spreads,
-            [prior[:, self._columns] for prior in self.pool.priors if with_labelers],
+            self._features[chosen],
+            (targets[:, self.columns] - shares) / np.sqrt(shares * (1 - shares)),
+            self._scores[: None if with_labelers else 0, chosen],
             self.pool.settings,
             None if self._gram is None else self._gram[np.ix_(chosen, chosen)],
         )
-        if len(self._columns) < targets.shape[1]:  # Two classes share one log-odds.
-            return Regression(fitted.weights * [-0.5, 0.5], fitted.trust)
-        return fitted
+        trusts = fitted.trusts if with_labelers else np.zeros_like(self._priors[:, 0])
+        weights = fitted.weights + (self._priors * trusts[:, None]).sum(axis=0)
+        return Linear(weights @ self._to_classes, trusts, self._to_classes)
+
+    def predict(self, head: Linear, held: np.ndarray) -> np.ndarray:
+        """The logits that the rows at these positions would get as new images."""
+        return self._features[held] @ head.weights - head.combined(self._own_parts[:, held])
 
     def offsets(self, chosen: np.ndarray) -> np.ndarray:
         """The logits of the classes' shares among the labels at these positions, (classes,)."""
@@ -76,7 +106,7 @@ def fit_head(
     labels, everything = Labels(pool, rows, targets, exclusive), np.arange(len(rows))
     offsets = labels.offsets(everything)
     folds = [
-        (held, training, labels.features[held] @ labels.fit(training).weights)
+        (held, training, labels.predict(labels.fit(training), held))
         for held, training in splits(targets, groups)
     ]
     held_out, counts = np.zeros(targets.shape), np.zeros((len(rows), 1))
@@ -89,11 +119,11 @@ def fit_head(
 
     # The AUCs use the prior's calibration, which has seen none of the held-out labels' scores.
     unfitted = Calibration(prior.scale, offsets, exclusive)
-    aucs, columns = FoldAUC(targets, groups), ranked_columns(len(offsets), exclusive=exclusive)
+    aucs, columns = FoldAUC(targets, groups), labels.columns
     for held, training, logits in folds:
         aucs.add(MODEL, held, unfitted.log_probabilities(logits), columns)
         if pool.priors:
-            alone = labels.features[held] @ labels.fit(training, with_labelers=False).weights
+            alone = labels.predict(labels.fit(training, with_labelers=False), held)
             aucs.add(WITHOUT_LABELER, held, unfitted.log_probabilities(alone), columns)
 
     final = labels.fit(everything)
@@ -106,8 +136,13 @@ def fit_head(
         exclusive,
         pool.unusual_above,
     )
+    own_parts = final.combined(labels.stacked(pool.own_parts, len(pool.embeddings)))
     return Fitted(
-        head, np.exp(calibration.log_probabilities(held_out)), scores_of(aucs), final.trust
+        head,
+        np.exp(calibration.log_probabilities(held_out)),
+        scores_of(aucs),
+        float(final.trusts.sum(axis=0).mean()),
+        calibration.scale * own_parts,
     )
 
 

@@ -21,45 +21,51 @@ _STEPS = np.array(list(product(np.linspace(-2, 2, 5), np.linspace(-2, 3, 8))))
 
 @dataclass(frozen=True)
 class Regression:
-    weights: np.ndarray  # (features, classes), with the labelers' part included
-    trust: float
+    """A row's prediction is its features times `weights`, plus its scores times `trusts`."""
+
+    weights: np.ndarray  # (features, classes)
+    trusts: np.ndarray  # (labelers, classes)
 
 
 def regress(
     features: np.ndarray,
     targets: np.ndarray,
-    priors: list[np.ndarray],
+    priors: np.ndarray,
     settings: HeadSettings,
     gram: np.ndarray | None = None,
 ) -> Regression:
     """The posterior mean. `features` is (rows, features), and `targets` is (rows, classes).
 
-    Each of `priors` is (features, classes). `gram` is `features @ features.T`, if that is at hand.
+    `priors` holds the labelers' scores, (labelers, rows, classes), and there may be no labeler.
+    `gram` is `features @ features.T`, if that is at hand.
     """
     basis = _Basis(features, gram)
-    stacked = np.array(priors or [np.zeros((features.shape[1], targets.shape[1]))])
-    labels, scores = basis.coordinates(targets), basis.coordinates(features @ stacked)
+    stacked = priors if len(priors) else np.zeros((1, *targets.shape))
+    labels, scores = basis.coordinates(targets), basis.coordinates(stacked)
     signals, noises = (np.exp(_STEPS) * [1, settings.noise]).T
     precisions = 1 / (signals[:, None] * basis.values + noises[:, None])  # (variances, rank)
 
+    def weighted(products: np.ndarray, in_basis: np.ndarray) -> np.ndarray:
+        """An inner product under each precision matrix: (variances, labelers, classes)."""
+        # Outside the span of the features, there is only noise.
+        outside = (products.sum(axis=1) - in_basis.sum(axis=1)) / noises[:, None, None]
+        return (precisions @ in_basis).swapaxes(0, 1) + outside
+
     # The log marginal likelihood, of shape (variances, labelers, trusts, classes).
-    unexplained = (targets**2).sum(axis=0) - (labels**2).sum(axis=0)
-    untrusted = precisions @ labels**2 + unexplained / noises[:, None]
-    untrusted += (
-        (len(targets) - len(basis.values)) * np.log(noises) - np.log(precisions).sum(axis=1)
-    )[:, None]
-    agreement, size = ((precisions @ own).swapaxes(0, 1) for own in (scores * labels, scores**2))
+    log_determinants = (len(targets) - len(basis.values)) * np.log(noises)
+    log_determinants -= np.log(precisions).sum(axis=1)
+    untrusted = weighted(targets[None] ** 2, labels[None] ** 2) + log_determinants[:, None, None]
+    agreement, size = weighted(stacked * targets, scores * labels), weighted(stacked**2, scores**2)
     trusts = _TRUSTS[:, None]
     evidence = trusts * agreement[:, :, None] - trusts**2 * size[:, :, None] / 2
-    evidence -= untrusted[:, None, None] / 2
+    evidence -= untrusted[:, :, None] / 2
 
     posterior = _posterior(evidence, settings)
     shares = posterior.sum(axis=(1, 2))  # (variances, classes)
     trusted = np.einsum("vltc,t->lvc", posterior, _TRUSTS)
     shrinkage = (signals[:, None] * precisions).T
     residuals = labels * (shrinkage @ shares) - (scores * (shrinkage @ trusted)).sum(axis=0)
-    weights = basis.weights(residuals) + (stacked * trusted.sum(axis=1)[:, None]).sum(axis=0)
-    return Regression(weights, float(trusted.sum(axis=(0, 1)).mean()) if priors else 0)
+    return Regression(basis.weights(residuals), trusted.sum(axis=1)[: len(priors)])
 
 
 def _posterior(evidence: np.ndarray, settings: HeadSettings) -> np.ndarray:
