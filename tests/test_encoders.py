@@ -20,6 +20,7 @@ import transformers
 from helpers import ROOT, SMALL_STUDY, STUDY, edit, launch, make_dataset, plan_study
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from test_vlm import write_naflex
 
 import goldcross
 from goldcross.base import hub
@@ -153,6 +154,12 @@ def test_a_model_that_reads_no_images_is_refused():
     write_transformers("bert", transformers.BertModel(config))
     with pytest.raises(StudyError, match="fails as an encoder on a trial batch"):
         try_encoder(load_encoder("bert", OWN), "bert")
+
+
+def test_a_model_that_takes_no_square_image_is_refused():
+    write_naflex(Path("naflex"))
+    with pytest.raises(StudyError, match=r"takes no square images.*encoders"):
+        load_encoder("naflex", OWN)
 
 
 @pytest.mark.parametrize("folder", ["vit", "clip", "dino"])
