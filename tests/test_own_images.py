@@ -89,7 +89,7 @@ def test_fit_exports_the_head_with_the_auc_that_decide_gave(decided):
     stated = f"{auc:.3f} (90% interval: {low:.3f} to {high:.3f}) on 40 gold images"
     assert stated in printed
     assert stated in (MODEL / "README.md").read_text()
-    assert decided.index(f"AUC of about {auc:.3f}") < decided.index("The paper's question")
+    assert decided.index(f"is about {auc:.3f}") < decided.index("The paper's question")
     model = pd.read_csv(RESULTS / "decision/model.csv")
     assert (model.n_gold.tolist(), model.model_auc[0]) == ([40, 80, 160], auc)
     assert not (MODEL / "model.safetensors").exists()

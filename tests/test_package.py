@@ -107,7 +107,9 @@ def test_the_launchers_environment_pins_what_planning_imports():
     def is_run_by_jobs(file):
         return file.parent.name in ("stages", "methods") or file == PACKAGE / "jobs/stage.py"
 
-    for file in (file for pattern in files for file in PACKAGE.glob(pattern)):
+    found = {file for pattern in files for file in PACKAGE.glob(pattern)}
+    # `goldcross.embed` runs the encoders itself, and is no part of planning.
+    for file in found - {PACKAGE / "runs/embedding.py"}:
         assert not unpinned(follow(file, skipped, is_run_by_jobs)[1], "launcher"), file
 
 

@@ -258,7 +258,7 @@ def test_the_decisions_files(tmp_path, n_classes):
     assert today == pytest.approx([auc.value, auc.low, auc.high], abs=1e-4)
     assert read_frame(folder / "decision/model.csv").n_gold.tolist() == [40, 80, 160]
     for shown in (text, page):
-        assert shown.index(f"AUC of about {auc.value:.3f}") < shown.index("The paper's question")
+        assert shown.index(f"is about {auc.value:.3f}") < shown.index("The paper's question")
     assert ("By class" in page) == (n_classes == 3)
     assert n_classes == 3 or len(text.strip().splitlines()) <= 25
     assert "<script>" not in page
