@@ -319,9 +319,9 @@ def test_an_interrupted_embedding_resumes(monkeypatch):
     dataset = replace(make_dataset([0, 1] * 90), image=np.array(list(index)), digest=digests)
     whole, asked = embed._embed, []
 
-    def one_batch(weights, source, dataset, wanted, hardware):
+    def one_batch(weights, encoder, source, dataset, wanted, hardware):
         asked.append(len(wanted))
-        batches = whole(weights, source, dataset, wanted, hardware)
+        batches = whole(weights, encoder, source, dataset, wanted, hardware)
         yield next(batches)
         if len(asked) == 1:
             raise KeyboardInterrupt
