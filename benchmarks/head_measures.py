@@ -6,12 +6,14 @@ import numpy as np
 from head_peers import PEERS, cleanlab_suspicion, peer_scores
 from scipy.special import softmax
 
+from goldcross.audit.lists import GOLD, Suspects
 from goldcross.core import metrics
 from goldcross.core.head.fitting import Labels, fit_head
 from goldcross.core.head.pool import Pool
 from goldcross.core.head.scores import ranked_columns
 from goldcross.core.linear import log_probabilities
 from goldcross.core.operating_point import operating_point
+from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.decision.case import Case, LabelerInputs
 from goldcross.decision.replay import replay_draws
@@ -117,6 +119,8 @@ def card_rows(task, draws, settings, labeler="SigLIP", counts=CARD_COUNTS):
 
 def audit_rows(task, draws, settings):
     """The share of wrong labels among as many first suspects as there are wrong labels."""
+    numbers = np.arange(task.targets.shape[1])
+    question = Question(list(map(str, numbers)), task.exclusive, numbers)
     for images, _ in task.splits():
         pool = build_pool(task, images, settings)
         for order in task.draws(images, AUDITED, draws):
@@ -125,10 +129,9 @@ def audit_rows(task, draws, settings):
             given = plant_errors(task.targets[gold], task.features[gold], task.exclusive, rng)
             groups, wrong = task.groups[gold], given != task.targets[gold]
             stated = fit_head(pool, rows, given, groups, exclusive=task.exclusive).held_out
-            if task.exclusive:
-                wrong, ours = wrong.any(axis=1), stated.max(axis=1) - stated[given]
-            else:
-                ours = np.where(given, 1 - 2 * stated, 2 * stated - 1)
+            suspects = Suspects(GOLD, question, gold, given, stated)
+            ours = suspects.flagged + suspects.suspicion  # The audit lists flagged labels first.
+            wrong = wrong.any(axis=1) if task.exclusive else wrong
             theirs = cleanlab_suspicion(
                 task.embeddings[gold], given, groups, exclusive=task.exclusive
             )

@@ -9,7 +9,8 @@ import pytest
 from cases import build_case, head_of, simulate
 
 from goldcross.audit.findings import audit_labels
-from goldcross.audit.lists import GOLD
+from goldcross.audit.lists import GOLD, Suspects
+from goldcross.core.question import Question
 
 EVEN = np.arange(800) % 2
 
@@ -39,6 +40,18 @@ def test_random_errors_among_gold_labels_are_found_and_counted(task):
     assert flagged.isin(flipped).sum() > 0.6 * len(flipped)
     assert lists[GOLD]["precision"] == pytest.approx(flagged.isin(flipped).mean(), abs=0.2)
     assert lists[GOLD]["verdict"] == "useful"
+
+
+def test_the_least_likely_label_is_the_most_suspect():
+    probabilities, names = np.array([[0.05, 0.45, 0.5], [0.2, 0.0, 0.8]]), ["a", "b", "c"]
+    given = np.array([[True, False, False]] * 2)
+    for exclusive, expected in (
+        (True, [[0.95], [0.8]]),
+        (False, [[0.95, 0.45, 0.5], [0.8, 0, 0.8]]),
+    ):
+        question = Question(names, exclusive, np.arange(3))
+        suspects = Suspects(GOLD, question, np.arange(2), given, probabilities)
+        assert suspects.suspicion == pytest.approx(np.array(expected))
 
 
 def test_where_classes_overlap_right_labels_make_no_useful_list():

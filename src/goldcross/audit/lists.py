@@ -42,6 +42,13 @@ class Suspects:
         labels = self.question.as_labels(self.given)
         return find_label_errors(labels, self.probabilities).reshape(len(labels), -1)
 
+    @cached_property
+    def suspicion(self) -> np.ndarray:
+        """1 minus the probability of each given label, in the shape of `flagged`."""
+        if self.question.exclusive:
+            return 1 - self.probabilities[self.given][:, None]
+        return np.where(self.given, 1 - self.probabilities, self.probabilities)
+
     def tasks(self) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
         """For each column of `flagged`: the names of its answers, its labels, and probabilities."""
         names = self.question.answers
@@ -107,7 +114,7 @@ class SuspectList:
                     "suggested": names[best[row]],
                     "source": suspects.source,
                     "flagged": bool(suspects.flagged[row, column]),
-                    "suspicion": float(margins[row]),
+                    "suspicion": float(suspects.suspicion[row, column]),
                     "gold_label": names[gold[row]] if checked else "",
                     "in_test_split": bool(dataset.split[image] == "test"),
                     "position": image,
