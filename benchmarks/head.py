@@ -20,7 +20,7 @@ from goldcross.core.gains import NEGLIGIBLE_GAIN
 from goldcross.core.head.forecast import forecast_auc
 from goldcross.core.head.scores import Interval
 from goldcross.core.head.settings import USUAL
-from goldcross.core.verdicts import SURE
+from goldcross.core.verdicts import UNDECIDED
 from goldcross.report import drawing
 
 # Each task is reported with the variant that does best on the tasks that share no image with it.
@@ -156,11 +156,14 @@ def _card(peers, cards, informed):
 
 
 def _lists(audits, verdicts):
-    decisive = verdicts[np.maximum(verdicts.p_helps, 1 - verdicts.p_helps) >= SURE]
+    is_decisive = verdicts.verdict != UNDECIDED
+    decisive = verdicts[is_decisive & (verdicts.students == "linear")]
+    shares = is_decisive.groupby(verdicts.students).mean()
     lost = np.where(decisive.p_helps > 0.5, -decisive.gain, decisive.gain)
     return {
-        "Verdicts that are decisive": len(decisive) / len(verdicts),
+        "Verdicts that are decisive": shares["linear"],
         "Of which wrong": (lost > NEGLIGIBLE_GAIN).mean() if len(lost) else np.nan,
+        "Decisive, for a trained student": shares["trained"],
         "Audit's precision": audits["head"].mean(),
         "cleanlab's": audits.cleanlab.mean(),
         "Their ratio": audits["head"].mean() / audits.cleanlab.mean(),

@@ -162,7 +162,7 @@ def plant_errors(targets, features, exclusive, rng):
 
 
 def verdict_rows(task, draws):
-    """`decide`'s probability that merging helps, and the gain of a linear student on the test."""
+    """`decide`'s verdict for each kind of student, and the gain of a linear student on the test."""
     images, test = next(task.splits())
     kept, n_classes = np.r_[images, test], task.targets.shape[1]
     classes = [f"class {number}" for number in range(n_classes)]
@@ -193,6 +193,6 @@ def verdict_rows(task, draws):
     for count in COUNTS[1:]:
         for seed in range(draws):
             for row in replay_draws(case, [(count, "all", seed)], "random", methods=["merge"]):
-                if row["students"] == "linear":
-                    gain = row["merged_auc"] - row["gold_only_auc"]
-                    yield {"gold": count, "p_helps": row["p_helps"], "gain": gain}
+                gain = row.get("merged_auc", np.nan) - row.get("gold_only_auc", np.nan)
+                kept = {key: row[key] for key in ("students", "verdict", "p_helps")}
+                yield {"gold": count, "gain": gain, **kept}

@@ -15,6 +15,7 @@ from goldcross.analysis.backtest import scored_draws, summary
 from goldcross.base.errors import StudyError
 from goldcross.core.fold_auc import FoldAUC
 from goldcross.core.folds import deal_folds
+from goldcross.core.verdicts import verdict
 from goldcross.decision.advice import advise
 from goldcross.labeling.methods import USUAL_CANDIDATES
 
@@ -42,6 +43,16 @@ def test_a_useless_labeler_and_many_labels_mean_gold_only():
     assert decision["verdict"] == "gold only"
     assert decision["labels_to_settle"] == 0
     assert decision["labeler_auc"] == pytest.approx(roc_auc_score(truth[:100, 1], scores[:100, 1]))
+
+
+@pytest.mark.parametrize(("positives", "expected"), [(4, "undecided"), (5, "use weak labels")])
+def test_a_verdict_takes_five_gold_images_of_the_rarer_class(positives, expected):
+    labels = np.r_[np.arange(30) < positives, np.arange(570) % 6 == 0].astype(int)
+    decision = advice_for(*simulate(labels, 30, skill=4, signal=2))["decision"]
+    assert decision["p_helps"] > 0.8
+    assert decision["verdict"] == expected
+    assert ("A verdict takes 5 gold images" in decision["remark"]) == (positives == 4)
+    assert bool(decision["labels_to_settle"]) == (positives == 4)
 
 
 def test_the_forecast_rises_and_its_batch_is_unlabelled():
@@ -146,6 +157,7 @@ def test_the_back_tests_figures_on_a_case_to_check_on_paper():
     usual |= {"merged_low": 0.7, "merged_high": 1}
     replay = [usual | {"n_gold": n, "at": n, "p_helps": p} for n, p, _, _ in points]
     replay += [usual | {"n_gold": 10, "at": n, "p_helps": 0.5} for n in (20, 80)]
+    replay = [row | {"verdict": verdict(row["p_helps"])} for row in replay]
     cells = [
         arm | {"recipe": "fair", "n_gold": n, "auc": auc} | own
         for n, _, *aucs in points

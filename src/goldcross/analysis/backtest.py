@@ -12,7 +12,7 @@ import pandas as pd
 from goldcross.analysis.frames import ARM, POINT, STUDENT
 from goldcross.base.records import Row
 from goldcross.core.gains import NEGLIGIBLE_GAIN
-from goldcross.core.verdicts import GOLD_ONLY, SURE
+from goldcross.core.verdicts import GOLD_ONLY, UNDECIDED
 
 # The rules for deciding whether to merge. A rule's regret is the AUC that following it loses.
 RULES = ["goldcross", "paper", "paper_fitted", "always_merge", "never_merge"]
@@ -20,7 +20,7 @@ _DRAW = [*(key for key in ARM if key not in ("control", "method")), *POINT, "see
 _AUCS = ["gold_only_auc", "merged_auc", "picked_auc"]
 _DRAW_COLUMNS = [
     *("students", *_DRAW, "p_helps", "gain", "gold_only_auc", "merged_auc", "picked", "picked_auc"),
-    *("forecasts", "covered", *(f"regret_{rule}" for rule in RULES)),
+    *("forecasts", "covered", *(f"regret_{rule}" for rule in RULES), "verdict"),
 ]
 _SUMMARY_COLUMNS = [
     *("students", "dataset", "labeler", "gold", "draws", "decisive", "wrong", "decisive_if_clear"),
@@ -61,7 +61,7 @@ def summary(draws: pd.DataFrame) -> pd.DataFrame:
 
 
 def _statistics(draws: pd.DataFrame) -> Row:
-    decisive = np.maximum(draws.p_helps, 1 - draws.p_helps) >= SURE
+    decisive = draws.verdict != UNDECIDED
     pick_gain = draws.picked_auc - draws[["gold_only_auc", "merged_auc"]].max(axis=1)
     return {
         "draws": len(draws),

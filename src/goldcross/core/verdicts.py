@@ -1,6 +1,9 @@
 """The verdict on weak labels: from the probability that they help, or by the paper's rule."""
 
 SURE = 0.8  # The probability at which a verdict is decisive.
+# A verdict takes this many gold images with a class, and as many without it. With fewer, even a
+# high probability is little better than a guess.
+FEWEST_OF_A_CLASS = 5
 USE_WEAK, GOLD_ONLY, UNDECIDED = "use weak labels", "gold only", "undecided"
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from goldcross.base.records import Row
 from goldcross.core.gains import INTERVAL
-from goldcross.core.verdicts import papers_rule, verdict
+from goldcross.core.verdicts import FEWEST_OF_A_CLASS, papers_rule
 from goldcross.data.draw import random_keys
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.caveats import dataset_notes, labeler_remarks
@@ -15,7 +15,6 @@ from goldcross.decision.choice import choose
 from goldcross.decision.estimator import LABELER, MERGE, CrossValidation, Evidence
 from goldcross.decision.posterior import CurvePosterior, Forecast
 
-_FEWEST_FOR_A_CLASS = 5  # A class needs this many positives, and negatives, for its own verdict.
 _FORECAST_STEPS = 4
 
 
@@ -105,11 +104,10 @@ def _forecast_rows(
 def _class_rows(validation: CrossValidation) -> Iterator[Row]:
     case = validation.case
     positives = case.dataset.targets[case.gold].sum(axis=0)
-    fewest = np.minimum(positives, len(case.gold) - positives)
-    for column in validation.classes:
-        if case.dataset.task == "binary" or fewest[column] < _FEWEST_FOR_A_CLASS:
-            continue
+    for column in validation.classes if case.dataset.task != "binary" else ():
         evidence = validation.evidence([column])
+        if evidence.n_rarer < FEWEST_OF_A_CLASS:
+            continue
         for labeler in case.labelers:
             yield {
                 "labeler": labeler,
@@ -138,7 +136,7 @@ def _method_rows(
 
 
 def _verdict(forecast: Forecast) -> Row:
-    return {"verdict": verdict(forecast.p_helps), "p_helps": forecast.p_helps}
+    return {"verdict": forecast.verdict, "p_helps": forecast.p_helps}
 
 
 def _cross_validated_aucs(evidence: Evidence, labeler: str) -> Row:

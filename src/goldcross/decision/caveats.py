@@ -7,6 +7,7 @@ import numpy as np
 from goldcross.base.errors import listing
 from goldcross.core.folds import fold_count
 from goldcross.core.gains import NEGLIGIBLE_GAIN
+from goldcross.core.verdicts import FEWEST_OF_A_CLASS
 from goldcross.decision.case import Candidate, Case
 from goldcross.decision.estimator import FOLDS, CrossValidation
 from goldcross.decision.posterior import FORECAST_REACH, Forecast
@@ -20,6 +21,11 @@ def labeler_remarks(case: Case, labeler: str, today: Forecast) -> Iterator[str]:
     if not case.n_weak:
         yield "Every image has a gold label, so weak labels have nothing to add."
         return
+    if today.too_few:
+        yield (
+            f"A verdict takes {FEWEST_OF_A_CLASS} gold images with a class and "
+            f"{FEWEST_OF_A_CLASS} without it. With fewer, that probability is often misleading."
+        )
     if max(today.gold_only.mean(), today.merged.mean()) < _NEAR_CHANCE:
         yield "Both students are near chance."
     if abs(today.gain.mean()) < NEGLIGIBLE_GAIN:

@@ -39,6 +39,8 @@ class Evidence:
     weak_effective_size: dict[str, np.ndarray]
     n_gold: int
     n_weak: int
+    # The gold images with a class or without it, whichever are fewer, summed over the classes.
+    n_rarer: int
 
 
 def effective_size(targets: np.ndarray) -> np.ndarray:
@@ -98,7 +100,9 @@ class CrossValidation:
             if name in measured.auc
         }
         weak_sizes = {name: sizes[classes] for name, sizes in self._weak_sizes.items()}
-        return Evidence(measured, size, shares, weak_sizes, len(case.gold), case.n_weak)
+        positives, n_gold = self._aucs.targets[:, classes].sum(axis=0), len(case.gold)
+        n_rarer = int(np.minimum(positives, n_gold - positives).sum())
+        return Evidence(measured, size, shares, weak_sizes, n_gold, case.n_weak, n_rarer)
 
     def accuracy(self, labeler: str) -> float:
         """The labeler's accuracy on its own question, with its threshold fitted in each fold."""

@@ -18,7 +18,7 @@ from scipy.special import ndtri, softmax
 
 from goldcross.core.fold_auc import to_auc
 from goldcross.core.learning_curves import N_LATENTS, SHAPES, Curves
-from goldcross.core.verdicts import SURE, UNDECIDED, verdict
+from goldcross.core.verdicts import FEWEST_OF_A_CLASS, SURE, UNDECIDED, verdict
 from goldcross.decision.case import Candidate
 from goldcross.decision.estimator import FEWER_GOLD, LABELER, MERGE, WEAK_ONLY, Evidence
 
@@ -35,6 +35,7 @@ class Forecast:
 
     gold_only: np.ndarray
     merged: np.ndarray
+    too_few: bool  # Whether the gold images of the rarer class are too few for a verdict.
 
     @property
     def gain(self) -> np.ndarray:
@@ -44,6 +45,10 @@ class Forecast:
     def p_helps(self) -> float:
         """The probability that weak labels help, smoothed so that it is never exactly 0 or 1."""
         return float(((self.gain > 0).sum() + 0.5) / (len(self.gain) + 1))
+
+    @property
+    def verdict(self) -> str:
+        return UNDECIDED if self.too_few else verdict(self.p_helps)
 
 
 class CurvePosterior:
@@ -60,7 +65,10 @@ class CurvePosterior:
             values = curves.gold_head(n_gold), curves.merged_head(n_gold, n_weak)
         else:
             values = curves.gold_student(n_gold), curves.merged_student(n_gold, n_weak)
-        return Forecast(*map(to_auc, values))
+        n_rarer = self._evidence.n_rarer * n_gold / self._evidence.n_gold
+        gold_only, merged = map(to_auc, values)
+        # With no weak labels there is nothing to merge, so the verdict needs no evidence.
+        return Forecast(gold_only, merged, n_weak > 0 and n_rarer < FEWEST_OF_A_CLASS)
 
     def after(self, more: int) -> Forecast:
         """The forecast once `more` of the weak images have got gold labels."""
@@ -72,11 +80,12 @@ class CurvePosterior:
         It is 0 if the verdict is decisive already, and None if no count that was tried would do.
         """
         evidence = self._evidence
-        if verdict(self.after(0).p_helps) != UNDECIDED:
+        if self.after(0).verdict != UNDECIDED:
             return 0
         for factor in _GROWTH_FACTORS:
             more = 10 * int(np.ceil(evidence.n_gold * (factor - 1) / 10))
-            if more < evidence.n_weak and self._probability_of_a_verdict(more) >= SURE:
+            is_possible = more < evidence.n_weak and not self.after(more).too_few
+            if is_possible and self._probability_of_a_verdict(more) >= SURE:
                 return more
         return None
 

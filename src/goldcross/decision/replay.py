@@ -81,7 +81,7 @@ def _replay(
 
 
 def _summary(forecast: Forecast) -> Row:
-    row: Row = {"p_helps": forecast.p_helps}
+    row: Row = {"verdict": forecast.verdict, "p_helps": forecast.p_helps}
     for name, draws in (("gold_only", forecast.gold_only), ("merged", forecast.merged)):
         row[f"{name}_low"], row[f"{name}_high"] = np.quantile(draws, INTERVAL).tolist()
     return row
