@@ -134,10 +134,10 @@ def launch(*command, check=True, **options):
     return done
 
 
-def wait_for(condition, process, seconds=600):
+def wait_for(condition, process=None, seconds=600):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
-        assert process.poll() is None, "The run ended first."
+        assert not process or process.poll() is None, "The run ended first."
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return found

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, STUDENT, edit, launch, start, write_embeddings, write_project
+from helpers import ROOT, STUDENT, edit, launch, start, wait_for, write_embeddings, write_project
 
 pytestmark = pytest.mark.mishaps
 
@@ -69,7 +69,7 @@ def files_of(command):
 
 
 def with_mishap(words, stage, event, action):
-    """Run `goldcross WORDS`, until its last process has closed its output."""
+    """Run `goldcross WORDS`, and strike the stage's job at the event."""
     prefix = []
     if action == "fill":
         prefix = ["unshare", "--map-root-user", "--mount"]
@@ -146,7 +146,7 @@ def test_the_job_of_a_killed_launcher_finishes_its_answer_which_an_edit_back_rep
     old = files_of("audit")
     rename_dataset()
     mishap_in_last_job("audit", WRITING, "SIGKILL launcher")
-    assert b"moles" in files_of("audit")["audit.txt"]
+    wait_for(lambda: "moles" in (RESULTS / "audit.txt").read_text(), seconds=120)
     edit(Path("own.yaml"), "moles:", "spots:")
     goldcross("audit")
     assert files_of("audit") == old

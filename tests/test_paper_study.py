@@ -233,7 +233,7 @@ def test_a_small_paper_renders_every_table_and_figure():
     heading = "This is not a reproduction of the paper. "
     heading += "This run has a sample of the data (chest, isic, pcam); "
     assert heading in done.stdout
-    assert "subset: 828 of the official 25,331" in done.stdout
+    assert "subset: 828 of the official 25,331" in (results / "answer.txt").read_text()
     report = (results / "report.html").read_text()
     assert heading in report
     for name in PAPER_TABLES:
