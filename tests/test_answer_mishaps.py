@@ -76,13 +76,14 @@ def with_mishap(words, stage, event, action):
         if not shutil.which("unshare") or launch(*prefix, "true", check=False).returncode:
             pytest.skip("needs a mount namespace, for a small disk")
         prefix += ["sh", "-c", ON_A_SMALL_DISK, "sh"]
-    with tempfile.TemporaryDirectory() as hook:
-        shutil.copy(ROOT / "tests/mishap_hook.py", Path(hook, "sitecustomize.py"))
-        path = os.pathsep.join(filter(None, [hook, os.environ.get("PYTHONPATH")]))
-        settings = f"MISHAP={json.dumps([stage, event, action])}", f"STRUCK={hook}/struck"
-        command = "env", f"PYTHONPATH={path}", *settings, "goldcross", *words
-        done = launch(*prefix, *command, check=False, start_new_session=True)
-        assert Path(hook, "struck").exists(), done.stderr
+    # The folder stays, because the job of a killed launcher goes on using it.
+    hook = tempfile.mkdtemp(dir=Path.cwd().parent)
+    shutil.copy(ROOT / "tests/mishap_hook.py", Path(hook, "sitecustomize.py"))
+    path = os.pathsep.join(filter(None, [hook, os.environ.get("PYTHONPATH")]))
+    settings = f"MISHAP={json.dumps([stage, event, action])}", f"STRUCK={hook}/struck"
+    command = "env", f"PYTHONPATH={path}", *settings, "goldcross", *words
+    done = launch(*prefix, *command, check=False, start_new_session=True)
+    assert Path(hook, "struck").exists(), done.stderr
     assert done.returncode
     assert "Traceback" not in done.stderr, done.stderr
     return done
