@@ -2,7 +2,7 @@
 
 python benchmarks/head.py SAMPLES FOLDER
 
-SAMPLES is the folder of sample data. FOLDER keeps the embeddings, which take about 20 minutes on
+SAMPLES is the folder of sample data. FOLDER keeps the embeddings, which take about 45 minutes on
 two cores, and each measurement as a CSV file, and gets the figure. Delete a file to measure again.
 """
 
@@ -23,11 +23,12 @@ from goldcross.core.head.settings import USUAL
 from goldcross.core.verdicts import UNDECIDED
 from goldcross.report import drawing
 
-# Each task is reported with the variant that does best on the tasks that share no image with it.
+# Each task is reported with the variant that does best on the tasks that share no image with it,
+# as a mean over SigLIP's own scores, random ones and inverted ones.
 VARIANTS = {
     "usual": USUAL,
     "more noise": replace(USUAL, noise=0.25),
-    "wider trust": replace(USUAL, share_of_wide_trust=0.7),
+    "more trust": replace(USUAL, narrow_trust=(0.1, 0.08), wide_trust=(0.25, 0.35)),
     "classes apart": replace(USUAL, class_trust_sd=0.1),
 }
 
@@ -57,13 +58,7 @@ def main():
     def with_chosen(rows_of, **given):
         return lambda task, draws: rows_of(task, draws, VARIANTS[chosen[task.name]], **given)
 
-    curves = pd.concat(
-        [variants[variants.variant == variants.task.map(chosen)]]
-        + [
-            table(f"labeler {own}", with_chosen(measures.curve_rows, labeler=own))
-            for own in ("random", "inverted")
-        ]
-    )
+    curves = variants[variants.variant == variants.task.map(chosen)]
     peers = table("peers", measures.peer_rows)
     cards = table("card", with_chosen(measures.card_rows))
     informed = table("informed", with_chosen(measures.card_rows, labeler="informed", counts=[100]))

@@ -1,6 +1,7 @@
 """Measure the head on one task. Each function yields a row for each draw of gold labels."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from head_peers import PEERS, cleanlab_suspicion, peer_scores
@@ -82,8 +83,8 @@ class QuickHeads:
         return metrics.macro_auc(self._truth, log_probabilities(logits, exclusive=labels.exclusive))
 
 
-def curve_rows(task, draws, settings, labeler="SigLIP"):
-    for images, test in task.splits():
+def curve_rows(task, draws, settings):
+    for (images, test), labeler in product(task.splits(), ("SigLIP", "random", "inverted")):
         heads = QuickHeads(task, build_pool(task, images, settings, labeler), images, test)
         for count in COUNTS:
             for order in task.draws(images, count, draws):
@@ -191,7 +192,7 @@ def verdict_rows(task, draws):
     )
     case = Case.build(dataset, task.features[kept], {"SigLIP": labeler})
     for count in COUNTS[1:]:
-        for seed in range(draws):
+        for seed in range(3 * draws):  # Only the decisive verdicts can be right or wrong.
             for row in replay_draws(case, [(count, "all", seed)], "random", methods=["merge"]):
                 gain = row.get("merged_auc", np.nan) - row.get("gold_only_auc", np.nan)
                 kept = {key: row[key] for key in ("students", "verdict", "p_helps")}

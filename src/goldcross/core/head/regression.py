@@ -14,7 +14,6 @@ from scipy.special import logsumexp, softmax
 from goldcross.core.head.settings import HeadSettings
 
 _TRUSTS = np.linspace(-1, 1, 31)
-_NARROW_TRUST, _WIDE_TRUST = (0.1, 0.08), (0.25, 0.35)  # Each is a mean and a standard deviation.
 # The logarithms of the two variances, less those of their medians. Their prior is standard normal.
 _STEPS = np.array(list(product(np.linspace(-2, 2, 5), np.linspace(-2, 3, 8))))
 
@@ -74,8 +73,8 @@ def _posterior(evidence: np.ndarray, settings: HeadSettings) -> np.ndarray:
     The classes share the variances, the labeler and its overall trust. Each class's own trust lies
     around the overall one.
     """
-    wide = settings.share_of_wide_trust
-    overall = np.log((1 - wide) * _on_grid(*_NARROW_TRUST) + wide * _on_grid(*_WIDE_TRUST))
+    narrow, wide = _on_grid(*settings.narrow_trust), _on_grid(*settings.wide_trust)
+    overall = np.log(narrow + settings.share_of_wide_trust * (wide - narrow))
     around = _on_grid(_TRUSTS[:, None], settings.class_trust_sd)
     peak = evidence.max(axis=2, keepdims=True)
     likelihood = np.exp(evidence - peak)
