@@ -14,6 +14,7 @@ from pathlib import Path
 import head_measures as measures
 import numpy as np
 import pandas as pd
+from head_commands import command_seconds
 from head_tasks import THINNED, load_tasks
 
 from goldcross.core.gains import NEGLIGIBLE_GAIN
@@ -72,6 +73,10 @@ def main():
     figures = by_task(ours, theirs, peers, cards, informed, audits, verdicts)
     show("Figures", figures.T, digits=3)
     draw(ours, theirs, options.folder)
+    if not (path := options.folder / "seconds.csv").exists():
+        seconds = command_seconds(options.samples, options.folder / "resources")
+        pd.Series(seconds, name="seconds").to_csv(path)
+    show("Commands", pd.read_csv(path, index_col=0), digits=1)
 
 
 def best_elsewhere(variants, task):
