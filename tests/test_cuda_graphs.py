@@ -13,14 +13,25 @@ from goldcross.base.hardware import Hardware, claim_hardware
 from goldcross.core.training_sets import training_sets
 from goldcross.training import cuda_graphs, loop
 from goldcross.training.batches import Images
+from goldcross.training.checkpoints import Checkpoints
 from goldcross.training.settings import Recipe
 from goldcross.training.students import Student
 
 STEPS = 40
+OTHER_FAMILIES = (
+    "convnext_atto",
+    "vit_tiny_patch16_224",
+    "efficientnet_b0",
+    "swin_tiny_patch4_window7_224",
+)
 
 
-def trained(name, size, hardware):
-    """How far each weight moved, and the logits. It validates between steps, as `paper` does."""
+def trained(name, size, hardware, checkpoints=None):
+    """How far each weight moved, and the logits. It validates between steps, as `paper` does.
+
+    With `checkpoints`, it is interrupted halfway and resumed. Half of the labels then count as
+    weak ones with a corrected loss, so that this path is captured too.
+    """
     dataset, pixels = learnable(320, size)
     torch.manual_seed(0)
     student = Student(name, size, 2, None).to(hardware.device)
@@ -29,18 +40,26 @@ def trained(name, size, hardware):
 
     def validate():
         validated.append(loop.predict(student, images, hardware))
+        if checkpoints and len(validated) == 4:
+            raise KeyboardInterrupt
         return len(validated)
 
     (all_gold,) = training_sets(dataset.targets, np.arange(320), np.arange(0), None)
     recipe = Recipe(1e-3, ["shift"], decay=True, patience=1, min_steps=STEPS, max_epochs=0)
-    loop.train(student, images, all_gold, recipe, hardware, seed=0, validate=validate)
-    assert {int(n) for key, n in student.named_buffers() if "num_batches" in key} == {STEPS}
+    train = partial(loop.train, recipe=recipe, hardware=hardware, seed=0, validate=validate)
+    if checkpoints:
+        mixing = np.vstack([np.eye(4)[:2] * 0.8 + np.eye(4)[[1, 0]] * 0.2, np.eye(4)[2:]])
+        all_gold = replace(all_gold, gold=np.arange(320) < 160, mixing=mixing)
+        with pytest.raises(KeyboardInterrupt):
+            train(student, images, all_gold, checkpoints=checkpoints)
+    train(student, images, all_gold, checkpoints=checkpoints)
+    assert {int(n) for key, n in student.named_buffers() if "num_batches" in key} <= {STEPS}
     end = torch.cat([weight.detach().flatten() for weight in student.parameters()])
     return (end - start).cpu(), validated[-1]
 
 
 @pytest.mark.parametrize("mode", ["graphs", "compiled"])
-def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, mode):
+def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, tmp_path, mode):
     """On a CPU, with a stand-in for the graph that calls the step on its fixed inputs."""
     monkeypatch.setattr(torch.cuda, "Stream", lambda device: None)
     monkeypatch.setattr(cuda_graphs, "_on", nullcontext)
@@ -49,21 +68,34 @@ def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, mode):
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager", fullgraph=True))
     cpu = Hardware(torch.device("cpu"), bf16=False)
     (expected, _), (moved, _) = (
-        trained(STUDENT, 16, replace(cpu, cuda=m)) for m in ("eager", mode)
+        trained(STUDENT, 16, replace(cpu, cuda=own), Checkpoints(tmp_path / own, minutes=0))
+        for own in ("eager", mode)
     )
     assert (moved - expected).norm() < 0.01 * expected.norm()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("mode", ["graphs", "compiled"])
-@pytest.mark.parametrize("name", ["resnet18.untrained", "densenet121.untrained"])
-def test_cuda_trains_the_same_in_every_mode(monkeypatch, name, mode):
+# torch 2.11 raises this warning itself, when it imports its compiler.
+@pytest.mark.filterwarnings("ignore:`torch.jit.script_method` is deprecated:DeprecationWarning")
+@pytest.mark.parametrize(
+    ("name", "mode", "resumed"),
+    [
+        *((name, "graphs", False) for name in ("resnet18", "densenet121", *OTHER_FAMILIES)),
+        ("resnet18", "graphs", True),
+        ("resnet18", "compiled", False),
+    ],
+)
+def test_cuda_trains_the_same_in_every_mode(monkeypatch, tmp_path, name, mode, resumed):
     monkeypatch.setattr(loop, "_STEPS_WORTH_COMPILING", 0)
     fast = claim_hardware(2, cuda=mode)
-    moved, logits = trained(name, 64, fast)
-    expected, expected_logits = trained(name, 64, replace(fast, cuda="eager"))
+
+    def outcome(**changes):
+        checkpoints = Checkpoints(tmp_path / str(len(changes)), minutes=0) if resumed else None
+        return trained(f"{name}.untrained", 64, replace(fast, **changes), checkpoints)
+
+    (moved, logits), (expected, expected_logits) = outcome(), outcome(cuda="eager")
     # Each kernel rounds differently, so allow about as much as a switch to float32 changes.
-    exact, _ = trained(name, 64, replace(fast, cuda="eager", bf16=False))
+    exact, _ = outcome(cuda="eager", bf16=False)
     assert (moved - expected).norm() <= 1.5 * (exact - expected).norm() + 0.01 * expected.norm()
     assert moved.norm() == pytest.approx(expected.norm(), rel=0.1)
     assert np.mean((logits > 0) == (expected_logits > 0)) > 0.98
