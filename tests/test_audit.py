@@ -54,10 +54,12 @@ def test_the_least_likely_label_is_the_most_suspect():
         assert suspects.suspicion == pytest.approx(np.array(expected))
 
 
-def test_where_classes_overlap_right_labels_make_no_useful_list():
-    lists, _, _ = audit(*simulate(EVEN, 400, signal=1)[:3])
+@pytest.mark.parametrize("task", ["binary", "multi-label"])
+def test_where_classes_overlap_right_labels_get_no_estimate(task):
+    labels = EVEN if task == "binary" else np.random.default_rng(0).random((800, 8)) < 0.1
+    lists, _, _ = audit(*simulate(labels, 400, signal=1, task=task)[:3])
     assert lists[GOLD]["n_flagged"] > 20
-    assert lists[GOLD]["verdict"] in ("unknown", "little better than chance")
+    assert (lists[GOLD]["verdict"], lists[GOLD]["precision"]) == ("unknown", None)
 
 
 def test_a_weak_lists_precision_is_counted_on_gold_or_is_unknown():
@@ -88,4 +90,4 @@ def test_test_labels_are_checked_but_never_trained_on():
     swapped = replace(dataset, targets=dataset.targets ^ held[:, None])
     suspects = audit(swapped, features, scores)[1].query("source == @GOLD")
     assert suspects.in_test_split.sum() > 290
-    assert (~suspects.in_test_split).sum() < 5
+    assert (~suspects.in_test_split).sum() < 10

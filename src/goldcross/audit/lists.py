@@ -9,6 +9,7 @@ import numpy as np
 from goldcross.base.records import Row
 from goldcross.core.design_effect import design_effect
 from goldcross.core.gains import INTERVAL
+from goldcross.core.metrics import macro_auc
 from goldcross.core.question import Question
 from goldcross.data.dataset import Dataset
 from goldcross.decision.case import Case
@@ -22,6 +23,9 @@ GOLD = "gold labels"  # This cannot clash with a labeler's name, which has no sp
 USEFUL, NEAR_CHANCE, UNKNOWN, EMPTY = "useful", "little better than chance", "unknown", "empty"
 # With fewer gold labels per class, the head's own mistakes are counted as wrong labels.
 _FEWEST_PER_CLASS = 40
+# Below this AUC the head is never sure enough to reveal an error rate, so the estimate would only
+# repeat the noise model's prior.
+_LOWEST_AUC = 0.75
 _LEAD_OVER_CHANCE = 0.2  # A useful list's precision exceeds that of a random list by this much.
 _WIDEST_INTERVAL = 0.4  # Up to this width, the verdict follows the point estimate.
 
@@ -134,7 +138,8 @@ def gold_list(case: Case, probabilities: np.ndarray) -> SuspectList:
     wrong = np.dstack([draw_wrong_labels(y, p, groups, rng) for _, y, p in suspects.tasks()])
     chance = float(wrong.mean())
     n_classes = len(dataset.classes) if dataset.exclusive else 2
-    if len(case.gold) < _FEWEST_PER_CLASS * n_classes or not suspects.flagged.any():
+    are_too_few = len(case.gold) < _FEWEST_PER_CLASS * n_classes or not suspects.flagged.any()
+    if are_too_few or macro_auc(given, suspects.probabilities) < _LOWEST_AUC:
         return SuspectList(suspects, PrecisionEstimate(None, 0, 1, chance))
     precisions = wrong[:, suspects.flagged].mean(axis=1)
     low, high = np.quantile(precisions, INTERVAL).tolist()
