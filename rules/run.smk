@@ -104,7 +104,7 @@ def show_answer(stage, title, files_rule, folder, done):
 def claim():
     """Take the working folder for this run. If another run has it, return where that one is."""
     if workflow.output_settings.dryrun:
-        return None
+        return record_code(PLAN.code_hashes, PLAN.sources, replace=False)
     if PLAN.report_only:
         return wait_for_other_reports()
     # As a module, the locks and marks are also those of the workflow around us.

@@ -64,8 +64,13 @@ def join_run() -> None:
             sys.exit("A later run has taken over this folder, so this job of an earlier one stops.")
 
 
-def record_code(hashes: dict[str, str], sources: str) -> None:
-    """`sources` is the `source_fingerprint` from before the `hashes` were computed."""
+def record_code(hashes: dict[str, str], sources: str, *, replace: bool = True) -> None:
+    """`sources` is the `source_fingerprint` from before the `hashes` were computed.
+
+    A dry run must not `replace` a record, because a live run's jobs compare their code with it.
+    """
+    if not replace and (_FOLDER / "code.json").exists():
+        return
     unchanged = {_SOURCES: sources} if sources == source_fingerprint() else {}
     write_json(_FOLDER / "code.json", hashes | unchanged)
 
