@@ -91,7 +91,10 @@ def test_fit_exports_the_head_with_the_auc_that_decide_gave(decided):
     assert stated in (MODEL / "README.md").read_text()
     assert decided.index(f"is about {auc:.3f}") < decided.index("The paper's question")
     model = pd.read_csv(RESULTS / "decision/model.csv")
-    assert (model.n_gold.tolist(), model.model_auc[0]) == ([40, 80, 160], auc)
+    assert (model.n_gold.tolist(), model.model_auc[0]) == (
+        [40, 60, 80, 160],
+        auc,
+    )  # The budget is 20.
     assert not (MODEL / "model.safetensors").exists()
     assert_predicts_well("--embeddings", "colours.npz", further_columns=["unlike_pool"])
 
