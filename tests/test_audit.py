@@ -90,4 +90,4 @@ def test_test_labels_are_checked_but_never_trained_on():
     swapped = replace(dataset, targets=dataset.targets ^ held[:, None])
     suspects = audit(swapped, features, scores)[1].query("source == @GOLD")
     assert suspects.in_test_split.sum() > 290
-    assert (~suspects.in_test_split).sum() < 10
+    assert (~suspects.in_test_split).sum() <= 5

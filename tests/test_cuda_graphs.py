@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,12 +25,13 @@ OTHER_FAMILIES = (
     "efficientnet_b0",
     "swin_tiny_patch4_window7_224",
 )
+WITHOUT_BATCH_NORM = ("convnext", "vit", "swin")
 
 
-def trained(name, size, hardware, checkpoints=None):
+def trained(name, size, hardware, *, resumed=False):
     """How far each weight moved, and the logits. It validates between steps, as `paper` does.
 
-    With `checkpoints`, it is interrupted halfway and resumed. Half of the labels then count as
+    If `resumed`, it is interrupted halfway and resumed. Half of the labels then count as
     weak ones with a corrected loss, so that this path is captured too.
     """
     dataset, pixels = learnable(320, size)
@@ -40,27 +42,32 @@ def trained(name, size, hardware, checkpoints=None):
 
     def validate():
         validated.append(loop.predict(student, images, hardware))
-        if checkpoints and len(validated) == 4:
+        if resumed and len(validated) == 4:
             raise KeyboardInterrupt
         return len(validated)
 
-    (all_gold,) = training_sets(dataset.targets, np.arange(320), np.arange(0), None)
+    (labels,) = training_sets(dataset.targets, np.arange(320), np.arange(0), None)
     recipe = Recipe(1e-3, ["shift"], decay=True, patience=1, min_steps=STEPS, max_epochs=0)
     train = partial(loop.train, recipe=recipe, hardware=hardware, seed=0, validate=validate)
-    if checkpoints:
+    checkpoints = None
+    if resumed:
+        checkpoints = Checkpoints(Path(f"{hardware.cuda}-{hardware.bf16}"), minutes=0)
         mixing = np.vstack([np.eye(4)[:2] * 0.8 + np.eye(4)[[1, 0]] * 0.2, np.eye(4)[2:]])
-        all_gold = replace(all_gold, gold=np.arange(320) < 160, mixing=mixing)
+        labels = replace(labels, gold=np.arange(320) < 160, mixing=mixing)
         with pytest.raises(KeyboardInterrupt):
-            train(student, images, all_gold, checkpoints=checkpoints)
-    train(student, images, all_gold, checkpoints=checkpoints)
-    assert {int(n) for key, n in student.named_buffers() if "num_batches" in key} <= {STEPS}
+            train(student, images, labels, checkpoints=checkpoints)
+    train(student, images, labels, checkpoints=checkpoints)
+    counted = {int(n) for key, n in student.named_buffers() if "num_batches" in key}
+    assert counted == (set() if name.startswith(WITHOUT_BATCH_NORM) else {STEPS})
     end = torch.cat([weight.detach().flatten() for weight in student.parameters()])
     return (end - start).cpu(), validated[-1]
 
 
 @pytest.mark.parametrize("mode", ["graphs", "compiled"])
-def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, tmp_path, mode):
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, tmp_path, mode, resumed):
     """On a CPU, with a stand-in for the graph that calls the step on its fixed inputs."""
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(torch.cuda, "Stream", lambda device: None)
     monkeypatch.setattr(cuda_graphs, "_on", nullcontext)
     monkeypatch.setattr(cuda_graphs, "_capture", lambda step, stream: step)
@@ -68,8 +75,7 @@ def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, tmp_path, mode):
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager", fullgraph=True))
     cpu = Hardware(torch.device("cpu"), bf16=False)
     (expected, _), (moved, _) = (
-        trained(STUDENT, 16, replace(cpu, cuda=own), Checkpoints(tmp_path / own, minutes=0))
-        for own in ("eager", mode)
+        trained(STUDENT, 16, replace(cpu, cuda=own), resumed=resumed) for own in ("eager", mode)
     )
     assert (moved - expected).norm() < 0.01 * expected.norm()
 
@@ -82,16 +88,16 @@ def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, tmp_path, mode):
     [
         *((name, "graphs", False) for name in ("resnet18", "densenet121", *OTHER_FAMILIES)),
         ("resnet18", "graphs", True),
-        ("resnet18", "compiled", False),
+        *((name, "compiled", False) for name in ("resnet18", "densenet121")),
     ],
 )
 def test_cuda_trains_the_same_in_every_mode(monkeypatch, tmp_path, name, mode, resumed):
     monkeypatch.setattr(loop, "_STEPS_WORTH_COMPILING", 0)
+    monkeypatch.chdir(tmp_path)
     fast = claim_hardware(2, cuda=mode)
 
     def outcome(**changes):
-        checkpoints = Checkpoints(tmp_path / str(len(changes)), minutes=0) if resumed else None
-        return trained(f"{name}.untrained", 64, replace(fast, **changes), checkpoints)
+        return trained(f"{name}.untrained", 64, replace(fast, **changes), resumed=resumed)
 
     (moved, logits), (expected, expected_logits) = outcome(), outcome(cuda="eager")
     # Each kernel rounds differently, so allow about as much as a switch to float32 changes.

@@ -91,10 +91,8 @@ def test_fit_exports_the_head_with_the_auc_that_decide_gave(decided):
     assert stated in (MODEL / "README.md").read_text()
     assert decided.index(f"is about {auc:.3f}") < decided.index("The paper's question")
     model = pd.read_csv(RESULTS / "decision/model.csv")
-    assert (model.n_gold.tolist(), model.model_auc[0]) == (
-        [40, 60, 80, 160],
-        auc,
-    )  # The budget is 20.
+    assert model.n_gold.tolist() == [40, 60, 80, 160]  # The budget is 20.
+    assert model.model_auc[0] == auc
     assert not (MODEL / "model.safetensors").exists()
     assert_predicts_well("--embeddings", "colours.npz", further_columns=["unlike_pool"])
 
