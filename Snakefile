@@ -21,6 +21,7 @@ include: "rules/download.smk"
 include: "rules/data.smk"
 include: "rules/labeling.smk"
 include: "rules/training.smk"
+include: "rules/frozen.smk"
 include: "rules/analysis.smk"
 include: "rules/report.smk"
 include: "rules/decide.smk"
@@ -32,7 +33,7 @@ include: "rules/gpu.smk"
 
 if "testbed" in PLAN.jobs:
     DEFAULT_FILES = rules.testbed.output
-elif "train" in PLAN.jobs or GRID in PLAN.refusals:
+elif CELLS or GRID in PLAN.refusals:
     DEFAULT_FILES = [GRID_FILES]
 else:
     DEFAULT_FILES = [goal_files("decide_page", *rules.gallery.output)]

@@ -4,7 +4,6 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-import pandas as pd
 from sample_sets import pcam
 from timing import workflow
 
@@ -25,21 +24,17 @@ def command_seconds(samples: Path, resources: Path) -> dict[str, float]:
     """`resources` holds the weights and the embeddings. Nothing else is shared with other runs."""
     sample = pcam(samples)
     with tempfile.TemporaryDirectory() as scratch:
-        folder, rows = Path(scratch), []
-        for name in ("patches", "resources"):
-            (folder / name).mkdir()
+        folder = Path(scratch)
+        (folder / "resources").mkdir()
         for name in ("labelers", "embeddings"):
             (folder / "resources" / name).symlink_to((resources / name).resolve())
         (folder / "study.yaml").write_text(STUDY)
-        for number in (~sample.official_test).nonzero()[0]:
-            picture, name = sample.pictures[number], f"{number}.png"
-            # These are the bytes that `goldcross.embed` made, so its embeddings are found.
-            exif = picture.getexif().tobytes()
-            picture.save(folder / "patches" / name, exif=exif, compress_level=1)
-            rows.append({"image": name, "label": sample.classes[sample.targets[number].argmax()]})
+        rows = sample.save(folder / "patches")[["image", "label"]]
+        for name in rows.image[sample.official_test]:
+            (folder / "patches" / name).unlink()
 
         def seconds(command: str, gold: int) -> float:
-            pd.DataFrame(rows[:gold]).to_csv(folder / "gold.csv", index=False)
+            rows[:gold].to_csv(folder / "gold.csv", index=False)
             with chdir(folder):
                 return workflow(goal=command)
 

@@ -24,6 +24,16 @@ class SampleSet:
     groups: np.ndarray
     official_test: np.ndarray | None = None  # Without one, each draw splits the groups anew.
 
+    def save(self, folder: Path) -> pd.DataFrame:
+        """Write the pictures, and return a table with each one's file, label and group."""
+        folder.mkdir(parents=True, exist_ok=True)
+        names = [f"{number}.png" for number in range(len(self.pictures))]
+        for picture, name in zip(self.pictures, names, strict=True):
+            # These are the bytes that `goldcross.embed` makes, so its embeddings are found.
+            picture.save(folder / name, exif=picture.getexif().tobytes(), compress_level=1)
+        labels = ["|".join(np.array(self.classes)[row]) for row in self.targets]
+        return pd.DataFrame({"image": names, "label": labels, "group": self.groups})
+
 
 def _picture(content: bytes) -> Image.Image:
     return Image.open(io.BytesIO(content)).convert("RGB")
@@ -73,10 +83,14 @@ def chest(samples: Path) -> SampleSet:
     return SampleSet("nih_cxr14", pictures, targets, classes, patients)
 
 
-def pneumonia(samples: Path) -> SampleSet:
+def pneumonia_rows(samples: Path) -> pd.DataFrame:
     """1,200 images of the official training split, which names their patients."""
     rows = pd.read_csv(samples / "medmnist/pneumoniamnist_split_info.csv").query("split == 'train'")
-    rows = rows.sample(1200, random_state=0)
+    return rows.sample(1200, random_state=0)
+
+
+def pneumonia(samples: Path) -> SampleSet:
+    rows = pneumonia_rows(samples)
     with np.load(samples / "medmnist/pneumoniamnist.npz") as arrays:
         images, labels = (arrays[f"train_{name}"][rows["index"]] for name in ("images", "labels"))
     pictures = [Image.fromarray(image).convert("RGB") for image in images]

@@ -30,6 +30,7 @@ rule assess_labelers:
         filters=f"{TABLES}/filters.csv",
         confusion=f"{TABLES}/confusion.csv",
         mistakes=f"{REPORTS}/work/mistakes.csv",
+        draws=f"{REPORTS}/work/labeler-draws.npz",
     log:
         f"{REPORTS}/logs/assess_labelers.log",
     group:
@@ -68,7 +69,7 @@ rule analyse:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=memory(4000),
+        mem_mb=memory_with_resamples(4000),
         runtime=minutes(30),
     params:
         analyse=planned_spec("analyse"),
@@ -93,10 +94,35 @@ rule compare:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=memory(2000),
+        mem_mb=memory_with_resamples(2000),
         runtime=minutes(10),
     params:
         compare=planned_spec("compare"),
+    script:
+        "../scripts/stage.py"
+
+
+rule law:
+    """Test whether the labeler's quality predicts the crossover."""
+    input:
+        unpack(planned_inputs("law")),
+        labelers=rules.assess_labelers.output.labelers,
+        draws=rules.assess_labelers.output.draws,
+        cells=rules.collect.output.cells,
+        resamples=rules.analyse.output.resamples,
+    output:
+        expand(f"{TABLES}/{{table}}.csv", table=LAW_TABLES),
+    log:
+        f"{REPORTS}/logs/law.log",
+    group:
+        REPORTING
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=memory_with_resamples(2000),
+        runtime=minutes(30),
+    params:
+        law=planned_spec("law"),
     script:
         "../scripts/stage.py"
 

@@ -22,13 +22,13 @@ from goldcross.base.records import plain
 from goldcross.jobs.graph import Output
 from goldcross.jobs.locks import join_run
 from goldcross.jobs.spare import holds_result
-from goldcross.report import PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
+from goldcross.report import LAW_TABLES, PAPER_CSVS, PAPER_TABLES, READABLE_TABLES
 from goldcross.runs.braces import without_braces
 from goldcross.runs.display import showing_progress
 from goldcross.runs.outlook import FETCHING_STAGES
-from goldcross.runs.plan import GRID, PREPARE, Plan, results_of_study
+from goldcross.runs.plan import CELL_STAGES, GRID, PREPARE, Plan, results_of_study
 from goldcross.runs.planning import goals, make_plan, read_config
-from goldcross.stages import environment
+from goldcross.stages import environment, frozen_batch
 
 
 def load_plan():
@@ -47,9 +47,17 @@ CONFIG, PLAN = load_plan()
 RESULTS, REPORTS = str(PLAN.results), str(PLAN.reports)
 RESOURCES = Path(without_braces(str(CONFIG.resources_folder)))
 WORK, LOGS, TABLES = f"{RESULTS}/work", f"{RESULTS}/logs", f"{REPORTS}/tables"
+CELLS = PLAN.cells
+# Those of fine-tuned cells. Frozen cells are too many to list, so their batches stand for them.
 METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs.get("train", ())]
 PREDICTIONS = [str(Path(path).with_name("predictions.npz")) for path in METRICS]
+FROZEN_KEY = "[^/]+/[^/]+/frozen[/+]"  # How the key of a frozen cell starts.
 GPU_STAGES = ("embed", "features", "fit_train", "train")
+
+
+def cell_keys(start):
+    """A pattern for the keys of a rule's cells. A report on finished cells trains none."""
+    return "(?!)" if PLAN.report_only else f"{start}.+"
 
 
 def planned_job(stage, wildcards):
@@ -114,7 +122,9 @@ def planned_inputs(stage):
 
 def is_current(stage, wildcards):
     output = Path(path_of(Output(stage, wildcards.key)))
-    if stage != "train":
+    if stage == "frozen_batch":
+        return output.exists() and not unfinished_cells(wildcards.key)
+    if stage not in CELL_STAGES:
         return output.exists()
     with user_errors():
         return holds_result(output, planned_job(stage, wildcards).spec)

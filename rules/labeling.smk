@@ -115,6 +115,25 @@ rule score:
         "../scripts/stage.py"
 
 
+rule graded:
+    """Fit a graded labeler for each seed, and score the images with it."""
+    input:
+        unpack(planned_inputs("graded")),
+    output:
+        f"{WORK}/graded/{{key}}.npz",
+    log:
+        f"{LOGS}/graded/{{key}}.log",
+    conda:
+        "../envs/data.yaml"
+    resources:
+        mem_mb=memory(4000),
+        runtime=minutes(20),
+    params:
+        graded=planned_spec("graded"),
+    script:
+        "../scripts/stage.py"
+
+
 rule weak_labels:
     """Cut scores into weak labels, and mark those that the confidence filter keeps."""
     input:

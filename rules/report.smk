@@ -1,4 +1,8 @@
-COMPARISON = rules.compare.output if "compare" in PLAN.jobs else []
+COMPARISON, COMPARISON_TABLES = [], ()
+if "compare" in PLAN.jobs:
+    COMPARISON, COMPARISON_TABLES = rules.compare.output, PAPER_TABLES
+elif "law" in PLAN.jobs:
+    COMPARISON, COMPARISON_TABLES = rules.law.output, LAW_TABLES
 
 
 rule tables:
@@ -11,7 +15,7 @@ rule tables:
     output:
         expand(
             f"{TABLES}/{{table}}.{{suffix}}",
-            table=[*READABLE_TABLES, *(PAPER_TABLES if COMPARISON else ())],
+            table=[*READABLE_TABLES, *COMPARISON_TABLES],
             suffix=["md", "tex"],
         ),
     log:
@@ -107,6 +111,7 @@ GRID_FILES = goal_files(
     "collect",
     *(*rules.report.output, *rules.gallery.output, *rules.tables.output, *rules.figures.output),
     *(*COMPARISON, *rules.analyse.output, *rules.assess_labelers.output, *METRICS, *PREDICTIONS),
+    *BATCHES,
 )
 
 if PLAN.report_only:

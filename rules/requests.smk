@@ -45,13 +45,18 @@ def trials(stage):
     targets = workflow.dag_settings.targets or [workflow.default_target]
     asked = {goal.name for goal in goals().values() if name_of(goal.name) in targets}
     if name_of("all") in targets:
-        asked.add(GRID if "train" in PLAN.jobs else "decide")
+        asked.add(GRID if CELLS else "decide")
     found = (trial for goal in asked for trial in trials_before(stage, goal, PLAN.jobs))
     return sorted(set(map(path_of, found)))
 
 
 def memory(megabytes):
     return lambda wildcards, attempt: more_memory(megabytes, attempt)
+
+
+def memory_with_resamples(megabytes):
+    """Each cell's resampled AUCs take 32 kB, and a job may hold a second copy."""
+    return memory(megabytes + len(CELLS) // 15)
 
 
 def minutes(first):
@@ -78,6 +83,12 @@ def planned_minutes(stage):
     return lambda wildcards, threads, attempt: more_time(
         machine().minutes(demand(stage, wildcards), threads), attempt
     )
+
+
+def minutes_on_one_core(stage):
+    """For a job that uses no GPU, even where the run has one."""
+    core = Machine(gpu=False, cores=1, cell_threads=1)
+    return lambda wildcards, attempt: more_time(core.minutes(demand(stage, wildcards), 1), attempt)
 
 
 def longest_first(wildcards):

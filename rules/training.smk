@@ -8,7 +8,7 @@ rule train:
     log:
         f"{RESULTS}/cells/{{key}}/train.log",
     wildcard_constraints:
-        key="(?!)" if PLAN.report_only else ".+",  # A report on finished cells trains none.
+        key=cell_keys(f"(?!{FROZEN_KEY})"),
     priority: longest_first
     group:
         cell_group

@@ -39,6 +39,7 @@ OUTPUT_NAMES = {
     "images": "index.json",
     "pixels": "pixels.npy",
     "train": "metrics.json",
+    "frozen": "metrics.json",
     "fit_train": "trained",
 }
 
@@ -77,6 +78,22 @@ training:
   patience: 1
 """
 
+# Setting images aside changes every draw, so graded labelers have a study of their own.
+FROZEN_STUDY = """\
+datasets:
+  graded: {{images: photos, labels: gold.csv, size: 16, split: {{test: 0.35, validation: 0}}}}
+graded:
+  set_aside: 0.4
+  encoder: test_efficientnet.untrained
+  labelers: {{few: {{labels: 6}}, biased: {{resolution: 4, grey: true, subset: 0.8, odds: 2}}}}
+experiments:
+  main:
+    <<: &small {{student: {student}, recipe: frozen, gold: 8, weak: 20, seeds: 1}}
+    control: [none, classwise]
+  methods: {{<<: *small, labeler: few, method: [balanced, finetune, forward]}}
+training: {{penalty: 1}}
+"""
+
 
 def write_study(methods):
     """The images are not compressed, because a new zlib would change their hashes and the split."""
@@ -93,6 +110,7 @@ def write_study(methods):
     Path("gold.csv").write_text("\n".join(gold) + "\n")
     Path("scores.csv").write_text("\n".join(scores) + "\n")
     Path("golden.yaml").write_text(STUDY.format(student=STUDENT, methods=methods))
+    Path("frozen.yaml").write_text(FROZEN_STUDY.format(student=STUDENT))
     write_clip(Path("clip"))
 
 
@@ -149,7 +167,7 @@ def result_arrays(stage, path):
             return {"dataset": np.array(Dataset.load(path).fingerprint)}
         case "pixels":
             return {"pixels": np.load(path)}
-        case "train":
+        case "train" | "frozen":
             return read_arrays(path.with_name("predictions.npz"))
         case "fit_train":
             return read_arrays(path / "predictions.npz")
@@ -207,6 +225,11 @@ def golden_outputs(only=""):
         targets |= {
             key.replace(f"/{STUDENT}", ""): Output("train", key) for key in plan.jobs["train"]
         }
+        frozen = plan_study("frozen.yaml")
+        frozen.save()
+        for stage, jobs in frozen.jobs.items():
+            plan.jobs[stage] = jobs | plan.jobs.get(stage, {})
+        targets |= {key.replace(f"/{STUDENT}", ""): Output("frozen", key) for key in frozen.cells}
         run = GoldenRun(plan.jobs, versions)
         for purpose, output in targets.items():
             if only in purpose:

@@ -48,6 +48,12 @@ def test_a_whole_table_of_another_site_is_refused(ours, theirs):
         read(write_table(HEADER, in_turn([f"{theirs}/{name}" for name in names])), images=ours)
 
 
+def test_the_folder_of_the_images_may_have_the_name_of_a_class():
+    rows = in_turn(write_images([f"{number}.png" for number in range(10)], "malignant"))
+    found = read(write_table(HEADER, rows), images="malignant", skip_missing=True)
+    assert labels_by_image(found) == dict(rows)
+
+
 def test_a_column_may_hold_each_rows_folder():
     write_images(f"{site}/{number}.png" for site in "ab" for number in range(4))
     rows = [(f"{n}.png", CLASSES[site == "b"], site) for site in "ab" for n in range(4)]

@@ -11,13 +11,14 @@ from goldcross.analysis.frames import ARM, POINT
 from goldcross.base.files import read_json
 from goldcross.base.records import Row
 from goldcross.data.dataset import Dataset
-from goldcross.training.settings import Cell
+from goldcross.training.settings import OTHER_PENALTIES, Cell
 
 _CELL = [*ARM, *POINT, "seed"]
 _RESULT_COLUMNS = [
     *("auc", "path", "accuracy", "calibration_error"),
     *("n_gold_used", "n_weak_used", "n_validation_used", "n_test", "n_test_copies", "steps"),
     *("seconds", "peak_memory_mb", "device", "precision", "experiments"),
+    *(f"auc_{name}" for name in OTHER_PENALTIES),
 ]
 
 
@@ -47,7 +48,7 @@ def _finished_cells(metrics_files: list[Path], experiments: list[list[str]]) -> 
     cells["experiments"] = cells.groupby(_CELL, dropna=False, sort=False).experiments.transform(
         lambda lists: "|".join(dict.fromkeys(name for names in lists for name in names))
     )
-    return cells[[*_CELL, *_RESULT_COLUMNS]].drop_duplicates(_CELL)
+    return cells.reindex(columns=[*_CELL, *_RESULT_COLUMNS]).drop_duplicates(_CELL)
 
 
 def _missing_row(cell: Cell, dataset: Dataset | None) -> Row:

@@ -35,6 +35,7 @@ _TEXT_COLUMNS = [
     *(*ARM, "experiments", "image", "group", "class", "truth", "answer", "positive", "regime"),
     *("against", "warning", "remark", "departures", "crossover_status"),
     *("best_method", "students", "picked", "gold", "given", "suggested", "source", "gold_label"),
+    *("family", "quality"),
     *("published", "published_regime", "published_crossover", "published_beta"),
 ]
 

@@ -8,10 +8,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from goldcross.analysis.estimates import Estimate
 from goldcross.analysis.specs import AssessedLabeler
 from goldcross.base.records import Row
 from goldcross.core import metrics
-from goldcross.core.gains import INTERVAL
+from goldcross.core.gains import seed_draws
 from goldcross.core.resampling import influence, resampling_noise, share_influence
 from goldcross.data.dataset import Dataset
 from goldcross.labeling.labeler import Labeler
@@ -36,22 +37,60 @@ _Statistic = tuple[float, np.ndarray]
 
 
 def assess_labelers(
-    labelers: list[AssessedLabeler], scores: list[np.ndarray], datasets: Mapping[str, Dataset]
-) -> dict[str, pd.DataFrame]:
-    """The tables `labelers`, `filters`, `confusion` and `mistakes`.
+    labelers: list[AssessedLabeler], scores: list[list[np.ndarray]], datasets: Mapping[str, Dataset]
+) -> tuple[dict[str, pd.DataFrame], dict[str, np.ndarray]]:
+    """The tables `labelers`, `filters`, `confusion` and `mistakes`, and the first one's draws.
 
-    `scores` holds an array for each labeler, of shape (images, answers). The array of an ensemble
-    has a third axis for its members.
+    `scores` holds each labeler's arrays, of shape (images, answers). A graded labeler has one for
+    each seed, and any other has just one. An ensemble's array has a third axis for its members.
+    The draws are those behind the intervals of `accuracy` and `task_auc`, each (rows, DRAWS).
     """
     rows: dict[str, list[Row]] = {table: [] for table in _COLUMNS}
-    for spec, labeler_scores in zip(labelers, scores, strict=True):
-        assessment = _Assessment(spec, datasets[spec.dataset], labeler_scores)
-        for table, found in assessment.tables().items():
-            rows[table] += [{"dataset": spec.dataset, "labeler": spec.name, **row} for row in found]
-    return {
+    draws: dict[str, list[np.ndarray]] = {"accuracy": [], "task_auc": []}
+    for spec, arrays in zip(labelers, scores, strict=True):
+        dataset, found = datasets[spec.dataset], dict[str, list[Row]]()
+        seeds = [_Assessment(spec, dataset, own) for own in arrays]
+        groups, first = dataset.group[dataset.labelled_in("test")], seeds[0]
+        for projection in spec.projections:
+            estimates = _estimates([own.scores(projection) for own in seeds], groups)
+            found.setdefault("labelers", []).append(
+                _columns(estimates) | first.describe(projection)
+            )
+            for name, own in draws.items():
+                own.append(estimates[name].draws)
+        found["filters"] = [
+            _columns(_estimates([own.filtered(name) for own in seeds], groups))
+            | first.describe_filter(name)
+            for name in spec.filters
+        ]
+        if len(seeds) == 1:
+            found |= {"confusion": [*first.confusion_rows()], "mistakes": [*first.mistake_rows()]}
+        for table, own_rows in found.items():
+            rows[table] += [{"dataset": spec.dataset, "labeler": spec.name, **r} for r in own_rows]
+    tables = {
         table: pd.DataFrame(rows[table], columns=["dataset", "labeler", *columns])
         for table, columns in _COLUMNS.items()
     }
+    return tables, {name: np.array(own) for name, own in draws.items()}
+
+
+def _estimates(by_seed: list[dict[str, _Statistic]], groups: np.ndarray) -> dict[str, Estimate]:
+    """Each statistic's mean over the seeds, with draws that cover those and the test groups."""
+    names = list(by_seed[0])
+    values = np.array([[own[name][0] for own in by_seed] for name in names])
+    influences = (np.mean([own[name][1] for own in by_seed], axis=0) for name in names)
+    means = values.mean(axis=1)
+    draws = resampling_noise(influences, groups) + (seed_draws(values) if by_seed[1:] else means)
+    return dict(zip(names, map(Estimate, means.tolist(), draws.T, strict=True), strict=True))
+
+
+def _columns(estimates: Mapping[str, Estimate]) -> Row:
+    """The columns NAME, NAME_low and NAME_high of each statistic."""
+    row: Row = {}
+    for name, estimate in estimates.items():
+        low, high = np.clip(estimate.bounds, 0, 1).tolist()
+        row |= {name: estimate.mean, f"{name}_low": low, f"{name}_high": high}
+    return row
 
 
 class _Assessment:
@@ -67,43 +106,42 @@ class _Assessment:
         self._scores = unfiltered.own_scores(self._gold)[self._test]
         self._predicted = unfiltered.answers(self._gold)[0][self._test]
 
-    def tables(self) -> dict[str, Iterator[Row]]:
-        return {
-            "labelers": map(self._score_row, self._spec.projections),
-            "filters": map(self._filter_row, self._spec.filters),
-            "confusion": self._confusion_rows(),
-            "mistakes": self._mistake_rows(),
-        }
-
-    def _score_row(self, projection: str) -> Row:
+    def scores(self, projection: str) -> dict[str, _Statistic]:
         ranking = self._question.ranking(self._scores)
         task_scores = self._question.project(ranking, projection)
-        return self._with_intervals(
-            accuracy=share_influence(self._correct, np.ones_like(self._correct)),
-            auc=_auc(self._truth, ranking),
-            task_auc=_auc(self._dataset.targets[self._test], task_scores),
-        ) | {
+        return {
+            "accuracy": share_influence(self._correct, np.ones_like(self._correct)),
+            "auc": _auc(self._truth, ranking),
+            "task_auc": _auc(self._dataset.targets[self._test], task_scores),
+        }
+
+    def describe(self, projection: str) -> Row:
+        return {
             "projection": projection,
             "threshold": self._spec.rule.threshold,
             "positive": self._question.answers[1] if self._question.binary else None,
-            "n_test": len(ranking),
+            "n_test": len(self._test),
         }
 
-    def _filter_row(self, name: str | float) -> Row:
+    def filtered(self, name: str | float) -> dict[str, _Statistic]:
+        kept = self._labeler(name).answers(self._gold)[1][self._test]
+        return {
+            "coverage": share_influence(kept, np.ones_like(kept)),
+            "accuracy": share_influence(self._correct, kept),
+        }
+
+    def describe_filter(self, name: str | float) -> Row:
         labeler = self._labeler(name)
         kept = labeler.answers(self._gold)[1][self._test]
         shares = (self._predicted & kept).sum(axis=0) / np.maximum(kept.sum(axis=0), 1)
         pairs = zip(self._question.answers, shares, strict=True)
-        return self._with_intervals(
-            coverage=share_influence(kept, np.ones_like(kept)),
-            accuracy=share_influence(self._correct, kept),
-        ) | {
+        return {
             "filter": name,
             "balance": "; ".join(f"{share:.0%} {answer}" for answer, share in pairs),
             "warning": labeler.collapse_warning(self._gold),
         }
 
-    def _confusion_rows(self) -> Iterator[Row]:
+    def confusion_rows(self) -> Iterator[Row]:
         counts = self._truth.T.astype(int) @ self._predicted
         for (row, truth), (column, answer) in product(enumerate(self._question.answers), repeat=2):
             total = self._truth[:, row].sum()
@@ -115,7 +153,7 @@ class _Assessment:
                 "exclusive": self._question.exclusive,
             }
 
-    def _mistake_rows(self) -> Iterator[Row]:
+    def mistake_rows(self) -> Iterator[Row]:
         """The most confident mistakes, spread over the answers so that no one answer takes all."""
         answers = np.array(self._question.answers)
         images, columns = np.nonzero(self._predicted & ~self._truth)
@@ -131,16 +169,6 @@ class _Assessment:
                 "answer": answers[answer],
                 "score": score,
             }
-
-    def _with_intervals(self, **statistics: _Statistic) -> Row:
-        """The columns NAME, NAME_low and NAME_high of each statistic."""
-        values, influences = zip(*statistics.values(), strict=True)
-        draws = values + resampling_noise(influences, self._dataset.group[self._test])
-        lows, highs = np.quantile(draws, INTERVAL, axis=0).clip(0, 1)
-        row: Row = {}
-        for name, value, low, high in zip(statistics, values, lows, highs, strict=True):
-            row |= {name: value, f"{name}_low": low, f"{name}_high": high}
-        return row
 
     @cached_property
     def _correct(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """All the tables that are computed from a study's finished cells."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import asdict
 
 import numpy as np
@@ -8,12 +8,14 @@ import pandas as pd
 
 from goldcross.analysis import backtest, classes, effects, noise
 from goldcross.analysis.estimates import CellAUCs
-from goldcross.analysis.frames import ARM, POINT, Arm, arms, even_grid, read_logits
+from goldcross.analysis.frames import ARM, POINT, arms, even_grid, read_logits
+from goldcross.analysis.gains import paired_gains
 from goldcross.base.records import Row
 from goldcross.core.crossover import locate
 from goldcross.core.gains import DRAWS, NEGLIGIBLE_GAIN, Gains
 from goldcross.core.resampling import influence, resampling_noise
 from goldcross.data.dataset import Dataset
+from goldcross.training.settings import OTHER_PENALTIES
 
 # The columns of each table, after those of `ARM`.
 _COLUMNS = {
@@ -21,6 +23,7 @@ _COLUMNS = {
     "crossover": [
         *("n_weak", "estimate", "low", "high", "status", "after", "before"),
         *("fade_estimate", "fade_low", "fade_high", "fade_status", "fade_after", "fade_before"),
+        *(f"{name}_{part}" for name in OTHER_PENALTIES for part in ("estimate", "status")),
     ],
     "students": ["weak_ceiling", "beta"],
     "classes": classes.COLUMNS,
@@ -34,11 +37,13 @@ def analyse_study(
     datasets: Mapping[str, Dataset],
     coarse: list[tuple[str, str]],
     replays: list[pd.DataFrame],
+    graded: Container[str] = (),
 ) -> tuple[dict[str, pd.DataFrame], np.ndarray]:
     """The tables by the stem of their file, and the resampling noise.
 
     `cells` holds the complete arms, as `read_cells` returns them. `coarse` holds the data set and
     the name of each labeler whose answers are projected. `replays` are the back-test's decisions.
+    The labelers `graded` get no crossover for each class, which would take most of the time.
     The noise has shape (DRAWS, cells), and holds the change in each cell's AUC under each
     resample of the test groups.
     """
@@ -47,7 +52,10 @@ def analyse_study(
     rows: dict[str, list[Row]] = {table: [] for table in _COLUMNS}
     for arm, arm_cells in arms(cells):
         aucs = CellAUCs(arm_cells, study.noise)
-        for table, arm_rows in _analyse_arm(arm, aucs, datasets[arm["dataset"]]).items():
+        by_class = arm["control"] == "none" and arm["labeler"] not in graded
+        for table, arm_rows in _analyse_arm(
+            aucs, datasets[arm["dataset"]], by_class=by_class
+        ).items():
             rows[table] += [{**arm, **row} for row in arm_rows]
     rows["effects"] = list(effects.effect_rows(study))
     rows["noise"] = list(noise.noise_costs(study, coarse))
@@ -74,7 +82,7 @@ def _test_noise(cells: pd.DataFrame, datasets: Mapping[str, Dataset]) -> np.ndar
     return changes
 
 
-def _analyse_arm(arm: Arm, aucs: CellAUCs, dataset: Dataset) -> dict[str, list[Row]]:
+def _analyse_arm(aucs: CellAUCs, dataset: Dataset, *, by_class: bool) -> dict[str, list[Row]]:
     """One arm's rows, by table."""
     even = CellAUCs(even_grid(aucs.cells), aucs.noise)
     ceiling = even.weak_ceiling()
@@ -83,7 +91,10 @@ def _analyse_arm(arm: Arm, aucs: CellAUCs, dataset: Dataset) -> dict[str, list[R
     if gains := aucs.gains():
         rows["gains"] = list(_gain_rows(gains, aucs.cells))
         rows["crossover"] = list(_crossover_rows(gains, even.gains() or gains))
-        if dataset.task != "binary" and arm["control"] == "none":
+        for name in OTHER_PENALTIES:
+            if (other := aucs.cells.assign(auc=aucs.cells[f"auc_{name}"])).auc.notna().all():
+                _add_crossovers(rows["crossover"], name, other)
+        if dataset.task != "binary" and by_class:
             rows["classes"] = list(classes.class_crossovers(even.cells, dataset))
     return rows
 
@@ -104,3 +115,10 @@ def _crossover_rows(gains: Gains, on_even_grid: Gains) -> Iterator[Row]:
         fade = asdict(locate(curve, NEGLIGIBLE_GAIN))
         fade_columns = {f"fade_{key}": value for key, value in fade.items()}
         yield {"n_weak": n_weak, **asdict(locate(curve)), **fade_columns}
+
+
+def _add_crossovers(rows: list[Row], prefix: str, cells: pd.DataFrame) -> None:
+    """Add to each row the crossover that other AUCs of the same cells give, with no interval."""
+    gains, on_even_grid = paired_gains(cells), paired_gains(even_grid(cells))
+    for row, other in zip(rows, _crossover_rows(gains, on_even_grid), strict=True):
+        row |= {f"{prefix}_{part}": other[part] for part in ("estimate", "status")}

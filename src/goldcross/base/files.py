@@ -105,6 +105,11 @@ def write_arrays(path: Location, **arrays: Any) -> None:
         np.savez(file, allow_pickle=False, **arrays)
 
 
+def write_compressed_arrays(path: Location, **arrays: Any) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
 def read_arrays(path: Location) -> dict[str, np.ndarray]:
     with intact(path), np.load(path) as archive:
         return dict(archive)

@@ -59,13 +59,8 @@ def fit_head(features: np.ndarray, sets: list[TrainingSet], weak_weight: float =
     """
     head = np.zeros((features.shape[1], sets[0].targets.shape[1]))
     for stage in sets:
-        counts = np.where(stage.gold, 1.0, weak_weight)
-        # The parts get equal total weight, as they would fill equal shares of a student's batch.
-        total, parts = counts.sum(), stage.parts
-        for part in parts:
-            counts[part] *= total / len(parts) / counts[part].sum()
         rows = features[stage.images]
-        head += ridge(rows, _unmixed_targets(stage) - rows @ head, stage.weights * counts[:, None])
+        head += ridge(rows, _unmixed_targets(stage) - rows @ head, stage.loss_weights(weak_weight))
     return head
 
 

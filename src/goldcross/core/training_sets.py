@@ -1,5 +1,6 @@
 """The images, targets and weights that a student or a linear head trains on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -23,6 +24,11 @@ class WeakLabels:
     # For forward loss correction, the matrix that `noise.forward` makes. Otherwise it is empty.
     mixing: np.ndarray = field(default_factory=empty_array)
 
+    @classmethod
+    def of(cls, arrays: Mapping[str, np.ndarray]) -> "WeakLabels":
+        """From the arrays of a file of weak labels, which may hold others too."""
+        return cls(arrays["targets"], arrays["keep"], arrays["mixing"])
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -45,6 +51,17 @@ class TrainingSet:
         """Positions of the images, in sets that each fill an equal share of a batch."""
         sides = [self.gold, ~self.gold] if self.balanced else [np.ones_like(self.gold)]
         return [np.flatnonzero(side) for side in sides if side.any()]
+
+    def loss_weights(self, weak_weight: float = 1) -> np.ndarray:
+        """Each label's weight, (images, classes), for a head that is fitted on all images at once.
+
+        The parts get equal total weight, as they would fill equal shares of a student's batch.
+        """
+        counts = np.where(self.gold, 1.0, weak_weight)
+        total, parts = counts.sum(), self.parts
+        for part in parts:
+            counts[part] *= total / len(parts) / counts[part].sum()
+        return self.weights * counts[:, None]
 
 
 def training_sets(

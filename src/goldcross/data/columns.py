@@ -7,14 +7,10 @@ from goldcross.base.errors import StudyError, listing
 from goldcross.data.finder import parse
 from goldcross.data.header import is_row_number
 from goldcross.data.label_cells import UNCERTAIN_FLAGS
-from goldcross.data.names import FLAGS, column_key, split_in_cell, split_named, words
+from goldcross.data.names import FLAGS, LABEL_NAMES, column_key, split_in_cell, split_named, words
 from goldcross.data.settings import ColumnNames
 from goldcross.data.tables import Table
 
-LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
-LABEL_NAMES |= {"category", "finding", "findings", "findinglabels", "gold", "groundtruth"}
-LABEL_NAMES |= {"choice", "choices", "tags", "diagnose", "befund", "diagnostic"}
-LABEL_NAMES |= {"diagnóstico", "diagnostico", "diagnosi", "klasse", "classe", "clase"}
 READER_WORDS = {"reader", "rater", "annotator", "radiologist", "rad", "observer", "grader"}
 READER_WORDS |= {"reviewer", "expert", "pathologist", "labeler", "labeller", "worker"}
 # Columns with these words describe the patient or the file, so they are not taken for labels.

@@ -12,6 +12,7 @@ from goldcross.data.depth import Scales
 from goldcross.data.notes import Note
 
 UNUSED = "unused"  # The split of an image that would leak a test image into training.
+ASIDE = "aside"  # The split of an image that only graded labelers learn from.
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Dataset:
 
     image: np.ndarray  # (images,) names
     digest: np.ndarray  # (images,) uint64 hashes of the files
-    split: np.ndarray  # (images,) train, validation, test or unused
+    split: np.ndarray  # (images,) train, validation, test, aside or unused
     group: np.ndarray  # (images,) names. An image with no patient is a group by itself.
     labelled: np.ndarray  # (images,) bool, whether the image has a gold label
     targets: np.ndarray  # (images, classes) bool, all False for an image with no label

@@ -39,9 +39,9 @@ def weak_order(dataset: Dataset, seed: int) -> np.ndarray:
     return pool[np.lexsort((random_keys(dataset.digest, seed)[pool], dataset.labelled[pool]))]
 
 
-def gold_order(dataset: Dataset, seed: int, draw: str) -> np.ndarray:
-    """The labelled pool's indices in the order of drawing. `draw` is `random` or `stratified`."""
-    images = dataset.labelled_in("train")
+def gold_order(dataset: Dataset, seed: int, draw: str, split: str = "train") -> np.ndarray:
+    """The split's labelled images in the order of drawing. `draw` is `random` or `stratified`."""
+    images = dataset.labelled_in(split)
     images = images[np.argsort(random_keys(dataset.digest, seed)[images])[::-1]]
     if draw == "random" or not len(images):
         return images

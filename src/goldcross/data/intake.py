@@ -21,6 +21,7 @@ from goldcross.data.label_table import read_label_tables
 from goldcross.data.labels import build_dataset
 from goldcross.data.masks import find_masks
 from goldcross.data.names import key
+from goldcross.data.set_aside import set_aside
 from goldcross.data.settings import LabelSettings
 from goldcross.data.sources import Source
 from goldcross.data.spellings import tidy_labels
@@ -64,6 +65,8 @@ def take_in(
         annotations = annotate(settings, source, index, survey, table, more_tables or ())
         if not survey.problems:
             dataset, splits = build_dataset(settings, index, annotations, saved_split)
+            if settings.set_aside:
+                dataset = set_aside(dataset, settings.set_aside)
             return Intake(index, survey, annotations, dataset, splits)
     except StudyError as error:
         raise StudyError("\n".join(filter(None, [str(error), survey.problems]))) from error

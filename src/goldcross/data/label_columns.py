@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from goldcross.base.errors import StudyError, line_numbers, listing
 from goldcross.data.annotations import Annotations
-from goldcross.data.columns import LABEL_NAMES, READER_WORDS, ColumnRoles, are_numbered, holds_flags
+from goldcross.data.columns import READER_WORDS, ColumnRoles, are_numbered, holds_flags
 from goldcross.data.label_cells import UNCERTAIN_FLAGS, name_reader
-from goldcross.data.names import FLAGS, column_key, is_missing, key, words
+from goldcross.data.names import FLAGS, LABEL_NAMES, column_key, is_missing, key, words
 from goldcross.data.settings import LabelSettings
 from goldcross.data.spellings import ASK_ABOUT_UNCERTAIN
 from goldcross.data.tables import Table

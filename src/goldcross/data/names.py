@@ -36,6 +36,13 @@ def key(name: str) -> str:
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
+# The usual headers of a column of labels.
+LABEL_NAMES = {"label", "labels", "class", "classes", "classname", "diagnosis", "dx", "target"}
+LABEL_NAMES |= {"category", "finding", "findings", "findinglabels", "gold", "groundtruth"}
+LABEL_NAMES |= {"choice", "choices", "tags", "diagnose", "befund", "diagnostic"}
+LABEL_NAMES |= {"diagnóstico", "diagnostico", "diagnosi", "klasse", "classe", "clase"}
+
+
 def column_key(name: str) -> str:
     """Like `key`, but also the same for `Patient ID`, `patient-id` and `PatientId`."""
     return re.sub(r" |\b-\b", "", key(name))

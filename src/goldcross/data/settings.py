@@ -49,6 +49,7 @@ class LabelSettings:
     keep_companions: bool = optional(False)
     keep_split: bool = optional(True)
     find_groups: bool = optional(True)
+    set_aside: float | None = optional(None)  # The share of the pool for graded labelers.
 
     @property
     def searches_for_groups(self) -> bool:

@@ -17,7 +17,7 @@ from goldcross.data.exports import EXPORT_SUFFIXES, read_export
 from goldcross.data.finder import ImageFinder, Match, parse
 from goldcross.data.header import ROWS_SEARCHED, Header, Rows, find_header
 from goldcross.data.label_cells import is_broken
-from goldcross.data.names import column_key, is_missing, key, split_named
+from goldcross.data.names import LABEL_NAMES, column_key, is_missing, key, split_named
 from goldcross.data.workbook import WORKBOOK_SUFFIXES, read_sheets
 
 _SEPARATORS = ",;\t|"
@@ -94,13 +94,23 @@ class Table:
             return beside
         if not finder.root or any("/" in image_id or "\\" in image_id for image_id in ids.values()):
             return ids
-        name = finder.root.name
-        for column in range(len(self.header)) if not split_named(name) else ():
-            if column != self.image_column and name in self.cells(column):
+        for column in range(len(self.header)) if not split_named(finder.root.name) else ():
+            if column != self.image_column and self._holds_sites(column, finder.root):
                 return {
                     line: f"{self.rows[line][column]}/{image_id}" for line, image_id in ids.items()
                 }
         return ids
+
+    def _holds_sites(self, column: int, root: Path) -> bool:
+        """Whether the column names the folder of the images, beside other such folders.
+
+        A folder `melanoma` may hold all images, and share its name with a class. So a column of
+        labels counts only if another of its values is a folder too.
+        """
+        if root.name not in (values := set(self.cells(column))):
+            return False
+        beside = {path.name for path in root.parent.glob("*/")} - {root.name}
+        return column_key(self.header[column]) not in LABEL_NAMES or not beside.isdisjoint(values)
 
     def _told_apart_by_a_folder(
         self, finder: ImageFinder, ids: dict[int, str], matches: dict[int, Match]

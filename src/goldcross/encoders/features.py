@@ -12,24 +12,45 @@ from goldcross.training.students import Student, weights_repo
 
 
 class _ResizedImages(Images):
-    def __init__(self, pixels: np.ndarray, device: torch.device, side: int) -> None:
+    def __init__(
+        self,
+        pixels: np.ndarray,
+        device: torch.device,
+        side: int,
+        resolution: int | None,
+        *,
+        grey: bool,
+    ) -> None:
         super().__init__(pixels, np.arange(len(pixels)), device)
-        self.size = side
+        self.size, self._resolution, self._grey = side, resolution, grey
 
     def __getitem__(self, index: Tensor) -> Tensor:
         images = super().__getitem__(index).permute(0, 3, 1, 2).float()
+        if self._grey:
+            images = images.mean(dim=1, keepdim=True).expand_as(images)
+        if self._resolution:
+            images = torch.nn.functional.interpolate(images, self._resolution, mode="area")
         resized: Tensor = torch.nn.functional.interpolate(images, self.size, mode="bilinear")
         return resized.permute(0, 2, 3, 1)
 
 
 def student_features(
-    name: str, weights: Location | None, pixels: np.ndarray, side: int, hardware: Hardware
+    name: str,
+    weights: Location | None,
+    pixels: np.ndarray,
+    side: int,
+    hardware: Hardware,
+    *,
+    resolution: int | None = None,
+    grey: bool = False,
 ) -> np.ndarray:
     """What the student's classifier would read, of shape (rows, features).
 
-    `pixels` is uint8 of shape (rows, size, size, 3), and is resized to `side` first.
+    `pixels` is uint8 of shape (rows, size, size, 3), and is resized to `side` first. Before that,
+    the images may lose their colour, and be reduced to the side `resolution`.
     """
     weights_repo(name)  # This refuses a name that timm lacks.
     torch.manual_seed(0)
     student = Student(name, side, 0, weights).to(hardware.device)
-    return predict(student, _ResizedImages(pixels, hardware.device, side), hardware)
+    images = _ResizedImages(pixels, hardware.device, side, resolution, grey=grey)
+    return predict(student, images, hardware)

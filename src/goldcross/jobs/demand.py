@@ -76,6 +76,13 @@ def head_demand(images: int, gold: int) -> Demand:
     return Demand(images * 0.01 + gold * 0.1, 0, 0, host_mb, network_mb=0, images_mb=0)
 
 
+def frozen_demand(images: int, fitted: list[int]) -> Demand:
+    """For frozen cells that are fitted on these numbers of images, out of `images`."""
+    # This stands for time. A solver's small products run far below the speed of a network.
+    gmacs = sum(2 + count * 0.005 for count in fitted)
+    return Demand(gmacs, 0, 0, 1500 + images // 40, network_mb=0, images_mb=0)
+
+
 def _known_student(name: str) -> Model:
     model = pinned_student(name)
     return model if model.gmacs else _UNKNOWN_STUDENT

@@ -22,7 +22,7 @@ from goldcross.jobs.versions import METHOD_PREFIX
 from goldcross.labeling.methods import method_names
 
 _FOLDER = Path(".snakemake", "goldcross")
-_STAGES_THAT_LOAD_METHODS = ("weak_labels", "fit_choose")  # Of those whose outputs are kept.
+_STAGES_THAT_LOAD_METHODS = ("weak_labels", "frozen", "fit_choose")  # Of those that are kept.
 _SOURCES = "all sources"  # The key of the `source_fingerprint` among the recorded hashes.
 _held: dict[str, IO[str]] = {}
 
@@ -86,6 +86,7 @@ def recorded_code(sources: str) -> dict[str, str]:
 
 def require_planned_code(stage: str) -> None:
     """Stop a job whose code has changed during the run. Its result would be filed as the old's."""
+    stage = stage.removesuffix("_batch")  # A batch runs the code of its cells' stage.
     if RUN_VARIABLE in os.environ and not recorded_code(source_fingerprint()):
         planned = read_json(_FOLDER / "code.json")
         modules = {stage: f"stages.{stage}"}

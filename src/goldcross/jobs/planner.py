@@ -33,7 +33,8 @@ class Planner(Graph):
 
     def labeler(self, data: StudyData, name: str) -> StudyLabeler:
         def read() -> StudyLabeler:
-            members = [self.labeler(data, own) for own in data.entry.labelers[name].combine or ()]
+            entry = data.entry.labelers.get(name)
+            members = [self.labeler(data, own) for own in (entry and entry.combine) or ()]
             return StudyLabeler(self.file, data, name, members, self.config.resources_folder)
 
         return self.remember((data, name), read)

@@ -30,3 +30,8 @@ class LabelRule:
     filter: str | float = "none"  # `none`, `confident`, `agree`, or the share to keep.
     projection: str = "map"
     ensemble: Ensemble | None = optional(None)
+
+
+def scores_name(seed: int | None) -> str:
+    """The name of a labeler's array of scores in its file. A graded one has an array per seed."""
+    return "scores" if seed is None else f"seed-{seed}"

@@ -30,6 +30,7 @@ _RANDOM_CONTROLS = {"pcam": ["random"], "chest": ["entrywise", "entrywise-projec
 @dataclass(frozen=True)
 class Claim:
     key: str
+    experiment: str
     text: str
     published: str
     range: tuple[float, float]  # The values that count as reproducing the claim.
@@ -37,6 +38,7 @@ class Claim:
     unit: Literal["auc", "gold", "ratio"] = "auc"
     lacking: tuple[str, ...] = ()  # The networks or controls of its experiment that were not run.
     remark: str = ""
+    about_labeler: bool = False  # Whether it is about the labeler alone, with no student.
 
     def row(self) -> Row:
         found, remark = self.finding or _UNKNOWN, self.remark
@@ -69,29 +71,45 @@ def check_claims(run: Experiments) -> pd.DataFrame:
         *(_labeler_scores, _crossovers, _gains, _weak_ceilings, _student_crossovers),
         *(_densenet_depth, _structured_noise, _filter_effect),
     )
-    return pd.DataFrame([claim.row() for topic in topics for claim in topic(run)])
+    claims = (claim for topic in topics for claim in topic(run))
+    return pd.DataFrame([claim.row() | _measured_with(claim, run) for claim in claims])
+
+
+def _measured_with(claim: Claim, run: Experiments) -> Row:
+    """The recipe and the labeler behind a verdict. Each is empty where it plays no part."""
+    cells = run.experiment(claim.experiment).cells[: None if claim.finding else 0]
+    return {
+        "recipe": "" if claim.about_labeler else listing(cells.recipe.unique()),
+        "labeler": ""
+        if claim.key == "densenets"
+        else listing(filter(None, cells.labeler.unique())),
+    }
 
 
 def _labeler_scores(run: Experiments) -> Iterator[Claim]:
-    def near(key: str, text: str, row: pd.Series | None, column: str, value: float) -> Claim:
+    def near(
+        key: str, name: str, text: str, row: pd.Series | None, column: str, value: float
+    ) -> Claim:
         tolerance = 0.10 if column == "coverage" else 0.03
         accepted = (round(value - tolerance, 3), round(value + tolerance, 3))
         found = None if row is None else Finding(*row[[column, f"{column}_low", f"{column}_high"]])
-        return Claim(key, text, str(value), accepted, found)
+        return Claim(key, name, text, str(value), accepted, found, about_labeler=True)
 
     for name, title in published.DATASETS.items():
         row = labeler_row(run.labelers, run.experiment(name))
         accuracy, (column, auc) = published.LABELER_ACCURACY[name], published.LABELER_AUC[name]
-        yield near(f"accuracy-{name}", f"Labeler's accuracy on {title}", row, "accuracy", accuracy)
+        yield near(
+            f"accuracy-{name}", name, f"Labeler's accuracy on {title}", row, "accuracy", accuracy
+        )
         kind = "AUC" if column == "auc" else "task AUC"
-        yield near(f"auc-{name}", f"Labeler's {kind} on {title}", row, column, auc)
+        yield near(f"auc-{name}", name, f"Labeler's {kind} on {title}", row, column, auc)
     row = labeler_row(run.filters, run.experiment("filter"), filter="confident")
     for column, subject, value in (
         ("coverage", "Share", published.FILTER_COVERAGE),
         ("accuracy", "Accuracy", published.FILTER_ACCURACY),
     ):
         text = f"{subject} of the labels that the filter keeps on PCam"
-        yield near(f"filter-{column}", text, row, column, value)
+        yield near(f"filter-{column}", "filter", text, row, column, value)
 
 
 def _crossovers(run: Experiments) -> Iterator[Claim]:
@@ -100,6 +118,7 @@ def _crossovers(run: Experiments) -> Iterator[Claim]:
         status = locate(gains.curve("best")).status if gains else ""
         yield Claim(
             f"crossover-{name}",
+            name,
             f"Crossover on {published.DATASETS[name]}, in gold labels",
             f"{low} to {high}",
             (low / 2, high * 2),
@@ -113,7 +132,7 @@ def _gains(run: Experiments) -> Iterator[Claim]:
     gains = run.as_published("pcam").where(n_gold=10).gains()
     found = Finding.of(_estimates(gains.curve("best"))[0]) if gains else None
     text = "Gain in AUC at 10 gold labels on PCam"
-    yield Claim("gain-at-10", text, f"+{published.GAIN_AT_10}", (0.1, inf), found)
+    yield Claim("gain-at-10", "pcam", text, f"+{published.GAIN_AT_10}", (0.1, inf), found)
     for name, (gold, harm) in published.WORST_HARM.items():
         found, remark = None, ""
         if gains := run.as_published(name).gains():
@@ -122,7 +141,7 @@ def _gains(run: Experiments) -> Iterator[Claim]:
             found = smallest(points, *expected[-1:])
             remark = f"at {gains.n_gold[worst]:,} gold, {gains.n_weak[worst]:,} weak"
         text = f"Worst harm (the lowest gain) on {published.DATASETS[name]}"
-        yield Claim(f"harm-{name}", text, str(harm), (-inf, harm / 2), found, remark=remark)
+        yield Claim(f"harm-{name}", name, text, str(harm), (-inf, harm / 2), found, remark=remark)
 
 
 def _estimates(gains: Gains) -> list[Estimate]:
@@ -138,6 +157,7 @@ def _weak_ceilings(run: Experiments) -> Iterator[Claim]:
     }
     yield Claim(
         "ceiling-band",
+        "students",
         "Highest minus lowest weak ceiling of the six students",
         str(published.CEILING_BAND),
         (-inf, 0.05),
@@ -157,10 +177,10 @@ def _student_crossovers(run: Experiments) -> Iterator[Claim]:
     resnet, lacking = crossovers.get("resnet50"), _lacking(_SAME_CROSSOVER, crossovers)
     found = widest_gap([alike]).exp() if len(alike) > 1 else None
     text = "Ratio of the highest to the lowest crossover of the pretrained DenseNets and ConvNeXt"
-    yield Claim("cross-together", text, "all at 100", (0, 2), found, "ratio", lacking)
+    yield Claim("cross-together", "students", text, "all at 100", (0, 2), found, "ratio", lacking)
     found = resnet.minus_mean_of(alike).finding().exp() if resnet and alike else None
     text = "Ratio of ResNet-50's crossover to that of the pretrained DenseNets and ConvNeXt"
-    yield Claim("resnet-later", text, "later", (1, inf), found, "ratio", lacking)
+    yield Claim("resnet-later", "students", text, "later", (1, inf), found, "ratio", lacking)
 
 
 def _densenet_depth(run: Experiments) -> Iterator[Claim]:
@@ -173,6 +193,7 @@ def _densenet_depth(run: Experiments) -> Iterator[Claim]:
     ]
     yield Claim(
         "densenets",
+        "students",
         "Largest gap in gold-only AUC between DenseNet-121, -169 and -201, from 50 gold labels up",
         "no trend",
         (-inf, 0.03),
@@ -192,6 +213,7 @@ def _structured_noise(run: Experiments) -> Iterator[Claim]:
         text = f"AUC with the labeler minus AUC with random flips on {published.DATASETS[name]}"
         yield Claim(
             f"noise-{name}",
+            f"noise_{name}",
             text + (" (the lower result of two flip rates)" if len(controls) > 1 else ""),
             f"{published.LABELER_MINUS_RANDOM[name]:+}",
             accepted,
@@ -213,7 +235,7 @@ def _filter_effect(run: Experiments) -> Iterator[Claim]:
             found, remark = _UNKNOWN, f"no point's regime is '{regime}'"
         text = f"Filter's effect on the AUC {side} the crossover"
         value = f"{published.FILTER_EFFECT[regime]:+}"
-        yield Claim(f"filter-{side}", text, value, accepted, found, remark=remark)
+        yield Claim(f"filter-{side}", "filter", text, value, accepted, found, remark=remark)
 
 
 def _lacking(needed: list[str], present: Container[str]) -> tuple[str, ...]:

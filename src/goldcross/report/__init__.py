@@ -11,3 +11,5 @@ READABLE_TABLES = (
 # The same for a study that is compared with the paper.
 PAPER_TABLES = ("claims", "table-1", "table-2", "table-3", "table-4", "table-labelers")
 PAPER_CSVS = (*PAPER_TABLES, "figure-2")
+# The same for a study that tests the paper's central claim.
+LAW_TABLES = ("law", "law-labelers", "law-harm", "law-methods")

@@ -64,7 +64,8 @@ def finish(figure: Figure, title: str, legend: list[Artist], columns: int = 3) -
     """Put the title above the figure and the legend below it, and return the figure."""
     for panel in figure.axes:
         panel.spines[["top", "right"]].set_visible(False)
-    figure.legend(handles=legend, loc="outside lower center", ncols=columns, frameon=False)
+    if legend:
+        figure.legend(handles=legend, loc="outside lower center", ncols=columns, frameon=False)
     if title:
         figure.suptitle(title, fontsize="medium", wrap=True)
     return figure

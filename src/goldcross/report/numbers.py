@@ -12,7 +12,7 @@ INTERVAL_HEADER = "90% interval"
 
 def text_table(table: pd.DataFrame, describe: Callable[[pd.Series], TextRow]) -> pd.DataFrame:
     """A table for people to read, with one row of text for each row of `table`."""
-    return pd.DataFrame([describe(row) for _, row in table.iterrows()])
+    return pd.DataFrame([describe(row) for _, row in table.iterrows()], table.index).fillna("")
 
 
 def count(value: float) -> str:

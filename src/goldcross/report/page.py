@@ -8,17 +8,28 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.estimates import CEILING_MAX_GOLD
-from goldcross.analysis.frames import ARM, POINT, Arm, arms, read_frame, select
+from goldcross.analysis.frames import ARM, POINT, STUDENT, Arm, arms, read_frame, select
 from goldcross.base.files import read_json
 from goldcross.base.records import Row
+from goldcross.core.linear import DIMENSIONS
 from goldcross.data.dataset import Dataset
-from goldcross.labeling.methods import PROBE
-from goldcross.report import PAPER_TABLES, paper_tables
+from goldcross.labeling.methods import WITHOUT_A_STUDENT
+from goldcross.report import LAW_TABLES, PAPER_TABLES, paper_tables
 from goldcross.report.conclusion import answer
 from goldcross.report.drawing import read_caption
-from goldcross.report.figures import backtest, classes, confusion, curves, noise, paper, variants
+from goldcross.report.figures import (
+    backtest,
+    classes,
+    confusion,
+    curves,
+    law,
+    noise,
+    paper,
+    variants,
+)
 from goldcross.report.figures import unfinished as unfinished_figure
 from goldcross.report.gallery import with_pictures
+from goldcross.report.law_tables import law_answers, law_caption
 from goldcross.report.notes import report_notes
 from goldcross.report.numbers import count, score
 from goldcross.report.render import data_url, render
@@ -66,6 +77,14 @@ class _PaperSection:
     heading: str
     departs: bool
     verdict_counts: str
+    tables: _Tables
+    captions: dict[str, str]
+    figures: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class _LawSection:
+    answers: list[str]
     tables: _Tables
     captions: dict[str, str]
     figures: dict[str, str | None]
@@ -128,6 +147,7 @@ def report_pages(
         "missing": results.unfinished.auc.isna().sum(),
         "unfinished": _unfinished_sections(results, saved),
         "paper": _paper_section(results, readable, saved),
+        "law": _law_section(results, readable, saved),
         "noise": _noise_sections(results, readable, saved),
         "effects": without_constants(readable["effects"], ARM[2:]),
         "variants": saved.take_all(variants.PREFIX),
@@ -144,6 +164,7 @@ def report_pages(
             (read_json(cells.path.iloc[0]), cells.steps)
             for _, cells in finished.groupby(["dataset", "student", "recipe"], sort=False)
         ],
+        "dimensions": DIMENSIONS,
         "ceiling_max_gold": CEILING_MAX_GOLD,
     }
     return render("report.html", **content), render("answer.txt", **content)
@@ -162,7 +183,7 @@ def _arm_sections(results: Results, readable: _Tables, saved: _FigureFolder) -> 
         _ArmSection(
             title=arm_title(arm),
             answer=answer(arm, results.crossover, results.gains),
-            is_reference=arm["control"] not in ("none", "") or arm["method"] == PROBE,
+            is_reference=arm["control"] not in ("none", "") or arm["method"] in WITHOUT_A_STUDENT,
             figure=saved.take(curves.name(arm)),
             class_figure=saved.take(classes.name(arm)),
             tables=_rows_of(arm, readable, "gains", "crossover", "students", "classes"),
@@ -215,4 +236,15 @@ def _paper_section(
         tables={name: readable[name] for name in PAPER_TABLES},
         captions={name: paper_tables.caption(name) for name in PAPER_TABLES},
         figures={name: saved.take(name) for name in paper.NAMES},
+    )
+
+
+def _law_section(results: Results, readable: _Tables, saved: _FigureFolder) -> _LawSection | None:
+    if not results.law:
+        return None
+    return _LawSection(
+        answers=law_answers(results.law["law"]),
+        tables={name: without_constants(readable[name], STUDENT) for name in LAW_TABLES},
+        captions={name: law_caption(name) for name in LAW_TABLES},
+        figures={name: saved.take(name) for name in law.NAMES},
     )

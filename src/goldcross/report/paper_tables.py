@@ -69,6 +69,9 @@ def _claim(row: pd.Series) -> TextRow:
         "Measured": number(row.measured),
         INTERVAL_HEADER: "" if pd.isna(row.low) else span(row.low, row.high),
         "Verdict": row.verdict,
+        "Measured with": ", ".join(
+            f"{key} {row[key]}" for key in ("recipe", "labeler") if row[key]
+        ),
         "Remark": row.remark,
     }
 

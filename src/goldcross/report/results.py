@@ -1,6 +1,6 @@
 """The tables of a finished analysis, from which every figure and page of the report is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +8,9 @@ import pandas as pd
 from goldcross.analysis.frames import read_frame
 from goldcross.analysis.unfinished import read_cells
 from goldcross.base.files import Location
-from goldcross.report import PAPER_CSVS, READABLE_TABLES
+from goldcross.paper.law import CONTROL, REAL
+from goldcross.report import LAW_TABLES, PAPER_CSVS, READABLE_TABLES
+from goldcross.report.specs import Comparisons
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,12 @@ class Results:
     backtest_draws: pd.DataFrame
     paper: dict[str, pd.DataFrame]  # Empty unless the study is compared with the paper.
     departures: list[str]  # How the study differs from the paper's.
+    law: dict[str, pd.DataFrame]  # Empty unless the study tests the paper's central claim.
 
     @classmethod
-    def load(cls, tables: Location, departures: list[str] | None = None) -> Results:
-        """Read the folder `tables`. `departures` is None unless it is compared with the paper."""
+    def load(cls, tables: Location, comparisons: Comparisons) -> Results:
+        """Read the folder `tables`."""
+        departures = comparisons.departures
 
         def read(name: str) -> pd.DataFrame:
             return read_frame(Path(tables, f"{name}.csv"))
@@ -44,4 +48,18 @@ class Results:
             backtest_draws=read("backtest-draws"),
             paper={} if departures is None else {name: read(name) for name in PAPER_CSVS},
             departures=departures or [],
+            law={name: read(name) for name in LAW_TABLES if comparisons.law},
         )
+
+    def without_graded_arms(self) -> Results:
+        """The test of the claim sums up its graded labelers, so they get no sections."""
+        if not self.law:
+            return self
+        labelers = self.law["law-labelers"]
+        graded = labelers.labeler[~labelers.family.isin([REAL, CONTROL])]
+        kept = {
+            name: table[~table.labeler.isin(graded)]
+            for name in ("cells", *READABLE_TABLES)
+            if "labeler" in (table := getattr(self, name))
+        }
+        return replace(self, **kept)

@@ -54,3 +54,11 @@ class ModelFacts:
     student: StudentFacts | None = None  # None where the head is exported.
     embedding_files: int = 0  # How many of the encoders were computed elsewhere.
     class_of_label: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """What a grid's report has beside its arms."""
+
+    departures: list[str] | None = None  # From the paper, or None if it is not compared with that.
+    law: bool = False  # Whether it tests the paper's central claim.

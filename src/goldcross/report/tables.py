@@ -9,8 +9,9 @@ from goldcross.analysis.backtest import RULES
 from goldcross.analysis.frames import ARM, select
 from goldcross.base.files import write_text
 from goldcross.core.gains import NEGLIGIBLE_GAIN
-from goldcross.report import PAPER_CSVS, PAPER_TABLES
+from goldcross.report import LAW_TABLES, PAPER_CSVS, PAPER_TABLES
 from goldcross.report.formats import as_latex, as_markdown
+from goldcross.report.law_tables import law_caption, readable_law_tables
 from goldcross.report.numbers import (
     INTERVAL_HEADER,
     TextRow,
@@ -27,14 +28,15 @@ from goldcross.report.paper_tables import caption, heading, readable_paper_table
 from goldcross.report.render import paragraph
 from goldcross.report.results import Results
 from goldcross.report.titles import CONTROLS, step_title
+from goldcross.training.settings import OTHER_PENALTIES
 
 _RULE_TITLES = ["goldcross", "paper's rule", "paper's rule, tuned", "always merge", "never merge"]
 
 
 def write_tables(results: Results, paths: list[Path]) -> None:
     """Write each of `paths`. Its stem names the table, and its suffix is `.md` or `.tex`."""
-    if not results.paper:
-        _remove_paper_tables(paths[0].parent)
+    unwanted = [*(() if results.paper else PAPER_CSVS), *(() if results.law else LAW_TABLES)]
+    _remove_tables(paths[0].parent, unwanted)
     tables = readable_tables(results)
     for path in paths:
         name, as_text = path.stem, as_markdown if path.suffix == ".md" else as_latex
@@ -64,6 +66,7 @@ def readable_tables(results: Results) -> dict[str, pd.DataFrame]:
     for name, describe in formats.items():
         table = getattr(results, name)
         tables[name] = table[[key for key in ARM if key in table]].join(text_table(table, describe))
+    tables |= readable_law_tables(results.law) if results.law else {}
     return tables | (readable_paper_tables(results.paper) if results.paper else {})
 
 
@@ -73,9 +76,9 @@ def without_constants(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return table.drop(columns=constant)
 
 
-def _remove_paper_tables(folder: Path) -> None:
-    """An earlier run may have compared the study with the paper. Those tables are now stale."""
-    for name in PAPER_CSVS:
+def _remove_tables(folder: Path, names: list[str]) -> None:
+    """An earlier run may have had another `compare`. Its tables are now stale."""
+    for name in names:
         for path in folder.glob(f"{name}.*"):
             path.unlink()
 
@@ -83,7 +86,8 @@ def _remove_paper_tables(folder: Path) -> None:
 def _caption(name: str, results: Results) -> str:
     if name in PAPER_TABLES:
         return f"{caption(name)} {heading(results.departures)}"
-    return paragraph("conclusion.txt", "partial_table") if len(results.unfinished) else ""
+    partial = paragraph("conclusion.txt", "partial_table") if len(results.unfinished) else ""
+    return f"{law_caption(name)} {partial}".strip() if name in LAW_TABLES else partial
 
 
 def _gain(row: pd.Series) -> TextRow:
@@ -108,6 +112,11 @@ def _crossover(row: pd.Series, points: pd.DataFrame) -> TextRow:
         "Between gold counts": f"{count(row.after)} and {count(row.before)}" if found else "",
         INTERVAL_HEADER: _crossover_interval(row, curve),
         f"Gain is under {NEGLIGIBLE_GAIN} from": crossover_text(row.fade_status, row.fade_estimate),
+        **{
+            f"At {factor:g} times the penalty": crossover_text(status, row[f"{name}_estimate"])
+            for name, factor in OTHER_PENALTIES.items()
+            if pd.notna(status := row[f"{name}_status"])
+        },
     }
 
 

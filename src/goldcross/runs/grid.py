@@ -9,8 +9,9 @@ from goldcross.base.files import read_json
 from goldcross.jobs.graph import Output
 from goldcross.jobs.planner import Planner
 from goldcross.jobs.spare import holds_result
+from goldcross.report.specs import Comparisons
 from goldcross.runs.plan import Plan
-from goldcross.stages._grid import Grid
+from goldcross.stages._grid import Grid, cell_job
 from goldcross.stages.analyse import plan_analyse
 from goldcross.stages.assess_labelers import plan_assess_labelers
 from goldcross.stages.check import plan_check
@@ -19,7 +20,10 @@ from goldcross.stages.compare import plan_compare
 from goldcross.stages.embed import plan_embeddings
 from goldcross.stages.features import plan_features
 from goldcross.stages.figures import plan_figures
+from goldcross.stages.frozen import plan_frozen_cell
+from goldcross.stages.frozen_batch import plan_frozen_batches
 from goldcross.stages.gallery import plan_gallery
+from goldcross.stages.law import plan_law
 from goldcross.stages.look_alikes import plan_look_alikes
 from goldcross.stages.report import plan_report
 from goldcross.stages.search_start import plan_search_starts
@@ -31,10 +35,11 @@ from goldcross.study.datasets import StudyData
 from goldcross.study.departures import departures_from_paper
 from goldcross.study.file import StudyFile, read_study
 from goldcross.study.selection import select_cells
-from goldcross.training.settings import Cell
+from goldcross.training.settings import FROZEN, Cell
 
 _STAGES_AFTER_CHECK = (
-    *("fetch_labeler", "embed", "prompts", "control", "train", "collect", "assess_labelers"),
+    *("fetch_labeler", "embed", "prompts", "graded", "control"),
+    *("train", "frozen", "frozen_batch", "collect", "assess_labelers"),
 )
 
 
@@ -46,24 +51,29 @@ def plan_grid(planner: Planner, plan: Plan, asked: Cells, builtins: Path) -> Non
     needs, cells, leak_checks = dict[str, Needs](), Cells(), list[Output]()
     for name, data in planner.datasets.items():
         own = {cell: experiments for cell, experiments in asked.items() if cell.dataset == name}
-        needs[name] = _checked_needs(planner.file, data, own)
+        needs[name] = _checked_needs(planner, data, own)
         cells |= (own := data.distinct(own))
         for cell, experiments in own.items():
-            planner[plan_cell(planner, cell)].experiments = experiments
+            plan_one = plan_frozen_cell if cell.recipe == FROZEN else plan_cell
+            planner[plan_one(planner, cell)].experiments = experiments
         if own and data.label_settings.searches_for_groups and not plan.report_only:
             leak_checks.append(_plan_leak_check(planner, data, own))
 
     missing = _leave_out_unselected(plan, cells)
+    planned = plan.cells
     grid = Grid(
-        [cell for cell in cells if cell.folder in plan.jobs["train"]],
+        [cell for cell in cells if cell.folder in planned],
         missing,
-        _departures(planner, builtins, len(missing)),
+        Comparisons(_departures(planner, builtins, len(missing)), planner.study.compare == "law"),
     )
-    planner.wait_for(plan_collect(planner, grid), look_alikes=leak_checks)
+    frozen = [] if plan.report_only else [cell for cell in grid.cells if cell.recipe == FROZEN]
+    batches = plan_frozen_batches(planner, frozen)
+    planner.wait_for(plan_collect(planner, grid, batches), look_alikes=leak_checks)
     plan_assess_labelers(planner, grid)
     plan_analyse(planner, grid)
     plan_gallery(planner, grid.datasets)
     plan_compare(planner, grid)
+    plan_law(planner, grid)
     plan_tables(planner, grid)
     plan_figures(planner, grid)
     plan_report(planner, grid)
@@ -98,7 +108,9 @@ def check_students(file: StudyFile, cells: Cells, plan: Plan) -> None:
                 raise file.error(("experiments", cells[cell][0], "student"), error) from error
 
 
-def _checked_needs(file: StudyFile, data: StudyData, cells: Cells) -> Needs:
+def _checked_needs(planner: Planner, data: StudyData, cells: Cells) -> Needs:
+    file, used = planner.file, {cell.labeler for cell in cells}
+    graded = (planner.labeler(data, name) for name in file.study.graded_labelers if name in used)
     needs = Needs(
         gold=list(dict.fromkeys(cell.n_gold for cell in cells)),
         weak=list(dict.fromkeys(cell.n_weak for cell in cells)),
@@ -108,6 +120,7 @@ def _checked_needs(file: StudyFile, data: StudyData, cells: Cells) -> Needs:
             {cell.labeler for cell in cells if cell.labeler},
             tiled={cell.labeler for cell in cells if cell.projection == "tile"},
         ),
+        grades={labeler.name: labeler.grade for labeler in graded if labeler.grade},
     )
     if data.dataset:
         check_dataset(file.path, data.name, data.dataset, needs)
@@ -123,7 +136,7 @@ def _plan_leak_check(planner: Planner, data: StudyData, cells: Cells) -> Output:
     vectors = embeddings or plan_features(planner, data, next(iter(cells)).student)
     checked = plan_look_alikes(planner, data, vectors, grid=True)
     for cell in cells:
-        planner.wait_for(Output("train", cell.folder), look_alikes=checked)
+        planner.wait_for(cell_job(cell), look_alikes=checked)
     return checked
 
 
@@ -131,7 +144,7 @@ def _leave_out_unselected(plan: Plan, cells: Cells) -> list[Cell]:
     """Remove the jobs of the cells that are neither selected nor finished, and return the cells."""
     if plan.only is None:
         return []
-    selected, jobs = select_cells(cells, plan.only), plan.jobs["train"]
+    selected, jobs = select_cells(cells, plan.only), plan.cells
     missing = [
         cell
         for cell in cells
@@ -141,12 +154,12 @@ def _leave_out_unselected(plan: Plan, cells: Cells) -> list[Cell]:
     if len(missing) == len(cells):
         raise StudyError(f"{plan.results}: no cell is finished, so there is nothing to report yet.")
     for cell in missing:
-        del jobs[cell.folder]
+        del plan.jobs[cell_job(cell).rule][cell.folder]
     return missing
 
 
 def _departures(planner: Planner, builtins: Path, n_missing: int) -> list[str] | None:
-    if not planner.study.compare:
+    if planner.study.compare != "paper":
         return None
     paper = read_study(builtins / "paper.yaml", builtins).study
     counts = {name: data.count for name, data in planner.datasets.items()}

@@ -7,16 +7,21 @@ from goldcross.base.errors import StudyError, counted
 from goldcross.base.files import MAKE_ROOM, byte_size, free_bytes
 from goldcross.jobs.duration import duration, seconds_on_cpu
 from goldcross.jobs.graph import Output, PlannedJob
-from goldcross.runs.plan import Plan
+from goldcross.runs.plan import CELL_STAGES, Plan
 from goldcross.runs.planning import goals
 
 _LEAST_FREE_BYTES = 5 * 10**6
 FETCHING_STAGES = ("download", "fetch_labeler", "fetch_student")
 
 
-def outlook(plan: Plan, due: list[Output], resources: Path, cores: int = 0) -> str:
-    """A few lines about the jobs that are `due`. With `cores`, they run on this machine's CPU."""
-    cells, to_train = plan.jobs.get("train", {}).values(), len(_jobs(plan, due, "train"))
+def outlook(
+    plan: Plan, due: list[Output], resources: Path, cores: int = 0, in_batches: int = 0
+) -> str:
+    """A few lines about the jobs that are `due`. With `cores`, they run on this machine's CPU.
+
+    `in_batches` is the number of frozen cells that the batches among them have to fit.
+    """
+    cells, to_train = plan.cells.values(), len(_jobs(plan, due, *CELL_STAGES)) + in_batches
     is_for_a_goal = not to_train and any(job.rule in goals() for job in due)
     lines = []
     if cells and not is_for_a_goal:

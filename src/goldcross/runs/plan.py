@@ -11,13 +11,14 @@ from pydantic import TypeAdapter
 from goldcross.base.errors import StudyError
 from goldcross.base.files import RUN_VARIABLE, intact, write_json, write_text
 from goldcross.jobs.config import Config
-from goldcross.jobs.graph import Jobs
+from goldcross.jobs.graph import Jobs, PlannedJob
 from goldcross.jobs.machine import Machine
 from goldcross.study.selection import FINISHED
 from goldcross.study.variants import Variant, results_folder
 
 GRID = "grid"  # The goal of `goldcross run`: a study's experiments, and their report.
 PREPARE = "prepare"  # The goal of `goldcross prepare`: all that the study needs from the network.
+CELL_STAGES = ("train", "frozen")
 _SAVED_PLAN = "work/plan.json"
 
 
@@ -54,6 +55,11 @@ class Plan:
             yield
         except StudyError as error:
             self.refusals[goal] = str(error)
+
+    @property
+    def cells(self) -> dict[str, PlannedJob]:
+        """The job of each cell, by the cell's folder."""
+        return {key: job for stage in CELL_STAGES for key, job in self.jobs.get(stage, {}).items()}
 
     @property
     def reports(self) -> Path:

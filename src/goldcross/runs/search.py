@@ -85,6 +85,4 @@ def search(plan: Plan, width: float, make: Callable[[list[Path]], None]) -> str:
             trained |= new
     results, table = [curve.result() for curve in curves], plan.results / "search.csv"
     write_frame(search_table(results), table)
-    return search_answer(
-        results, trained=len(trained), planned=len(plan.jobs["train"]), table=table
-    )
+    return search_answer(results, trained=len(trained), planned=len(plan.cells), table=table)

@@ -33,7 +33,7 @@ class _Timing:
 def describe_status(plan: Plan) -> str:
     states: dict[str, list[str]] = {state: [] for state in _STATES}
     failures, records = defaultdict(list), {}
-    for key, job in plan.jobs["train"].items():
+    for key, job in plan.cells.items():
         metrics = plan.metrics_file(key)
         results = (path for path in (metrics, spare_of(metrics)) if holds_result(path, job.spec))
         if result := next(results, None):
@@ -52,8 +52,10 @@ def describe_status(plan: Plan) -> str:
         lines.append(
             f"Stale, as settings, data or code have changed: {listing(states['stale'], 3)}"
         )
-    if len(records) < len(plan.jobs["train"]):
-        lines.append(_time_left(plan, records, states["left"] + states["stale"]))
+    trained = plan.jobs.get("train", {}).keys()  # A frozen cell takes too little time to count.
+    if trained - records.keys():
+        timings = {key: record for key, record in records.items() if key in trained}
+        lines.append(_time_left(plan, timings, states["left"] + states["stale"]))
     return "\n".join(lines)
 
 

@@ -15,7 +15,7 @@ _MODEL_TRIALS = ("prompts", "try_encoder", "read_embeddings", "encoder_onnx")
 def trials_before(stage: str, goal: str, jobs: Jobs) -> list[Output]:
     """The trials that a job of this stage waits for, in a run toward this goal."""
     if goal == GRID:  # Planning has tried its students.
-        last_stages, kind = ["train", "assess_labelers"], None
+        last_stages, kind = ["train", "frozen", "assess_labelers"], None
     else:
         last_stages = [name for name, own in goals().items() if own.name == goal]
         kind = goals()[last_stages[0]].student_trial

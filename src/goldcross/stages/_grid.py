@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
-from goldcross.training.settings import Cell
+from goldcross.report.specs import Comparisons
+from goldcross.training.settings import FROZEN, Cell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 class Grid:
     cells: list[Cell]  # Those that are finished, or that this run trains.
     missing: list[Cell]  # The others, which only a partial report has.
-    departures: list[str] | None  # From the paper, or None if the study is not compared with it.
+    comparisons: Comparisons
 
     @property
     def datasets(self) -> list[str]:
@@ -28,6 +30,10 @@ class Grid:
     def labelers(self, planner: Planner) -> list[StudyLabeler]:
         used = dict.fromkeys((cell.dataset, cell.labeler) for cell in self.cells)
         return [planner.labeler(planner.datasets[data], name) for data, name in used if name]
+
+
+def cell_job(cell: Cell) -> Output:
+    return Output("frozen" if cell.recipe == FROZEN else "train", cell.folder)
 
 
 def save_tables(job: Job, tables: Mapping[str, pd.DataFrame]) -> None:

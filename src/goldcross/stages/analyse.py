@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 class Spec:
     datasets: list[str]
     coarse: list[tuple[str, str]]  # The data set and name of each labeler that has `covers`.
+    graded: list[str]
 
 
 def plan_analyse(planner: Planner, grid: Grid) -> Output:
     coarse = [(own.data.name, own.name) for own in grid.labelers(planner) if own.rule.covers]
     replays = [] if grid.missing else plan_backtest(planner, grid.cells)
     inputs = {"labels": plan_all_labels(planner, grid.datasets), "replays": replays}
-    return planner.add("", Spec(grid.datasets, coarse), inputs)
+    return planner.add("", Spec(grid.datasets, coarse, list(planner.study.graded_labelers)), inputs)
 
 
 def run(job: Job, spec: Spec, *, cells: Path, labels: list[Path], replays: list[Path]) -> None:
@@ -38,6 +39,7 @@ def run(job: Job, spec: Spec, *, cells: Path, labels: list[Path], replays: list[
         load_datasets(spec.datasets, labels),
         spec.coarse,
         list(map(read_frame, replays)),
+        spec.graded,
     )
     save_tables(job, tables)
     write_arrays(job.named_outputs["resamples"], noise=noise)

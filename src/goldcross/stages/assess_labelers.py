@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldcross.analysis.specs import AssessedLabeler
-from goldcross.base.files import read_arrays
+from goldcross.base.files import read_arrays, write_arrays
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.stages._datasets import load_datasets, plan_all_labels
@@ -38,5 +38,7 @@ def plan_assess_labelers(planner: Planner, grid: Grid) -> Output:
 def run(job: Job, spec: Spec, *, labels: list[Path], scores: list[Path]) -> None:
     from goldcross.analysis.labelers import assess_labelers
 
-    arrays = [read_arrays(path)["scores"] for path in scores]
-    save_tables(job, assess_labelers(spec.labelers, arrays, load_datasets(spec.datasets, labels)))
+    arrays = [list(read_arrays(path).values()) for path in scores]
+    tables, draws = assess_labelers(spec.labelers, arrays, load_datasets(spec.datasets, labels))
+    save_tables(job, tables)
+    write_arrays(job.named_outputs["draws"], **draws)

@@ -34,7 +34,8 @@ def plan_backtest(planner: Planner, cells: Iterable[Cell]) -> list[Output]:
         return []
     draws: dict[Cell, list[Draw]] = defaultdict(list)
     for cell in cells:
-        if cell.method == "merge" and cell.control == "none" and cell.n_gold:
+        is_graded = cell.labeler in planner.study.graded_labelers
+        if cell.method == "merge" and cell.control == "none" and cell.n_gold and not is_graded:
             arm = replace(cell, n_gold=0, n_weak=0, seed=0, recipe="")
             seeds = [cell.seed, *range(backtest.linear_seeds)]
             draws[arm] += [(cell.n_gold, cell.n_weak, seed) for seed in seeds]

@@ -10,7 +10,7 @@ from goldcross.base.fingerprints import canonical, fingerprint
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.stages._datasets import load_datasets, plan_all_labels
-from goldcross.stages._grid import Grid, save_tables
+from goldcross.stages._grid import Grid, cell_job, save_tables
 from goldcross.training.settings import Cell
 
 if TYPE_CHECKING:
@@ -20,26 +20,33 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Spec:
     datasets: list[str]
+    files: list[str]  # Each cell's metrics. A batch of frozen cells does not list them as outputs.
     cells: list[str]  # A fingerprint of each cell's spec.
     experiments: list[list[str]]  # Those that each cell belongs to.
     missing: list[Cell]
 
 
-def plan_collect(planner: Planner, grid: Grid) -> Output:
-    cells = [Output("train", cell.folder) for cell in grid.cells]
+def plan_collect(planner: Planner, grid: Grid, batches: list[Output]) -> Output:
+    cells = list(map(cell_job, grid.cells))
     spec = Spec(
         grid.datasets,
+        files=[str(cell.metrics_file(planner.results)) for cell in grid.cells],
         cells=[fingerprint(planner[cell].spec) for cell in cells],
         experiments=[planner[cell].experiments for cell in cells],
         missing=grid.missing,
     )
-    inputs = {"metrics": cells, "labels": plan_all_labels(planner, grid.datasets)}
+    inputs = {
+        "metrics": [cell for cell in cells if cell.rule == "train"],
+        "batches": batches,
+        "labels": plan_all_labels(planner, grid.datasets),
+    }
     return planner.add("", spec, inputs)
 
 
-def run(job: Job, spec: Spec, *, metrics: list[Path], labels: list[Path]) -> None:
+def run(job: Job, spec: Spec, *, labels: list[Path]) -> None:
     from goldcross.analysis.collect import collect_tables
 
+    metrics = list(map(Path, spec.files))
     stale = [
         path
         for path, expected in zip(metrics, spec.cells, strict=True)

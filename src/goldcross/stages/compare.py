@@ -18,8 +18,8 @@ class Spec:
 
 
 def plan_compare(planner: Planner, grid: Grid) -> None:
-    if grid.departures is not None:
-        planner.add("", Spec(grid.departures))
+    if (departures := grid.comparisons.departures) is not None:
+        planner.add("", Spec(departures))
 
 
 def run(

@@ -1,5 +1,6 @@
 """Label the weak images for a noise control, which plants errors of a known kind."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,23 +37,36 @@ def plan_control(
 ) -> tuple[Output, str]:
     """The control's labels and their fingerprint, in place of those of the labeler."""
     data = planner.datasets[cell.dataset]
+    spec, own_fingerprint = describe_control(planner, cell, weak_fingerprint)
+    inputs = {"labels": plan_labels(planner, data), "weak": weak}
+    return planner.add(f"{data.name}-{cell.control}-#", spec, inputs), own_fingerprint
+
+
+def describe_control(
+    planner: Planner, cell: Cell, weak_fingerprint: str | None
+) -> tuple[Spec, str]:
+    data = planner.datasets[cell.dataset]
     covers = planner.labeler(data, cell.labeler).rule.covers if cell.labeler else None
     spec = Spec(str(cell.control), cell.projection, covers, cell.seed)
-    inputs = {"labels": plan_labels(planner, data), "weak": weak}
-    output = planner.add(f"{data.name}-{cell.control}-#", spec, inputs)
     # A control's error rates come from comparing the labeler with the truth on the whole pool.
     truth = data_fingerprints(planner, data).true_labels
-    return output, fingerprint(weak_fingerprint, plain(spec), truth, planner.code["control"])
+    return spec, fingerprint(weak_fingerprint, plain(spec), truth, planner.code["control"])
 
 
 def run(job: Job, spec: Spec, *, labels: Path, weak: Path | None = None) -> None:
+    labeler = read_arrays(weak) if weak else None
+    write_arrays(job.output, **make_control_labels(spec, Dataset.load(labels), labeler))
+
+
+def make_control_labels(
+    spec: Spec, dataset: Dataset, labeler: Mapping[str, np.ndarray] | None
+) -> dict[str, np.ndarray]:
+    """The fields of `WeakLabels`. `labeler` holds the arrays that `make_weak_labels` returns."""
     from goldcross.core.training_sets import WeakLabels
     from goldcross.labeling.controls import control_labels
 
-    dataset = Dataset.load(labels)
     targets, keep = dataset.targets, np.ones_like(dataset.targets)
-    if weak:  # Only the true labels, unfiltered, need no labeler.
-        labeler = read_arrays(weak)
+    if labeler:  # Only the true labels, unfiltered, need no labeler.
         keep = labeler["keep"]
         targets = control_labels(
             spec.control,
@@ -63,4 +77,4 @@ def run(job: Job, spec: Spec, *, labels: Path, weak: Path | None = None) -> None
             projection=spec.projection,
             seed=spec.seed,
         )
-    write_arrays(job.output, **vars(WeakLabels(targets, keep)))
+    return vars(WeakLabels(targets, keep))

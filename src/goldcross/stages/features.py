@@ -33,6 +33,9 @@ class Spec:
     pixels: Output
     weights: Output | None
     with_border: bool = optional(False)  # See `runs.migration`.
+    # These two degrade the images, for a graded labeler.
+    resolution: int | None = optional(None)
+    grey: bool = optional(False)
 
 
 def features_side(size: int, student: str) -> int:
@@ -40,12 +43,21 @@ def features_side(size: int, student: str) -> int:
 
 
 @once
-def plan_features(planner: Planner, data: StudyData, student: str) -> Output:
+def plan_features(
+    planner: Planner,
+    data: StudyData,
+    student: str,
+    resolution: int | None = None,
+    *,
+    grey: bool = False,
+) -> Output:
     pixels, weights = plan_pixels(planner, data), plan_student_weights(planner, student)
     side = features_side(data.entry.size, student)
     return planner.add(
         "#",
-        Spec(student, side, pixels, weights, student in planner.outdated_students),
+        Spec(
+            student, side, pixels, weights, student in planner.outdated_students, resolution, grey
+        ),
         {"pixels": pixels, "weights": weights},
         by_content=True,
         size=data.count * _BYTES_PER_IMAGE,
@@ -62,5 +74,13 @@ def run(job: Job, spec: Spec, *, pixels: Path, weights: Path | None = None) -> N
     with no_collecting():
         from goldcross.encoders.features import student_features
 
-    vectors = student_features(spec.student, weights, map_array(pixels), spec.side, job.hardware())
+    vectors = student_features(
+        spec.student,
+        weights,
+        map_array(pixels),
+        spec.side,
+        job.hardware(),
+        resolution=spec.resolution,
+        grey=spec.grey,
+    )
     write_arrays(job.output, vectors=vectors)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
+from goldcross.report.specs import Comparisons
 from goldcross.stages._grid import Grid
 
 if TYPE_CHECKING:
@@ -14,15 +15,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Spec:
-    departures: list[str] | None
+    comparisons: Comparisons
 
 
 def plan_figures(planner: Planner, grid: Grid) -> Output:
-    return planner.add("", Spec(grid.departures))
+    return planner.add("", Spec(grid.comparisons))
 
 
 def run(job: Job, spec: Spec, *, cells: Path) -> None:
     from goldcross.report.figures import write_figures
     from goldcross.report.results import Results
 
-    write_figures(Results.load(cells.parent, spec.departures), job.output)
+    write_figures(Results.load(cells.parent, spec.comparisons).without_graded_arms(), job.output)

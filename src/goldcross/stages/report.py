@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from goldcross.base.files import write_text
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
-from goldcross.report.specs import DescribedLabeler
+from goldcross.report.specs import Comparisons, DescribedLabeler
 from goldcross.stages._datasets import load_datasets, load_pixels, plan_all_labels, plan_all_pixels
 from goldcross.stages._grid import Grid
 
@@ -21,7 +21,7 @@ class Spec:
     datasets: list[str]
     credits: dict[str, str]  # For each built-in data set, the people who made it.
     labelers: list[DescribedLabeler]
-    departures: list[str] | None
+    comparisons: Comparisons
 
 
 def plan_report(planner: Planner, grid: Grid) -> Output:
@@ -36,9 +36,10 @@ def plan_report(planner: Planner, grid: Grid) -> Output:
             own.rule.threshold,
         )
         for own in grid.labelers(planner)
+        if not own.grade
     ]
     credits = {name: builtin.credit for name, builtin in builtins.items() if builtin}
-    spec = Spec(planner.results.name, grid.datasets, credits, labelers, grid.departures)
+    spec = Spec(planner.results.name, grid.datasets, credits, labelers, grid.comparisons)
     inputs = {
         "labels": plan_all_labels(planner, grid.datasets),
         "pixels": plan_all_pixels(planner, grid.datasets),
@@ -61,7 +62,7 @@ def run(
     from goldcross.report.results import Results
 
     page, answer = report_pages(
-        Results.load(cells.parent, spec.departures),
+        Results.load(cells.parent, spec.comparisons).without_graded_arms(),
         study=spec.study,
         datasets=load_datasets(spec.datasets, labels),
         pixels=load_pixels(spec.datasets, pixels),

@@ -14,6 +14,7 @@ from goldcross.jobs.graph import Input, Output
 from goldcross.jobs.stage import Job, once
 from goldcross.labeling.rule import Covers, Threshold
 from goldcross.stages.embed import encoder_fingerprint, plan_embeddings
+from goldcross.stages.graded import graded_fingerprint, plan_graded
 from goldcross.stages.labels import plan_labels
 from goldcross.stages.prompts import plan_prompts
 
@@ -40,6 +41,8 @@ class Spec:
 
 @once
 def plan_scores(planner: Planner, labeler: StudyLabeler) -> Output:
+    if labeler.grade:
+        return plan_graded(planner, labeler)
     data, file = labeler.data, None
     inputs: dict[str, Input | None] = {"labels": plan_labels(planner, data)}
     if labeler.members:
@@ -58,6 +61,8 @@ def plan_scores(planner: Planner, labeler: StudyLabeler) -> Output:
 @once
 def scorer_fingerprint(planner: Planner, labeler: StudyLabeler) -> str:
     """What decides the score of a pool image. Unlike the job's key, no gold label changes it."""
+    if labeler.grade:
+        return graded_fingerprint(planner, labeler)
     if labeler.members:
         return fingerprint([scorer_fingerprint(planner, member) for member in labeler.members])
     if labeler.score_file:

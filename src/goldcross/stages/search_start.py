@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from goldcross.base.files import write_arrays
 from goldcross.data.draw import Count
 from goldcross.jobs.stage import Job
-from goldcross.labeling.methods import PROBE
+from goldcross.labeling.methods import WITHOUT_A_STUDENT
 from goldcross.stages._case import CaseSpec, load_case, plan_case
 from goldcross.training.settings import Cell
 
@@ -28,7 +28,9 @@ class Spec:
 def plan_search_starts(planner: Planner, cells: Iterable[Cell]) -> None:
     curves: dict[Cell, dict[Count, list[int]]] = defaultdict(lambda: defaultdict(list))
     for cell in sorted(cells, key=lambda cell: cell.seed):
-        if cell.n_gold and cell.n_weak and cell.control == "none" and cell.method != PROBE:
+        is_reference = cell.has_control or cell.method in WITHOUT_A_STUDENT
+        is_graded = cell.labeler in planner.study.graded_labelers
+        if cell.n_gold and cell.n_weak and not (is_reference or is_graded):
             curves[replace(cell, n_gold=0, seed=0)][cell.n_gold].append(cell.seed)
     for curve, seeds in curves.items():
         data, name = planner.datasets[curve.dataset], str(curve.labeler)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
+from goldcross.report.specs import Comparisons
 from goldcross.stages._grid import Grid
 
 if TYPE_CHECKING:
@@ -13,15 +14,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Spec:
-    departures: list[str] | None
+    comparisons: Comparisons
 
 
 def plan_tables(planner: Planner, grid: Grid) -> Output:
-    return planner.add("", Spec(grid.departures))
+    return planner.add("", Spec(grid.comparisons))
 
 
 def run(job: Job, spec: Spec) -> None:
     from goldcross.report.results import Results
     from goldcross.report.tables import write_tables
 
-    write_tables(Results.load(job.output.parent, spec.departures), job.outputs)
+    write_tables(Results.load(job.output.parent, spec.comparisons), job.outputs)

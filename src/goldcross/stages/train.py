@@ -109,10 +109,7 @@ def run(
         assert labels and pixels
         checkpoint = spare.with_name(f"checkpoint-{fingerprint(job.spec_json)}.safetensors")
         trainer = make_trainer(job, spec.recipe, labels, pixels, checkpoint, title=job.key)
-        weak_labels = None
-        if weak:
-            arrays = read_arrays(weak)
-            weak_labels = WeakLabels(arrays["targets"], arrays["keep"], arrays["mixing"])
+        weak_labels = WeakLabels.of(read_arrays(weak)) if weak else None
         trained = run_cell(spec.cell, trainer, weak_labels, weights)
         save_cell(spec.cell, trained, trainer, spare, weights=weights, spec=job.spec_json)
         for old in spare.parent.glob("checkpoint-*"):

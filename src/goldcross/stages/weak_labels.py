@@ -1,5 +1,6 @@
 """Turn a labeler's scores into the weak labels that a method trains on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import numpy as np
 from goldcross.base.files import read_arrays, write_arrays
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.logs import log
-from goldcross.base.records import plain
+from goldcross.base.records import optional, plain
 from goldcross.core.training_sets import empty_array
 from goldcross.data.dataset import Dataset
 from goldcross.data.draw import Count, draw_cell
@@ -17,7 +18,7 @@ from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.jobs.versions import METHOD_PREFIX
 from goldcross.labeling.methods import LabelKind, load_method
-from goldcross.labeling.rule import NEEDS_PROBABILITIES, LabelRule
+from goldcross.labeling.rule import NEEDS_PROBABILITIES, LabelRule, scores_name
 from goldcross.stages.features import plan_features, plan_labeler_vectors
 from goldcross.stages.labels import data_fingerprints, plan_labels
 from goldcross.stages.score import plan_scores, scorer_fingerprint
@@ -25,6 +26,7 @@ from goldcross.training.settings import Cell
 
 if TYPE_CHECKING:
     from goldcross.jobs.planner import Planner
+    from goldcross.labeling.labeler import Labeler
     from goldcross.study.labelers import StudyLabeler
 
 
@@ -45,10 +47,27 @@ class Spec:
     method: str | None  # None for the labeler's hard labels, which several methods share.
     method_code: str | None
     gold: GoldDraw | None  # The only images whose true labels are read, if any are.
+    labeler_seed: int | None = optional(None)  # Each seed has a graded labeler of its own.
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a cell's weak labels are made from."""
+
+    spec: Spec
+    scores: Output
+    features: Output | None
+    fingerprint: str  # Of what decides the labels of the images that the cell draws.
 
 
 def plan_weak_labels(planner: Planner, labeler: StudyLabeler, cell: Cell) -> tuple[Output, str]:
-    """The cell's weak labels, and a fingerprint of what decides those of the images it draws."""
+    """The job that makes the cell's weak labels, and their fingerprint."""
+    own, data = describe_weak_labels(planner, labeler, cell), labeler.data
+    inputs = {"labels": plan_labels(planner, data), "scores": own.scores, "features": own.features}
+    return planner.add(f"{data.name}-{labeler.name}-#", own.spec, inputs), own.fingerprint
+
+
+def describe_weak_labels(planner: Planner, labeler: StudyLabeler, cell: Cell) -> Description:
     data, method = labeler.data, str(cell.method)
     kind = load_method(method).labels
     rule = replace(labeler.rule, filter=cell.filter or "none", projection=cell.projection or "map")
@@ -68,10 +87,10 @@ def plan_weak_labels(planner: Planner, labeler: StudyLabeler, cell: Cell) -> tup
         method=method if kind else None,
         method_code=planner.code[METHOD_PREFIX + method] if kind else None,
         gold=GoldDraw(cell.n_gold, cell.seed, cell.draw) if reads_gold else None,
+        labeler_seed=cell.seed if labeler.grade else None,
     )
-    inputs = {"labels": plan_labels(planner, data), "scores": plan_scores(planner, labeler)}
-    output = planner.add(f"{data.name}-{labeler.name}-#", spec, {**inputs, "features": features})
-    return output, _fingerprint(planner, labeler, spec, kind, features)
+    scores = plan_scores(planner, labeler)
+    return Description(spec, scores, features, _fingerprint(planner, labeler, spec, kind, features))
 
 
 def _fingerprint(
@@ -99,24 +118,43 @@ def _fingerprint(
 
 
 def run(job: Job, spec: Spec, *, labels: Path, scores: Path, features: Path | None = None) -> None:
-    from goldcross.labeling.labeler import Labeler, condensed_features
+    from goldcross.labeling.labeler import condensed_features
 
-    dataset, kind = Dataset.load(labels), load_method(spec.method).labels if spec.method else None
-    gold = np.empty(0, int)
+    dataset, all_scores = Dataset.load(labels), read_arrays(scores)
+    vectors = condensed_features(read_arrays(features)["vectors"], dataset) if features else None
+    arrays = make_weak_labels(spec, dataset, all_scores, vectors)
+    labeler, gold = _labeler_and_gold(spec, dataset, all_scores, vectors)
+    if "answers" in arrays and (warning := labeler.collapse_warning(gold)):
+        log.warning("Warning: labeler '%s', filter %s: %s", spec.labeler, spec.rule.filter, warning)
+    write_arrays(job.output, **arrays)
+
+
+def make_weak_labels(
+    spec: Spec, dataset: Dataset, scores: Mapping[str, np.ndarray], vectors: np.ndarray | None
+) -> dict[str, np.ndarray]:
+    """The fields of `WeakLabels`, and the labeler's own answers if a control can start from those.
+
+    `scores` holds the arrays of the labeler's file, and `vectors` are condensed features.
+    """
+    kind = load_method(spec.method).labels if spec.method else None
+    labeler, gold = _labeler_and_gold(spec, dataset, scores, vectors)
+    arrays = vars(labeler.label(kind, gold))
+    if not _cuts_the_labelers_scores(kind):
+        return arrays
+    answers, kept = labeler.answers(gold)
+    return arrays | {"answers": answers, "kept": kept}
+
+
+def _labeler_and_gold(
+    spec: Spec, dataset: Dataset, scores: Mapping[str, np.ndarray], vectors: np.ndarray | None
+) -> tuple[Labeler, np.ndarray]:
+    from goldcross.labeling.labeler import Labeler
+
+    gold, features = np.empty(0, int), empty_array() if vectors is None else vectors
     if spec.gold:
         gold = draw_cell(dataset, spec.gold.n_gold, 0, spec.gold.seed, spec.gold.draw)[0]
-    vectors = empty_array()
-    if features:
-        vectors = condensed_features(read_arrays(features)["vectors"], dataset)
-    labeler = Labeler(dataset, spec.rule, read_arrays(scores)["scores"], vectors, vectors)
-    arrays = vars(labeler.label(kind, gold))
-    if _cuts_the_labelers_scores(kind):
-        answers, kept = labeler.answers(gold)
-        arrays = arrays | {"answers": answers, "kept": kept}  # The noise controls start from these.
-        if warning := labeler.collapse_warning(gold):
-            name, rule = spec.labeler, spec.rule.filter
-            log.warning("Warning: labeler '%s', filter %s: %s", name, rule, warning)
-    write_arrays(job.output, **arrays)
+    own_scores = scores[scores_name(spec.labeler_seed)]
+    return Labeler(dataset, spec.rule, own_scores, features, features), gold
 
 
 def _cuts_the_labelers_scores(kind: LabelKind | None) -> bool:

@@ -53,23 +53,44 @@ def _grid(file: StudyFile, name: str, grid: Experiment) -> Iterator[Cell]:
             file.require_known(("experiments", name, axis), value, known)
         return given or []
 
-    seeds = range(grid.seeds) if isinstance(grid.seeds, int) else grid.seeds
+    seeds, graded = grid.seed_numbers, list(file.study.graded_labelers)
+    _check_graded(file, name, grid)
     for dataset in chosen("dataset", grid.dataset, file.study.datasets) or file.study.datasets:
         data = file.study.datasets[dataset]
-        if not data.labelers and any(grid.weak):
+        if not (data.labelers or graded) and any(grid.weak):
             problem = (
                 f"weak labels need a labeler. Add `labelers` to '{dataset}', or set `weak: 0`."
             )
             raise file.error(("experiments", name), problem)
-        named = chosen("labeler", grid.labeler, data.labelers) or data.default_labelers
+        named = chosen("labeler", grid.labeler, [*data.labelers, *graded])
+        named = named or [*data.default_labelers, *graded]
         labelers: list[str | None] = [*named] or [None]
-        if AGREE in grid.filter and not any(data.labelers[own].combine for own in named):
+        if AGREE in grid.filter and not any(_is_ensemble(data, own) for own in named):
             problem = f"`agree` needs a labeler of '{dataset}' that has `combine`. Add one."
             raise file.error(("experiments", name, "filter"), problem)
         axes = (grid.student, labelers, grid.filter, grid.projection, grid.control, grid.method)
         for values in product(*axes, grid.recipe, grid.draw, grid.gold, grid.weak, seeds):
             if cell := _simplest(Cell(dataset, *values), data):  # type: ignore[arg-type]
                 yield cell
+
+
+def _check_graded(file: StudyFile, name: str, grid: Experiment) -> None:
+    if not (graded := file.study.graded):
+        return
+    if graded.encoder in grid.student:
+        problem = (
+            f"graded labelers are fitted on {graded.encoder}, so as a student it would copy their "
+            "errors too easily. Choose another student, or another `graded.encoder`."
+        )
+        raise file.error(("experiments", name, "student"), problem)
+    for dataset, data in file.study.datasets.items():
+        for labeler in graded.labelers.keys() & data.labelers.keys():
+            problem = f"'{dataset}' has a labeler of this name too. Rename one."
+            raise file.error(("graded", "labelers", labeler), problem)
+
+
+def _is_ensemble(data: Data, labeler: str | None) -> bool:
+    return labeler in data.labelers and bool(data.labelers[labeler].combine)
 
 
 def _simplest(cell: Cell, data: Data) -> Cell | None:
@@ -81,9 +102,9 @@ def _simplest(cell: Cell, data: Data) -> Cell | None:
         return cell.gold_only()
     if cell.control != "none" and load_method(str(cell.method)).labels:
         return None  # A control replaces hard labels, and this method uses another kind.
-    if cell.filter == AGREE and not data.labelers[str(cell.labeler)].combine:
+    if cell.filter == AGREE and not _is_ensemble(data, cell.labeler):
         return None
-    if not data.labelers[str(cell.labeler)].covers:
+    if not ((labeler := data.labelers.get(str(cell.labeler))) and labeler.covers):
         if cell.control in _NEED_A_PROJECTION:
             return None
         cell = replace(cell, projection="map")

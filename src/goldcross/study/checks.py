@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import Location
+from goldcross.core.grade import Grade
 from goldcross.core.metrics import MIN_IMAGES_PER_SIDE, scorable
-from goldcross.data.dataset import Dataset
+from goldcross.data.dataset import ASIDE, Dataset
 from goldcross.data.draw import Count
 from goldcross.labeling.questions import positions, question_about
 from goldcross.labeling.rule import LabelRule
 
 MIN_TEST_IMAGES = 30
+_FEWEST_GRADED_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Needs:
     validation: bool
     controls: bool
     labelers: dict[str, LabelerNeeds]
+    grades: dict[str, Grade] = field(default_factory=dict)  # Of its graded labelers.
 
 
 def check_dataset(study: Location, name: str, dataset: Dataset, needs: Needs) -> None:
@@ -42,6 +45,7 @@ def check_dataset(study: Location, name: str, dataset: Dataset, needs: Needs) ->
         labelled, pool = len(dataset.labelled_in("train")), len(dataset.pool)
         _check_counts("gold", needs.gold, labelled, f"{labelled} labelled images")
         _check_counts("weak", needs.weak, pool, f"{pool} images")
+        _check_grades(needs.grades, len(dataset.labelled_in(ASIDE)))
         if needs.controls and labelled < pool:
             raise StudyError(
                 f"a noise `control` needs the true label of every pool image, and "
@@ -94,6 +98,16 @@ def _check_counts(axis: str, counts: list[Count], size: int, available: str) -> 
             raise StudyError(
                 f"`{axis}` asks for {count}, but the pool has {available}. Lower the count, write "
                 "`all`, or fit the whole grid to a smaller pool with `shrink`."
+            )
+
+
+def _check_grades(grades: Mapping[str, Grade], set_aside: int) -> None:
+    for name, grade in grades.items():
+        available = int(set_aside * (grade.subset or 1))
+        if (needed := grade.labels or _FEWEST_GRADED_LABELS) > available:
+            raise StudyError(
+                f"the graded labeler '{name}' needs {needed} labelled images, but only {available} "
+                f"are set aside for it. Raise `graded.set_aside`, or remove it with `{name}: ~`."
             )
 
 

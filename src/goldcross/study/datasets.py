@@ -32,7 +32,8 @@ class StudyData:
         self.name, self.entry = name, file.study.datasets[name]
         self.builtin = load_builtin(self.entry.builtin) if self.entry.builtin else None
         self.layout = self.builtin.layout if self.builtin else None
-        self.label_settings = self.entry.label_settings
+        set_aside = file.study.graded.set_aside if file.study.graded else None
+        self.label_settings = replace(self.entry.label_settings, set_aside=set_aside)
         self.saved_split = results / "state" / f"split-{name}.json"
         self._gold_order = cache(lambda seed, how: draw.gold_order(self._local, seed, how))
         self._weak_order = cache(lambda seed: draw.weak_order(self._local, seed))
@@ -113,7 +114,7 @@ class StudyData:
         self, names: Collection[str], tiled: Collection[str | None] = ()
     ) -> dict[str, LabelerNeeds]:
         """What these labelers, and the members of those that are ensembles, need of the data."""
-        used = self.entry.with_members(names)
+        used = self.entry.with_members(name for name in names if name in self.entry.labelers)
         return {
             name: LabelerNeeds(
                 labeler.rule, list(labeler.prompts), bool(labeler.negative_prompts), name in tiled

@@ -56,7 +56,8 @@ def departures_from_paper(file: StudyFile, paper: Study, counts: dict[str, int])
             if any(model.covers != models[0].covers for model in models):
                 problem = "its labelers must answer one question. Give them the same `covers`."
                 raise file.error(("experiments", name), problem)
-            axes = tuple(Experiment.model_fields.keys() - {"dataset", "labeler"})
+            axes = tuple(Experiment.model_fields.keys() - {"dataset", "labeler", "recipe"})
+            note("another recipe", ours.recipe if ours.recipe != theirs.recipe else [])
             note("another grid", _differing(ours, theirs, axes))
     note(
         "experiments left out",

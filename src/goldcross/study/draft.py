@@ -15,9 +15,8 @@ import yaml
 from goldcross.base.catalog import LABELERS, SMALLEST_SIDE
 from goldcross.base.errors import StudyError
 from goldcross.base.files import is_disk_full, write_text
-from goldcross.data.columns import LABEL_NAMES
 from goldcross.data.intake import Intake, require_text_names, take_in
-from goldcross.data.names import FLAGS, column_key, key
+from goldcross.data.names import FLAGS, LABEL_NAMES, column_key, key
 from goldcross.data.settings import ColumnNames
 from goldcross.data.sources import Source
 from goldcross.study.schema import DEFAULT_STUDENT, Data

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldcross.base.fingerprints import fingerprint
+from goldcross.data.dataset import ASIDE
 from goldcross.data.draw import validation_images
 from goldcross.training.settings import Cell
 
@@ -36,6 +37,14 @@ class DataFingerprints:
         """The pool's true labels, which the noise controls read."""
         dataset = self._dataset
         return fingerprint(self.pool, dataset.targets[dataset.pool]) if dataset else self._origin
+
+    @cached_property
+    def set_aside(self) -> str:
+        """The images that graded labelers learn from, and their labels."""
+        if (dataset := self._dataset) is None:
+            return self._origin
+        images = dataset.labelled_in(ASIDE)
+        return fingerprint(dataset.digest[images], dataset.targets[images])
 
     @cached_property
     def groups(self) -> str:

@@ -8,6 +8,7 @@ from goldcross.base.catalog import LABELERS, UNKNOWN_LICENCE, labeler_repo, pinn
 from goldcross.base.errors import suggestion
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.records import plain
+from goldcross.core.grade import Grade
 from goldcross.core.thresholds import are_probabilities
 from goldcross.data.index import digest, fingerprint_folder
 from goldcross.encoders.formats import OPEN_CLIP, TRANSFORMERS, model_format
@@ -16,6 +17,10 @@ from goldcross.labeling.rule import Ensemble
 from goldcross.labeling.score_file import read_score_file
 from goldcross.study.datasets import StudyData
 from goldcross.study.file import StudyFile
+from goldcross.study.schema import Labeler
+
+# A graded labeler gives probabilities for the task's own classes, and has none of the other keys.
+_GRADED_ENTRY = Labeler.model_construct(threshold="top")
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class ScoreFile:
 
 
 class StudyLabeler:
-    """It has a `model`, a `score_file`, or as an ensemble, `members`."""
+    """It has a `model`, a `score_file`, a `grade`, or as an ensemble, `members`."""
 
     def __init__(
         self,
@@ -50,7 +55,9 @@ class StudyLabeler:
         resources: Path,
     ) -> None:
         self.data, self.name, self.members = data, name, members
-        self.entry = data.entry.labelers[name]
+        graded = file.study.graded_labelers.get(name)
+        self.grade = Grade(**graded.model_dump()) if graded else None
+        self.entry = _GRADED_ENTRY if graded else data.entry.labelers[name]
         self.place = ("datasets", data.name, "labelers", name)
         self.rule = self.entry.rule
         self.model = self._find_model(file, resources) if self.entry.model else None
@@ -62,6 +69,8 @@ class StudyLabeler:
     @property
     def description(self) -> str:
         """For reports and model cards, which people send on, so it names no path."""
+        if self.grade:
+            return f"a graded labeler ({self.grade.family})"
         if self.members:
             named = " and ".join(f"{own.name} ({own.description})" for own in self.members)
             return f"{named}, combined by {self.entry.by}"

@@ -19,7 +19,7 @@ from goldcross.base.errors import suggestion
 from goldcross.data.builtin import BUILTINS, LabelerDefaults, load_builtin
 from goldcross.data.names import key
 from goldcross.data.settings import ColumnNames, LabelSettings, SampleSizes, Shares
-from goldcross.labeling.methods import PROBE, USUAL_CANDIDATES, method_names
+from goldcross.labeling.methods import USUAL_CANDIDATES, WITHOUT_A_STUDENT, method_names
 from goldcross.labeling.rule import Covers, LabelRule
 from goldcross.study.values import (
     Count,
@@ -38,6 +38,7 @@ from goldcross.study.values import (
     switch,
     with_prompt_slot,
 )
+from goldcross.training.settings import FROZEN
 
 DEFAULT_STUDENT = "resnet18.a1_in1k"
 CONTROLS = (
@@ -49,7 +50,7 @@ CONTROLS = (
     "entrywise",
     "entrywise-projected",
 )
-_TRAINING_METHODS = [name for name in method_names() if name != PROBE]
+_TRAINING_METHODS = [name for name in method_names() if name not in WITHOUT_A_STUDENT]
 # The key that sets a labeler's kind, with the other keys that this kind may have.
 _LABELER_KEYS = {
     "model": ("revision", "templates", "prompts", "negative_prompts", "covers"),
@@ -256,17 +257,35 @@ class Experiment(Section):
     dataset: Many[str] | None = None
     labeler: Many[str] | None = None
     student: Many[StudentName] = [DEFAULT_STUDENT]
-    method: Many[Annotated[str, choice(*_TRAINING_METHODS, PROBE)]] = ["merge"]
+    method: Many[Annotated[str, choice(*_TRAINING_METHODS, *WITHOUT_A_STUDENT)]] = ["merge"]
     gold: Many[Count]
     weak: Many[Count] = [0, "all"]
     seeds: (
         Annotated[int, Field(ge=1, le=1000)] | Annotated[list[NonNegativeInt], Field(min_length=1)]
     ) = 3
-    recipe: Many[Annotated[str, choice("fair", "paper")]] = ["fair"]
+    recipe: Many[Annotated[str, choice("fair", "paper", FROZEN)]] = ["fair"]
     draw: Many[Annotated[str, choice("stratified", "random")]] = ["stratified"]
     filter: Many[Filter] = ["none"]
     projection: Many[Annotated[str, choice("map", "tile")]] = ["map"]
     control: Many[Annotated[str, choice(*CONTROLS)]] = ["none"]
+
+    @property
+    def seed_numbers(self) -> list[int]:
+        return list(range(self.seeds)) if isinstance(self.seeds, int) else self.seeds
+
+
+class GradedLabeler(Section):
+    labels: Annotated[int, Field(ge=2)] | None = None
+    resolution: PositiveInt | None = None
+    grey: bool = False
+    subset: Annotated[float, Field(gt=0, lt=1)] | None = None
+    odds: Annotated[FiniteFloat, Field(gt=0)] = 1
+
+
+class Graded(Section):
+    set_aside: Annotated[float, Field(gt=0, lt=1)] = 0.25
+    encoder: StudentName = "densenet121.tv_in1k"
+    labelers: Annotated[dict[Name, GradedLabeler], Field(min_length=1)]
 
 
 class Training(Section):
@@ -276,6 +295,7 @@ class Training(Section):
     max_epochs: PositiveInt | None = None
     min_steps: NonNegativeInt | None = None
     patience: PositiveInt | None = None
+    penalty: Annotated[FiniteFloat, Field(gt=0)] | None = None
 
 
 class Decision(Section):
@@ -304,12 +324,13 @@ class Testbed(Section):
 class Study(Section):
     format: Annotated[str, choice("1")] = "1"
     extends: str | None = None
-    compare: Annotated[str, choice("paper")] | None = None
+    compare: Annotated[str, choice("paper", "law")] | None = None
     labeler: str | None = None
     shrink: Annotated[int, Field(ge=40)] | None = None
     source: str | None = None
     datasets: dict[Name, Data] = {}
     experiments: dict[str, Experiment] = {}
+    graded: Graded | None = None
     training: Training = Training()
     decision: Decision = Decision()
     backtest: Annotated[Backtest | None, BeforeValidator(switch)] = None
@@ -322,6 +343,11 @@ class Study(Section):
         if not (self.testbed or self.datasets):
             raise ValueError("add `datasets`.")
         return self
+
+    @property
+    def graded_labelers(self) -> dict[str, GradedLabeler]:
+        """Every data set has these beside its own `labelers`, but only experiments can use them."""
+        return self.graded.labelers if self.graded else {}
 
     def student_for(self, dataset: str) -> str:
         """The student for `decide` and `fit`.

@@ -1,17 +1,40 @@
 """One cell of a grid: draw its images, train a student, and predict the test split."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from goldcross.base.errors import StudyError
 from goldcross.base.files import Location
-from goldcross.core.training_sets import WeakLabels, images_of, training_sets, without
+from goldcross.core.training_sets import TrainingSet, WeakLabels, images_of, training_sets, without
+from goldcross.data.dataset import Dataset
 from goldcross.data.draw import draw_cell
-from goldcross.labeling.methods import PROBE, load_method
+from goldcross.labeling.methods import WITHOUT_A_STUDENT, load_method
 from goldcross.training.settings import Cell
-from goldcross.training.students import Student
-from goldcross.training.trainer import Trainer
+
+
+class StudentTrainer[Student](Protocol):
+    """What a cell needs of its recipe. `Trainer` fine-tunes, and `FrozenTrainer` fits a head."""
+
+    @property
+    def dataset(self) -> Dataset: ...
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def validation(self) -> np.ndarray: ...
+
+    def fit(
+        self, name: str, weights: Location | None, seed: int, sets: list[TrainingSet]
+    ) -> tuple[Student, int]: ...
+
+    def predict(self, student: Student, images: np.ndarray) -> np.ndarray: ...
+
+    def copies_of_test_images(self, images: np.ndarray) -> np.ndarray: ...
+
+    def describe(self, student: Student | None) -> dict[str, object]: ...
 
 
 @dataclass(frozen=True)
@@ -29,29 +52,33 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class TrainedCell:
-    student: Student | None  # The method `probe` trains none.
+class TrainedCell[Student]:
+    student: Student | None  # The methods `probe` and `head` train none.
     test: np.ndarray  # (test images,) indices into the data set
     logits: np.ndarray  # (test images, classes)
     counts: Counts
 
 
-def run_cell(
-    cell: Cell, trainer: Trainer, labels: WeakLabels | None = None, weights: Location | None = None
-) -> TrainedCell:
+def run_cell[Student](
+    cell: Cell,
+    trainer: StudentTrainer[Student],
+    labels: WeakLabels | None = None,
+    weights: Location | None = None,
+) -> TrainedCell[Student]:
     """Train the cell's student, starting from the folder `weights` or else at random."""
     dataset = trainer.dataset
     gold = draw_cell(dataset, cell.n_gold, 0, cell.seed, cell.draw)[0]
     test = dataset.labelled_in("test")
     asked = len(gold), len(dataset.pool) if cell.n_weak == "all" else cell.n_weak
-    if labels and cell.method == PROBE:
-        counts = Counts(*asked, len(gold), 0, 0, len(trainer.copies(gold, of=test)), len(test), 0)
+    if labels and cell.method in WITHOUT_A_STUDENT:
+        n_copies = len(trainer.copies_of_test_images(gold))
+        counts = Counts(*asked, len(gold), 0, 0, n_copies, len(test), 0)
         return TrainedCell(None, test, _log_odds(labels.targets[test]), counts)
 
     weak = draw_cell(dataset, 0, cell.n_weak, cell.seed, cell.draw)[1]
     schedule = load_method(cell.method).schedule if cell.method else "pooled"
     sets = training_sets(dataset.targets, gold, weak, labels, schedule)
-    copies = trainer.copies(images_of(sets), of=test)
+    copies = trainer.copies_of_test_images(images_of(sets))
     if not dataset.split_given:  # A given split is kept as it is, and the report names its leaks.
         sets = without(sets, copies)
     if not len(used := images_of(sets)):

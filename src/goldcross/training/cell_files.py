@@ -1,35 +1,29 @@
 """The files of a finished cell: predictions.npz, and metrics.json with its scores and origin."""
 
 import json
-import platform
 import resource
 import sys
 import time
-from importlib.metadata import version
+from logging import DEBUG, INFO
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from goldcross.base.files import Location, write_arrays, write_json
-from goldcross.base.fingerprints import fingerprint
-from goldcross.base.hardware import Hardware
+from goldcross.base.files import Location, write_compressed_arrays, write_json
 from goldcross.base.logs import log
 from goldcross.base.records import plain
 from goldcross.core import metrics
 from goldcross.data.dataset import Dataset
-from goldcross.training.cell import TrainedCell
+from goldcross.training.cell import StudentTrainer, TrainedCell
 from goldcross.training.settings import Cell
-from goldcross.training.students import Student
-from goldcross.training.trainer import Trainer
 
 FORMAT = 1
 
 
-def save_cell(
+def save_cell[Student](
     cell: Cell,
-    trained: TrainedCell,
-    trainer: Trainer,
+    trained: TrainedCell[Student],
+    trainer: StudentTrainer[Student],
     metrics_file: Path,
     *,
     weights: Location | None = None,
@@ -38,7 +32,7 @@ def save_cell(
     """Write the metrics, and the predictions beside them. `spec` is the job's, as JSON."""
     dataset, test = trainer.dataset, trained.test
     metrics_file.unlink(missing_ok=True)  # Earlier metrics must never lie beside new predictions.
-    write_arrays(
+    write_compressed_arrays(
         metrics_file.with_name("predictions.npz"),
         format=FORMAT,
         image=dataset.image[test],
@@ -47,18 +41,21 @@ def save_cell(
         logits=trained.logits,
     )
     scores = _scores(dataset, test, trained.logits)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     record = {
         "format": FORMAT,
         **plain(cell),
         **scores,
         **plain(trained.counts),
-        **_provenance(trained.student, weights, trainer.hardware),
-        "seconds": round(trainer.checkpoints.seconds, 2) if trainer.checkpoints else None,
+        **trainer.describe(trained.student),
+        "start_weights": (Path(weights) / "revision.txt").read_text() if weights else "random",
+        "peak_memory_mb": peak >> (20 if sys.platform == "darwin" else 10),
         "finished_at": round(time.time(), 2),
         "spec": json.loads(spec),
     }
     write_json(metrics_file, record)
-    log.info("%s: AUC %.3f after %d steps", trainer.title, scores["auc"], trained.counts.steps)
+    steps = f" after {trained.counts.steps} steps" if trained.counts.steps else ""
+    log.log(INFO if steps else DEBUG, "%s: AUC %.3f%s", trainer.title, scores["auc"], steps)
 
 
 def _scores(dataset: Dataset, test: np.ndarray, logits: np.ndarray) -> dict[str, object]:
@@ -70,24 +67,4 @@ def _scores(dataset: Dataset, test: np.ndarray, logits: np.ndarray) -> dict[str,
         "class_auc": {dataset.classes[column]: auc for column, auc in aucs.items()},
         "accuracy": metrics.accuracy(targets, predicted, exclusive=exclusive),
         "calibration_error": metrics.calibration_error(targets, logits, exclusive=exclusive),
-    }
-
-
-def _provenance(
-    student: Student | None, weights: Location | None, hardware: Hardware
-) -> dict[str, object]:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    on_gpu = hardware.device.type == "cuda"
-    trained = student.state_dict().values() if student else ()
-    libraries = {name: version(name) for name in ("torch", "timm", "numpy")}
-    return {
-        "start_weights": (Path(weights) / "revision.txt").read_text() if weights else "random",
-        "trained_weights": fingerprint(*(tensor.cpu().numpy() for tensor in trained)),
-        "versions": {"python": platform.python_version(), **libraries},
-        "device": hardware.name,
-        "precision": "bf16" if hardware.bf16 else "fp32",
-        "cuda": hardware.cuda if on_gpu else None,
-        "threads": torch.get_num_threads(),
-        "peak_memory_mb": peak >> (20 if sys.platform == "darwin" else 10),
-        "peak_gpu_memory_mb": torch.cuda.max_memory_allocated() >> 20 if on_gpu else None,
     }

@@ -35,5 +35,7 @@ def choose_recipe(
             values for pattern, values in _STUDENT_DEFAULTS.items() if re.search(pattern, student)
         )
         recipe = Recipe(rate, sorted(augment), decay=True, min_steps=steps)
-    used = {key: value for key, value in overrides.items() if getattr(recipe, key) is not None}
+    used = {
+        key: value for key, value in overrides.items() if getattr(recipe, key, None) is not None
+    }
     return replace(recipe, **used)  # type: ignore[arg-type]

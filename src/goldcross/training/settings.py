@@ -1,11 +1,15 @@
 """The settings of one training run: its place in the grid, and its recipe."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from goldcross.data.draw import Count
 
 # The ways to launch a training step on a CUDA GPU.
 CUDA_MODES = ("eager", "graphs", "compiled")
+FROZEN = "frozen"  # The recipe that fits a linear head on the student's frozen features.
+# A frozen cell is also scored at these multiples of its penalty, to show how much that matters.
+OTHER_PENALTIES = {"weaker_penalty": 0.1, "stronger_penalty": 10}
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,9 @@ class Cell:
         counts = f"gold-{self.n_gold}_weak-{self.n_weak}_seed-{self.seed}"
         return f"{self.dataset}/{self.student}/{recipe}/{source}/{counts}"
 
+    def metrics_file(self, results: Path) -> Path:
+        return results / "cells" / self.folder / "metrics.json"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -58,3 +65,10 @@ class Recipe:
     max_epochs: int = 15
     batch_size: int = 64
     weight_decay: float = 1e-5
+
+
+@dataclass(frozen=True)
+class FrozenRecipe:
+    # The same at every count of labels. It is a normal prior on the head, under which an image's
+    # logit has a standard deviation of about 3.
+    penalty: float = 0.1

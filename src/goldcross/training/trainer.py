@@ -1,6 +1,8 @@
 """Train a new student on one training set, or on two in turn."""
 
+import platform
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +73,25 @@ class Trainer:
     def copies(self, images: np.ndarray, of: np.ndarray) -> np.ndarray:
         """Those of `images` that have the same pixels as one of the images `of`."""
         return same_pixels(self.dataset, self.pixels, images, of)
+
+    def copies_of_test_images(self, images: np.ndarray) -> np.ndarray:
+        return self.copies(images, of=self.dataset.labelled_in("test"))
+
+    def describe(self, student: Student | None) -> dict[str, object]:
+        """How the student was trained, for a cell's metrics file."""
+        hardware, on_gpu = self.hardware, self.hardware.device.type == "cuda"
+        trained = student.state_dict().values() if student else ()
+        libraries = {name: version(name) for name in ("torch", "timm", "numpy")}
+        return {
+            "trained_weights": fingerprint(*(tensor.cpu().numpy() for tensor in trained)),
+            "versions": {"python": platform.python_version(), **libraries},
+            "device": hardware.name,
+            "precision": "bf16" if hardware.bf16 else "fp32",
+            "cuda": hardware.cuda if on_gpu else None,
+            "threads": torch.get_num_threads(),
+            "peak_gpu_memory_mb": torch.cuda.max_memory_allocated() >> 20 if on_gpu else None,
+            "seconds": round(self.checkpoints.seconds, 2) if self.checkpoints else None,
+        }
 
     def _images(self, chosen: np.ndarray) -> Images:
         return Images(self.pixels, self.dataset.row[chosen], self.hardware.device)

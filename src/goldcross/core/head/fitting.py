@@ -127,23 +127,29 @@ def fit_head(
             aucs.add(WITHOUT_LABELER, held, unfitted.log_probabilities(alone), columns)
 
     final = labels.fit(everything)
-    weights, biases = pool.on_anchors(calibration.scale * final.weights)
-    head = Head(
-        pool.normaliser,
-        pool.anchors,
-        weights,
-        biases + calibration.shifts,
-        exclusive,
-        pool.unusual_above,
-    )
     own_parts = final.combined(labels.stacked(pool.own_parts, len(pool.embeddings)))
     return Fitted(
-        head,
+        _calibrated(pool, final, calibration),
         np.exp(calibration.log_probabilities(held_out)),
         scores_of(aucs),
         float(final.trusts.sum(axis=0).mean()),
         calibration.scale * own_parts,
     )
+
+
+def fit_uncalibrated_head(
+    pool: Pool, rows: np.ndarray, targets: np.ndarray, *, exclusive: bool
+) -> Head:
+    """The head of `fit_head` with the prior's calibration, which needs no cross-validation."""
+    labels, everything = Labels(pool, rows, targets, exclusive), np.arange(len(rows))
+    calibration = Calibration(pool.settings.logit_scale, labels.offsets(everything), exclusive)
+    return _calibrated(pool, labels.fit(everything), calibration)
+
+
+def _calibrated(pool: Pool, linear: Linear, calibration: Calibration) -> Head:
+    weights, biases = pool.on_anchors(calibration.scale * linear.weights)
+    shifted, exclusive = biases + calibration.shifts, calibration.exclusive
+    return Head(pool.normaliser, pool.anchors, weights, shifted, exclusive, pool.unusual_above)
 
 
 def splits(targets: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -18,7 +18,9 @@ from goldcross.core.training_sets import Schedule, WeakLabels
 if TYPE_CHECKING:
     from goldcross.labeling.labeler import Labeler
 
-PROBE = "probe"  # The one method that trains no student. It is a line of reference in the figures.
+PROBE = "probe"
+# These methods score their own model on the test split, as lines of reference for the students.
+WITHOUT_A_STUDENT = (PROBE, "head")
 USUAL_CANDIDATES = ["merge", "soft", "balanced", "finetune", "relabel"]  # For `fit` to pick from.
 
 

@@ -15,6 +15,7 @@ from goldcross.report.results import Results
 from goldcross.report.titles import arm_slug, arm_title
 
 _PROBE_LABEL = "linear probe"
+_OWN_MODELS = {PROBE: _PROBE_LABEL, "head": "head"}
 
 
 def name(arm: Arm) -> str:
@@ -53,7 +54,7 @@ def _draw_aucs(
 ) -> None:
     for n_weak, style in styles.items():
         rows = cells[cells.n_weak == n_weak]
-        label = _PROBE_LABEL if n_weak and arm["method"] == PROBE else drawing.weak_label(n_weak)
+        label = _OWN_MODELS.get(arm["method"] if n_weak else "") or drawing.weak_label(n_weak)
         drawing.draw_auc(panel, rows, label, style)
         if len(weak_only := rows[rows.n_gold == 0]):
             label = f"{count(n_weak)} weak only"
