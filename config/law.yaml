@@ -48,7 +48,7 @@ experiments:
   share:
     <<: *usual
     control: none
-    gold: 256
+    gold: [16, 256]
     weak: [25, 100]
 
   methods:

@@ -63,6 +63,10 @@ experiments:
   main: {{student: {STUDENT}, gold: 8, weak: [0, 30], seeds: 2}}
 training: {{min_steps: 150}}
 """
+# To add to that study: frozen cells, one of whose methods needs scikit-learn.
+FROZEN_EXPERIMENT = f"""\
+  cold: {{student: {STUDENT}, recipe: frozen, method: [merge, clean], gold: 8, weak: 30, seeds: 2}}
+training:"""
 
 
 def picture(rng, brightness=0, size=16):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, copy_checkout, edit, launch, result_tables
+from helpers import FROZEN_EXPERIMENT, ROOT, copy_checkout, edit, launch, result_tables
 
 pytestmark = pytest.mark.deployment
 
@@ -39,6 +39,7 @@ def large(tmp_path_factory):
 def test_after_preparation_a_launcher_without_torch_runs_the_study_offline(project, large):
     edit(Path("small.yaml"), "experiments:\n  main: {", FETCHED)
     edit(Path("small.yaml"), "min_steps: 150", "min_steps: 20")
+    edit(Path("small.yaml"), "training:", FROZEN_EXPERIMENT)
     edit(Path("small.yaml"), "size: 16", "size: 16\n    encoders: ./clip")
     copy_checkout(project)
     usual = shutil.copytree(project, large / "usual")

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, edit, launch, result_tables, start, wait_for
+from helpers import FROZEN_EXPERIMENT, ROOT, edit, launch, result_tables, start, wait_for
 
 pytestmark = pytest.mark.slurm
 
@@ -40,6 +40,7 @@ def submitted():
 
 def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_factory):
     edit(Path("small.yaml"), "min_steps: 150", "min_steps: 300")
+    edit(Path("small.yaml"), "training:", FROZEN_EXPERIMENT)
     local = shutil.copytree(".", tmp_path_factory.mktemp("local") / "study")
     with open("run.log", "w") as log:
         run = start(*ON_SLURM, "--resources", "gpu=0", stdout=log, stderr=log)
@@ -69,8 +70,9 @@ def test_a_study_equals_a_local_run_though_a_job_is_cancelled_midway(tmp_path_fa
     assert megabytes[1] == pytest.approx(1.5 * megabytes[0], abs=1)
     minutes = [int(job[4].partition(":")[0]) for job in (first, second)]
     assert minutes[1] == 2 * minutes[0]
-    # images, labels, pixels, features, look_alikes, score, the group twice, and all the reporting.
-    assert len(jobs) == 9
+    # images, labels, pixels, features, look_alikes, score, the group twice, the frozen cells, and
+    # all the reporting.
+    assert len(jobs) == 10
 
 
 def test_a_gpu_that_cannot_be_used_stops_the_run_before_any_cell_is_queued():

@@ -73,7 +73,7 @@ datasets:
 # The pools differ in size, so PCam and the two small samples have counts of their own.
 experiments:
   crossover: {dataset: pneumoniamnist}
-  share: {dataset: pneumoniamnist}
+  share: {dataset: pneumoniamnist, gold: 256}
   methods: {dataset: pneumoniamnist, labeler: [few-10, blur-4, subset-25, elixr]}
 
   crossover-pcam: &usual

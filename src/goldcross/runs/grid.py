@@ -18,7 +18,7 @@ from goldcross.stages.check import plan_check
 from goldcross.stages.collect import plan_collect
 from goldcross.stages.compare import plan_compare
 from goldcross.stages.embed import plan_embeddings
-from goldcross.stages.features import plan_features
+from goldcross.stages.features import features_side, plan_features
 from goldcross.stages.figures import plan_figures
 from goldcross.stages.frozen import plan_frozen_cell
 from goldcross.stages.frozen_batch import plan_frozen_batches
@@ -94,16 +94,17 @@ def check_students(file: StudyFile, cells: Cells, plan: Plan) -> None:
     cell. Where the launcher has no timm, the student's first job raises the error instead.
     """
     sizes = {name: data.size for name, data in file.study.datasets.items()}
-    firsts = {(cell.student, sizes[cell.dataset]): cell for cell in reversed(cells)}
-    for (student, size), cell in firsts.items():
+    firsts = {(c.student, sizes[c.dataset], c.recipe == FROZEN): c for c in reversed(cells)}
+    for (student, size, is_frozen), cell in firsts.items():
         finished = plan.metrics_file(cell.folder)
-        known = student in STUDENTS and size >= SMALLEST_SIDE
+        side = features_side(size, student) if is_frozen else size
+        known = student in STUDENTS and side >= SMALLEST_SIDE
         tried = known or (finished.exists() and read_json(finished)["spec"]["size"] == size)
         if not tried and find_spec("timm"):
             from goldcross.training.students import check_student
 
             try:
-                check_student(student, size)
+                check_student(student, side)
             except StudyError as error:
                 raise file.error(("experiments", cells[cell][0], "student"), error) from error
 

@@ -284,7 +284,7 @@ class GradedLabeler(Section):
 
 class Graded(Section):
     set_aside: Annotated[float, Field(gt=0, lt=1)] = 0.25
-    encoder: StudentName = "densenet121.tv_in1k"
+    encoder: StudentName = DEFAULT_STUDENT
     labelers: Annotated[dict[Name, GradedLabeler], Field(min_length=1)]
 
 
