@@ -65,7 +65,7 @@ training: {{min_steps: 150}}
 """
 # To add to that study: frozen cells, one of whose methods needs scikit-learn.
 FROZEN_EXPERIMENT = f"""\
-  cold: {{student: {STUDENT}, recipe: frozen, method: [merge, clean], gold: 8, weak: 30, seeds: 2}}
+  cold: {{dataset: spots, student: {STUDENT}, recipe: frozen, method: clean, gold: 8, weak: 30}}
 training:"""
 
 

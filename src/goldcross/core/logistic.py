@@ -10,7 +10,8 @@ from goldcross.core.training_sets import TrainingSet
 
 # About the loss's curvature per image. It only scales the problem, and does not move its solution.
 _USUAL_CURVATURE = 0.1
-_SOLVER_OPTIONS = {"gtol": 1e-3, "ftol": 1e-12, "maxiter": 500, "maxcor": 20}
+# After that scaling, `gtol` is the error of a coefficient, as a share of its standard error.
+_SOLVER_OPTIONS = {"gtol": 5e-3, "ftol": 1e-12, "maxcor": 6}
 
 
 def fit_logistic(

@@ -144,7 +144,7 @@ def report_pages(
     content = {
         "study": study,
         "notes": report_notes(finished, results.filters, datasets),
-        "missing": results.unfinished.auc.isna().sum(),
+        "missing": len(read_frame(tables / "missing.csv")),
         "unfinished": _unfinished_sections(results, saved),
         "paper": _paper_section(results, readable, saved),
         "law": _law_section(results, readable, saved),

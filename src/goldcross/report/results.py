@@ -8,7 +8,6 @@ import pandas as pd
 from goldcross.analysis.frames import read_frame
 from goldcross.analysis.unfinished import read_cells
 from goldcross.base.files import Location
-from goldcross.paper.law import CONTROL, REAL
 from goldcross.report import LAW_TABLES, PAPER_CSVS, READABLE_TABLES
 from goldcross.report.specs import Comparisons
 
@@ -51,15 +50,13 @@ class Results:
             law={name: read(name) for name in LAW_TABLES if comparisons.law},
         )
 
-    def without_graded_arms(self) -> Results:
-        """The test of the claim sums up its graded labelers, so they get no sections."""
-        if not self.law:
-            return self
-        labelers = self.law["law-labelers"]
-        graded = labelers.labeler[~labelers.family.isin([REAL, CONTROL])]
+    @classmethod
+    def load_for_page(cls, tables: Location, comparisons: Comparisons) -> Results:
+        """The test of the claim sums up its graded labelers, so they get no sections or figures."""
+        whole = cls.load(tables, comparisons)
         kept = {
-            name: table[~table.labeler.isin(graded)]
-            for name in ("cells", *READABLE_TABLES)
-            if "labeler" in (table := getattr(self, name))
+            name: table[~table.labeler.isin(comparisons.graded)]
+            for name in ("cells", "unfinished", *READABLE_TABLES)
+            if comparisons.law and "labeler" in (table := getattr(whole, name))
         }
-        return replace(self, **kept)
+        return replace(whole, **kept)

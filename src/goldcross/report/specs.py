@@ -62,3 +62,4 @@ class Comparisons:
 
     departures: list[str] | None = None  # From the paper, or None if it is not compared with that.
     law: bool = False  # Whether it tests the paper's central claim.
+    graded: tuple[str, ...] = ()  # The graded labelers, which that test sums up.

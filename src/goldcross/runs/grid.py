@@ -64,7 +64,11 @@ def plan_grid(planner: Planner, plan: Plan, asked: Cells, builtins: Path) -> Non
     grid = Grid(
         [cell for cell in cells if cell.folder in planned],
         missing,
-        Comparisons(_departures(planner, builtins, len(missing)), planner.study.compare == "law"),
+        Comparisons(
+            _departures(planner, builtins, len(missing)),
+            law=planner.study.compare == "law",
+            graded=tuple(planner.study.graded_labelers),
+        ),
     )
     frozen = [] if plan.report_only else [cell for cell in grid.cells if cell.recipe == FROZEN]
     batches = plan_frozen_batches(planner, frozen)

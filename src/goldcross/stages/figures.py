@@ -26,4 +26,4 @@ def run(job: Job, spec: Spec, *, cells: Path) -> None:
     from goldcross.report.figures import write_figures
     from goldcross.report.results import Results
 
-    write_figures(Results.load(cells.parent, spec.comparisons).without_graded_arms(), job.output)
+    write_figures(Results.load_for_page(cells.parent, spec.comparisons), job.output)

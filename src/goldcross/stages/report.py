@@ -62,7 +62,7 @@ def run(
     from goldcross.report.results import Results
 
     page, answer = report_pages(
-        Results.load(cells.parent, spec.comparisons).without_graded_arms(),
+        Results.load_for_page(cells.parent, spec.comparisons),
         study=spec.study,
         datasets=load_datasets(spec.datasets, labels),
         pixels=load_pixels(spec.datasets, pixels),
