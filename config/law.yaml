@@ -22,8 +22,8 @@ graded:
     few-40: {labels: 40}
     few-64: {labels: 64}
     few-100: {labels: 100}
-    grey: {grey: true}
-    grey-more: {grey: true, odds: 4}
+    grey-12: {grey: true, resolution: 12}
+    grey-12-more: {grey: true, resolution: 12, odds: 4}
     blur-16: {resolution: 16}
     blur-16-fewer: {resolution: 16, odds: 0.125}
     blur-8: {resolution: 8}

@@ -83,6 +83,13 @@ def test_two_crossovers_beyond_the_same_end_of_the_grid_are_no_evidence():
     assert (found.verdict["auc"], found.informative["auc"]) == ("outside the grid", 0)
 
 
+def test_one_miss_does_not_outvote_the_labelers_that_are_right_outside_the_grid():
+    study, labelers = planted(1)
+    labelers.table.loc[0, "task_auc"] = labelers.draws["task_auc"][0] = gold_only_auc(2.2)
+    found, _ = overall(study.where(n_gold=[2, 4, 8]), labelers)
+    assert (found.verdict["auc"], found.informative["auc"]) == ("inconclusive", 1)
+
+
 def test_the_harm_and_the_method_that_removes_it():
     study, labelers = planted(1, noise=0.001, methods=("merge", "cure"))
     lost = gold_only_auc(np.array(MATCHED_AT)) - gold_only_auc(COUNTS[-1])
@@ -146,6 +153,7 @@ datasets:
     ("text", "message"),
     [
         ("", r"'few-\d+' needs \d+ labelled images, but only \d+ are set aside"),
+        ("experiments: {share: {seeds: 3}}", "give all experiments the same seeds"),
         ("graded: {encoder: densenet121.tv_in1k}", "Choose another student"),
         ("graded: {labelers: {odd: {labels: 1}}}", r"line 6 \(graded.labelers.odd.labels\)"),
     ],

@@ -33,7 +33,7 @@ from goldcross.report.formats import as_latex, as_markdown
 from goldcross.report.gallery import gallery_page
 from goldcross.report.page import report_pages
 from goldcross.report.results import Results
-from goldcross.report.specs import DecisionContext, DescribedLabeler
+from goldcross.report.specs import Comparisons, DecisionContext, DescribedLabeler
 from goldcross.report.tables import write_tables
 from goldcross.report.testbed import write_testbed
 from goldcross.training.settings import Cell
@@ -93,9 +93,9 @@ def analysed(folder, gains, seeds=3):
     scores = np.where(DATASET.targets, 0.9, 0.1)
     scores[[3, 7, 11, 15, 2]] = np.where(DATASET.targets, 0.4, 0.6)[[3, 7, 11, 15, 2]]
     labeler = AssessedLabeler("d", "vlm", LabelRule(None, "top"), ["map"], ["none", "confident"])
-    for name, table in (tables | assess_labelers([labeler], [scores], DATASETS)).items():
+    for name, table in (tables | assess_labelers([labeler], [[scores]], DATASETS)[0]).items():
         write_frame(table, folder / f"{name}.csv")
-    return Results.load(folder)
+    return Results.load(folder, Comparisons())
 
 
 def report_of(results, folder):

@@ -1,6 +1,6 @@
 """Score each labeler on the test split: on its own question, on the task, and after filtering."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -37,7 +37,9 @@ _Statistic = tuple[float, np.ndarray]
 
 
 def assess_labelers(
-    labelers: list[AssessedLabeler], scores: list[list[np.ndarray]], datasets: Mapping[str, Dataset]
+    labelers: list[AssessedLabeler],
+    scores: Iterable[list[np.ndarray]],
+    datasets: Mapping[str, Dataset],
 ) -> tuple[dict[str, pd.DataFrame], dict[str, np.ndarray]]:
     """The tables `labelers`, `filters`, `confusion` and `mistakes`, and the first one's draws.
 

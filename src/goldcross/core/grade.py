@@ -17,4 +17,6 @@ class Grade:
     def family(self) -> str:
         if self.resolution or self.grey:
             return "degraded images"
-        return "shifted subset" if self.subset else "few labels"
+        if self.subset:
+            return "shifted subset"
+        return "few labels" if self.labels else "many labels"

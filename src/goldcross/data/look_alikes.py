@@ -20,7 +20,7 @@ from goldcross.core.twins import (
     pairs_before_a_gap,
     without_whole_classes,
 )
-from goldcross.data.dataset import UNUSED, Dataset
+from goldcross.data.dataset import ASIDE, UNUSED, Dataset
 from goldcross.data.notes import Note
 from goldcross.data.splits import without_test_leaks
 
@@ -74,7 +74,7 @@ def check_split_for_look_alikes(
     if not len(pairs):
         return
     _joined_groups(dataset, pairs, name)  # No new split helps if too few groups would be left.
-    splits = dataset.split[pairs]
+    splits = np.where(dataset.split == ASIDE, "train", dataset.split)[pairs]
     if ((splits[:, 0] != splits[:, 1]) & (splits != UNUSED).all(axis=1)).any():
         found = [*saved_pairs(saved), *dataset.digest[pairs].tolist()]
         write_json(saved, {"format": FORMAT, "pairs": found})

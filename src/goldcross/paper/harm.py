@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from goldcross.analysis.estimates import CellAUCs, Estimate
-from goldcross.analysis.frames import ARM, STUDENT, arms
+from goldcross.analysis.frames import ARM, STUDENT, Arm, arms
 from goldcross.base.records import Row
 from goldcross.paper.law import Labelers, merge_arms
 
@@ -17,17 +17,24 @@ type _Point = tuple[str, str, int, int]  # The labeler, the projection, and the 
 
 
 def harm(study: CellAUCs, labelers: Labelers) -> pd.DataFrame:
-    """The gain of `merge` at each arm's largest gold count, with a row for each weak count."""
-    rows = []
-    for arm, aucs in merge_arms(study, ["none"]):
-        gains = aucs.over_gold_only()
-        n_gold, quality = gains.cells.n_gold.max(), labelers.estimate(arm, "task_auc").mean
+    """The gain of `merge` by weak count, at the largest gold count that a student's arms have."""
+    rows, largest = [], dict[tuple[str, ...], int]()
+    found = [(arm, aucs.over_gold_only()) for arm, aucs in merge_arms(study, ["none"])]
+    for arm, gains in found:
+        student, count = _student_of(arm), gains.cells.n_gold.max()
+        largest[student] = min(count, largest.get(student, count))
+    for arm, gains in found:
+        n_gold, quality = largest[_student_of(arm)], labelers.estimate(arm, "task_auc").mean
         for n_weak, cells in gains.where(n_gold=n_gold).cells.groupby("n_weak"):
             gain, used = CellAUCs(cells, gains.noise).mean(), cells.n_weak_used.mean()
             share = used / (used + cells.n_gold_used.mean())
             values = [labelers.family(arm), quality, n_gold, n_weak, share, gain.mean, *gain.bounds]
             rows.append([*arm.values(), *values])
     return pd.DataFrame(rows, columns=HARM_COLUMNS)
+
+
+def _student_of(arm: Arm) -> tuple[str, ...]:
+    return tuple(arm[key] for key in STUDENT)
 
 
 def methods(study: CellAUCs) -> pd.DataFrame:

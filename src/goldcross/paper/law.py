@@ -145,7 +145,10 @@ def _family_row(labelers: pd.DataFrame) -> Row:
             np.maximum(low, 1 / high),
             np.maximum(high, 1 / low),
         )
-    factor = Finding(*(float(np.median(own.clip(1))) for own in distances))
+    middle, nearest, farthest = distances
+    # Where both crossovers are beyond the same end of the grid, they may be equal.
+    nearest = np.pad(nearest, (0, len(labelers) - len(informative)))
+    factor = Finding(*(float(np.median(own.clip(1))) for own in (middle, nearest, farthest)))
     return row | {
         "ratio": float(np.exp(np.median(np.log(ratio)))),
         "factor": factor.value,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from goldcross.analysis.estimates import CEILING_MAX_GOLD
 from goldcross.analysis.frames import ARM, POINT, STUDENT, Arm, arms, read_frame, select
+from goldcross.analysis.unfinished import read_cells
 from goldcross.base.files import read_json
 from goldcross.base.records import Row
 from goldcross.core.linear import DIMENSIONS
@@ -145,6 +146,7 @@ def report_pages(
         "study": study,
         "notes": report_notes(finished, results.filters, datasets),
         "missing": len(read_frame(tables / "missing.csv")),
+        "n_unfinished": len(list(arms(read_cells(tables)[1]))),
         "unfinished": _unfinished_sections(results, saved),
         "paper": _paper_section(results, readable, saved),
         "law": _law_section(results, readable, saved),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from goldcross.analysis.frames import read_frame
+from goldcross.analysis.frames import STUDENT, read_frame
 from goldcross.analysis.unfinished import read_cells
 from goldcross.base.files import Location
 from goldcross.report import LAW_TABLES, PAPER_CSVS, READABLE_TABLES
@@ -54,9 +54,15 @@ class Results:
     def load_for_page(cls, tables: Location, comparisons: Comparisons) -> Results:
         """The test of the claim sums up its graded labelers, so they get no sections or figures."""
         whole = cls.load(tables, comparisons)
+        if not comparisons.law:
+            return whole
         kept = {
             name: table[~table.labeler.isin(comparisons.graded)]
             for name in ("cells", "unfinished", *READABLE_TABLES)
-            if comparisons.law and "labeler" in (table := getattr(whole, name))
+            if "labeler" in (table := getattr(whole, name))
         }
+        for name in ("cells", "unfinished"):
+            # Gold-only cells that were there only for graded labelers would look like an arm.
+            cells = kept[name]
+            kept[name] = cells[cells.groupby(STUDENT).n_weak.transform("max") > 0]
         return replace(whole, **kept)

@@ -14,6 +14,7 @@ from goldcross.jobs.duration import START_UP_SECONDS, duration
 from goldcross.jobs.job_logs import logged_failure
 from goldcross.jobs.spare import holds_result, spare_of
 from goldcross.runs.plan import Plan
+from goldcross.stages.frozen_batch import read_members
 
 _STATES = ("done", "failed", "stale", "left")
 _SILENT_SECONDS = 90  # A cell that trains logs its progress more often.
@@ -32,13 +33,14 @@ class _Timing:
 
 def describe_status(plan: Plan) -> str:
     states: dict[str, list[str]] = {state: [] for state in _STATES}
-    failures, records = defaultdict(list), {}
+    failures, records, of_batches = defaultdict(list), {}, _failures_of_batches(plan)
     for key, job in plan.cells.items():
         metrics = plan.metrics_file(key)
+        log_file = metrics.with_name("train.log")
         results = (path for path in (metrics, spare_of(metrics)) if holds_result(path, job.spec))
         if result := next(results, None):
             state, records[key] = "done", _Timing.of(result)
-        elif failure := logged_failure(metrics.with_name("train.log"), job.spec):
+        elif failure := logged_failure(log_file, job.spec) or of_batches.get(metrics):
             state = "failed"
             failures[failure].append(key)
         else:
@@ -57,6 +59,16 @@ def describe_status(plan: Plan) -> str:
         timings = {key: record for key, record in records.items() if key in trained}
         lines.append(_time_left(plan, timings, states["left"] + states["stale"]))
     return "\n".join(lines)
+
+
+def _failures_of_batches(plan: Plan) -> dict[Path, str]:
+    """By a frozen cell's metrics file, the error that stopped its batch."""
+    return {
+        Path(cell.metrics): failure
+        for key, job in plan.jobs.get("frozen_batch", {}).items()
+        if (failure := logged_failure(plan.results / f"logs/frozen_batch/{key}.log", job.spec))
+        for cell in read_members(job.spec)
+    }
 
 
 def _time_left(plan: Plan, records: dict[str, _Timing], left: list[str]) -> str:

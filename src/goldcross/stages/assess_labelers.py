@@ -38,7 +38,7 @@ def plan_assess_labelers(planner: Planner, grid: Grid) -> Output:
 def run(job: Job, spec: Spec, *, labels: list[Path], scores: list[Path]) -> None:
     from goldcross.analysis.labelers import assess_labelers
 
-    arrays = [list(read_arrays(path).values()) for path in scores]
+    arrays = (list(read_arrays(path).values()) for path in scores)
     tables, draws = assess_labelers(spec.labelers, arrays, load_datasets(spec.datasets, labels))
     save_tables(job, tables)
     write_arrays(job.named_outputs["draws"], **draws)

@@ -1,7 +1,7 @@
 """Fit and score one cell of the recipe `frozen`. A run usually leaves that to `frozen_batch`."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -98,7 +98,7 @@ class FrozenStudent:
         threadpool_limits(1)
         self._dataset, self._pixels = Dataset.load(labels), pixels
         self._features, self._weights = features, weights
-        self._read, self._condensed = cache(read_arrays), cache(self._condense)
+        self._read, self._condensed = lru_cache(1)(read_arrays), cache(self._condense)
 
     def fit(
         self, spec: Spec, spec_json: str, metrics: Path, scores: Path | None, vectors: Path | None

@@ -83,6 +83,13 @@ def _check_graded(file: StudyFile, name: str, grid: Experiment) -> None:
             "errors too easily. Choose another student, or another `graded.encoder`."
         )
         raise file.error(("experiments", name, "student"), problem)
+    first = next(iter(file.study.experiments.values()))
+    if file.study.compare == "law" and set(grid.seed_numbers) != set(first.seed_numbers):
+        problem = (
+            "each seed has its own graded labelers, and their quality is a mean over the seeds. "
+            "So give all experiments the same seeds."
+        )
+        raise file.error(("experiments", name, "seeds"), problem)
     for dataset, data in file.study.datasets.items():
         for labeler in graded.labelers.keys() & data.labelers.keys():
             problem = f"'{dataset}' has a labeler of this name too. Rename one."

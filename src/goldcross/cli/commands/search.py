@@ -30,7 +30,10 @@ def command(
     with progress_and_errors():
         plan = read_plan("search", arguments)
         if "search_start" not in plan.jobs:
-            raise StudyError("No cell mixes gold and weak labels, so there is no crossover.")
+            raise StudyError(
+                "No cell mixes gold labels with those of a model or a score file, so there is no "
+                "crossover to search for. `goldcross run` trains the whole grid."
+            )
         answer = search(plan, width, partial(make_files, arguments=arguments, verbose=verbose))
         print(
             shortened(f"\n{answer}", _LINES_FOR_THE_ANSWER, plan.results / "search.csv", sys.stdout)

@@ -15,7 +15,7 @@ from goldcross.report.law_tables import QUALITY_TITLES
 from goldcross.report.results import Results
 
 NAMES = ("law", "law-harm", "law-methods")
-_STYLES = drawing.styles_for(["few labels", "degraded images", "shifted subset"])
+_STYLES = drawing.styles_for(["few labels", "degraded images", "shifted subset", "many labels"])
 _STYLES |= {REAL: {"color": "0.1", "marker": "*"}, CONTROL: {"color": "0.7", "marker": "."}}
 _BEYOND = 1.4  # A crossover outside the grid is drawn this factor beyond its end.
 _PANEL_INCHES = 2.9
