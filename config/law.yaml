@@ -22,6 +22,7 @@ graded:
     few-40: {labels: 40}
     few-64: {labels: 64}
     few-100: {labels: 100}
+    many: {}
     grey-12: {grey: true, resolution: 12}
     grey-12-more: {grey: true, resolution: 12, odds: 4}
     blur-16: {resolution: 16}

@@ -1,7 +1,7 @@
 """Fit and score one cell of the recipe `frozen`. A run usually leaves that to `frozen_batch`."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -98,7 +98,8 @@ class FrozenStudent:
         threadpool_limits(1)
         self._dataset, self._pixels = Dataset.load(labels), pixels
         self._features, self._weights = features, weights
-        self._read, self._condensed = lru_cache(1)(read_arrays), cache(self._condense)
+        self._read_scores = lru_cache(1)(read_arrays)
+        self._read_features = cache(partial(weak_labels.read_features, dataset=self._dataset))
 
     def fit(
         self, spec: Spec, spec_json: str, metrics: Path, scores: Path | None, vectors: Path | None
@@ -108,15 +109,16 @@ class FrozenStudent:
         from goldcross.training.cell_files import save_cell
         from goldcross.training.frozen import FrozenTrainer
 
-        features, cell = self._condensed(self._features), spec.cell
+        features, cell = self._read_features(self._features, condensed=True), spec.cell
         trainer = FrozenTrainer(
             self._dataset, features, self._test_copies, spec.recipe, cell.folder
         )
         arrays = None
         if spec.weak and scores:
-            condensed = self._condensed(vectors) if vectors else None
+            condensed = weak_labels.condenses(spec.weak)
+            own = self._read_features(vectors, condensed=condensed) if vectors else None
             arrays = weak_labels.make_weak_labels(
-                spec.weak, self._dataset, self._read(scores), condensed
+                spec.weak, self._dataset, self._read_scores(scores), own
             )
         if spec.control:
             arrays = control.make_control_labels(spec.control, self._dataset, arrays)
@@ -132,11 +134,6 @@ class FrozenStudent:
         return same_pixels(
             dataset, map_array(self._pixels), dataset.pool, dataset.labelled_in("test")
         )
-
-    def _condense(self, path: Path) -> np.ndarray:
-        from goldcross.labeling.labeler import condensed_features
-
-        return condensed_features(read_arrays(path)["vectors"], self._dataset)
 
 
 def run(

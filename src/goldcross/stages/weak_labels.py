@@ -118,10 +118,8 @@ def _fingerprint(
 
 
 def run(job: Job, spec: Spec, *, labels: Path, scores: Path, features: Path | None = None) -> None:
-    from goldcross.labeling.labeler import condensed_features
-
     dataset, all_scores = Dataset.load(labels), read_arrays(scores)
-    vectors = condensed_features(read_arrays(features)["vectors"], dataset) if features else None
+    vectors = read_features(features, dataset, condensed=condenses(spec)) if features else None
     arrays = make_weak_labels(spec, dataset, all_scores, vectors)
     labeler, gold = _labeler_and_gold(spec, dataset, all_scores, vectors)
     if "answers" in arrays and (warning := labeler.collapse_warning(gold)):
@@ -129,12 +127,25 @@ def run(job: Job, spec: Spec, *, labels: Path, scores: Path, features: Path | No
     write_arrays(job.output, **arrays)
 
 
+def condenses(spec: Spec) -> bool:
+    kind = load_method(spec.method).labels if spec.method else None
+    return not kind or kind.condensed
+
+
+def read_features(path: Path, dataset: Dataset, *, condensed: bool) -> np.ndarray:
+    """A file's vectors, with a row for each image of the data set."""
+    from goldcross.labeling.labeler import condensed_features
+
+    vectors = read_arrays(path)["vectors"]
+    return condensed_features(vectors, dataset) if condensed else vectors[dataset.row]
+
+
 def make_weak_labels(
     spec: Spec, dataset: Dataset, scores: Mapping[str, np.ndarray], vectors: np.ndarray | None
 ) -> dict[str, np.ndarray]:
     """The fields of `WeakLabels`, and the labeler's own answers if a control can start from those.
 
-    `scores` holds the arrays of the labeler's file, and `vectors` are condensed features.
+    `scores` holds the arrays of the labeler's file, and `vectors` come from `read_features`.
     """
     kind = load_method(spec.method).labels if spec.method else None
     labeler, gold = _labeler_and_gold(spec, dataset, scores, vectors)

@@ -36,6 +36,7 @@ class LabelKind:
     reads_groups: bool = True
     # `labeler` fills `Labeler.features`, and `student` fills `Labeler.student_features`.
     reads_features: Literal["labeler", "student"] | None = None
+    condensed: bool = True  # Whether those features are reduced to their principal components.
 
 
 @dataclass(frozen=True)

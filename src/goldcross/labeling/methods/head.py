@@ -41,4 +41,5 @@ def head_labels(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     return WeakLabels(head.probabilities(vectors), np.ones_like(dataset.targets))
 
 
-METHOD = Method(LabelKind("head", head_labels, reads_features="student"))
+# The head standardises each feature, which would blow the minor principal components up.
+METHOD = Method(LabelKind("head", head_labels, reads_features="student", condensed=False))

@@ -43,7 +43,10 @@ def _rows_of_panels(
 
 def _family_legend(table: pd.DataFrame) -> list[Line2D]:
     present = (family for family in _STYLES if family in set(table.family))
-    return [Line2D([], [], label=own, **_STYLES[own] | {"linestyle": ""}) for own in present]
+    return [
+        Line2D([], [], ls="", label=own, color=_STYLES[own]["color"], marker=_STYLES[own]["marker"])
+        for own in present
+    ]
 
 
 def _crossovers(table: pd.DataFrame) -> Figure:
@@ -67,9 +70,9 @@ def _draw_crossovers(panel: Axes, rows: pd.DataFrame, low: float, high: float) -
         at = own.filter(regex="^(measured|predicted)").astype(float).clip(low, high)
         beyond = at[["measured", "predicted"]].isin([low, high]).any(axis=1)
         if family != CONTROL:
-            bars = {"color": style["color"], "linewidth": 0.7, "alpha": 0.3}
-            panel.vlines(at.predicted, at.measured_low, at.measured_high, **bars)
-            panel.hlines(at.measured, at.predicted_low, at.predicted_high, **bars)
+            faint = style["color"], 0.3
+            panel.vlines(at.predicted, at.measured_low, at.measured_high, faint, lw=0.7)
+            panel.hlines(at.measured, at.predicted_low, at.predicted_high, faint, lw=0.7)
         size = 9 if family == REAL else 5
         for part, face in ((at[~beyond], style["color"]), (at[beyond], "white")):
             panel.plot(part.predicted, part.measured, ls="", ms=size, mfc=face, **style)
@@ -114,5 +117,8 @@ def _methods(table: pd.DataFrame) -> Figure:
             panel.plot(points.gain, heights, "o", color="0.1")
             panel.set(xlabel=f"Gain in AUC where merge {regime}")
             panel.locator_params(axis="x", nbins=5)
+            if points.empty:
+                panel.set_xticks([])
+                panel.set_title("No such point", y=0.5, fontsize="medium", backgroundcolor="white")
         panels[0].set_yticks(-np.arange(len(order)), order)
     return drawing.finish(figure, "", [])
