@@ -91,6 +91,6 @@ def coverage(results: Path, repeats: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    table = coverage(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200)
+    table = coverage(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 100)
     table.to_csv(Path(sys.argv[1], "search-coverage.csv"), index=False)
     print(table.round(3).to_string(index=False))

@@ -58,7 +58,7 @@ def _crossovers(table: pd.DataFrame) -> Figure:
             _draw_crossovers(panel, own[own.quality == quality], *ends)
             panel.set(xlabel=f"Predicted from the\n{QUALITY_TITLES[quality]}")
         panels[0].set(ylabel="Measured crossover,\nin gold labels")
-    return drawing.finish(figure, "", [*_family_legend(table)], columns=5)
+    return drawing.finish(figure, "", [*_family_legend(table)], columns=3)
 
 
 def _draw_crossovers(panel: Axes, rows: pd.DataFrame, low: float, high: float) -> None:
@@ -102,7 +102,7 @@ def _harm(table: pd.DataFrame) -> Figure:
         )
         by_share.set(xlabel="Weak share of the training set, by labeler", xlim=(0, 1))
         by_share.xaxis.set_major_formatter("{x:.0%}")
-    return drawing.finish(figure, "", [*_family_legend(table)], columns=4)
+    return drawing.finish(figure, "", [*_family_legend(table)], columns=3)
 
 
 def _methods(table: pd.DataFrame) -> Figure:
