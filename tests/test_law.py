@@ -69,7 +69,7 @@ def test_the_claim_is_rejected_where_it_is_false_by_construction(later, verdict)
     assert found.factor["auc"] == pytest.approx(max(later, 1 / later), rel=0.1)
     assert (found.regret["auc"] > 5e-4) == (verdict == "fails")
     assert set(table.family) == {law.ALL, law.REAL, "few labels"}
-    assert f"By the labeler's AUC: {'yes' if later == 1 else 'no'}." in law_answers(table)[2]
+    assert f"By the labeler's AUC: {'yes' if later == 1 else 'no'}." in law_answers(table)[0][2]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -35,7 +35,7 @@ experiments:
     gold: [10, 20, 50, 100]
     weak: 400
     seeds: 3
-  medical: {<<: *tuned, dataset: [pcam, pneumoniamnist], gold: [4, 16, 64, 256]}
+  medical: {<<: *tuned, dataset: [pcam, pneumoniamnist], gold: [8, 32, 128]}
   frozen-digits: {<<: *tuned, recipe: frozen, seeds: 100, gold: [10, 14, 20, 30, 50, 70, 100]}
   frozen-medical:
     <<: *tuned

@@ -30,17 +30,18 @@ def law_caption(table: str) -> str:
     return paragraph("law.txt", "caption", table, FACTOR)
 
 
-def law_answers(summary: pd.DataFrame) -> list[str]:
+def law_answers(summary: pd.DataFrame) -> list[list[str]]:
     """For each student, a heading, and a sentence for each measure of quality."""
-    lines = []
+    answers = []
     for _, rows in summary.groupby(STUDENT, sort=False):
         together, families = rows[rows.family == ALL], rows[~rows.family.isin([ALL, CONTROL])]
-        lines += [paragraph("law.txt", "heading", row) for _, row in together[:1].iterrows()]
+        lines = [paragraph("law.txt", "heading", row) for _, row in together[:1].iterrows()]
         for _, row in together.iterrows():
             failing = families[(families.quality == row.quality) & (families.verdict == "fails")]
             title, names = QUALITY_TITLES[row.quality], failing.family.tolist()
             lines.append(paragraph("law.txt", "answer", title, row, _factor(row), names))
-    return lines
+        answers += [lines] if lines else []
+    return answers
 
 
 def readable_law_tables(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
@@ -68,13 +69,13 @@ def _family(row: pd.Series) -> TextRow:
     return {
         "Family": row.family,
         "Predicted from": QUALITY_TITLES[row.quality],
+        "Verdict": row.verdict,
         "Labelers in the grid": f"{row.informative} of {row.labelers}",
         "Holds for": count(row.holds),
         "Fails for": count(row.fails),
         "Measured over predicted": score(row.ratio, 2),
         "Off by a factor of": _factor(row),
         "Regret": score(row.regret, 4),
-        "Verdict": row.verdict,
     }
 
 

@@ -85,7 +85,7 @@ class _PaperSection:
 
 @dataclass(frozen=True)
 class _LawSection:
-    answers: list[str]
+    answers: list[list[str]]
     tables: _Tables
     captions: dict[str, str]
     figures: dict[str, str | None]
