@@ -144,7 +144,7 @@ def test_a_setting_that_the_recipe_ignores_redoes_nothing():
 
 
 def test_an_edit_to_a_stages_run_function_redoes_that_stage():
-    edit(STAGES / "weak_labels.py", "gold = np.empty(0, int)", "gold = np.zeros(0, int)")
+    edit(STAGES / "weak_labels.py", "np.empty(0, int)", "np.zeros(0, int)")
     assert redone() == (AFTER_ANY_CHANGE | {"weak_labels"}, all_cells("v*"))
 
 

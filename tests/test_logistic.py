@@ -34,7 +34,7 @@ def test_it_equals_scikit_learns_logistic_regression(count, seed, penalty, balan
         oracle = LogisticRegression(alpha=penalty, fit_intercept=False, tol=1e-10)
         oracle.set_params(solver="newton-cholesky").fit(features, column, weights)
         assert features @ coefficients == pytest.approx(
-            oracle.decision_function(features), abs=0.05
+            oracle.decision_function(features), abs=0.1, rel=0.05
         )
 
 

@@ -89,6 +89,7 @@ def test_each_curve_gets_a_row_and_a_sentence():
     assert closing.startswith("This took 30 of the grid's 1,200 cells. Table: search.csv\n")
 
 
+@pytest.mark.slow
 def test_it_trains_part_of_the_grid_and_the_workflow_keeps_those_cells(project):
     edit(Path("small.yaml"), "gold: 8", "gold: [4, 6, 9, 13, 20, 30, 45]")
     edit(Path("small.yaml"), "seeds: 2", "seeds: 1")

@@ -18,7 +18,6 @@ _RESULT_COLUMNS = [
     *("auc", "path", "accuracy", "calibration_error"),
     *("n_gold_used", "n_weak_used", "n_validation_used", "n_test", "n_test_copies", "steps"),
     *("seconds", "peak_memory_mb", "device", "precision", "experiments"),
-    *(f"auc_{name}" for name in OTHER_PENALTIES),
 ]
 
 
@@ -48,7 +47,8 @@ def _finished_cells(metrics_files: list[Path], experiments: list[list[str]]) -> 
     cells["experiments"] = cells.groupby(_CELL, dropna=False, sort=False).experiments.transform(
         lambda lists: "|".join(dict.fromkeys(name for names in lists for name in names))
     )
-    return cells.reindex(columns=[*_CELL, *_RESULT_COLUMNS]).drop_duplicates(_CELL)
+    of_frozen_cells = cells.columns.intersection([f"auc_{name}" for name in OTHER_PENALTIES])
+    return cells[[*_CELL, *_RESULT_COLUMNS, *of_frozen_cells]].drop_duplicates(_CELL)
 
 
 def _missing_row(cell: Cell, dataset: Dataset | None) -> Row:

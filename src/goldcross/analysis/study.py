@@ -92,7 +92,7 @@ def _analyse_arm(aucs: CellAUCs, dataset: Dataset, *, by_class: bool) -> dict[st
         rows["gains"] = list(_gain_rows(gains, aucs.cells))
         rows["crossover"] = list(_crossover_rows(gains, even.gains() or gains))
         for name in OTHER_PENALTIES:
-            if (other := aucs.cells.assign(auc=aucs.cells[f"auc_{name}"])).auc.notna().all():
+            if (other := aucs.cells.assign(auc=aucs.cells.get(f"auc_{name}"))).auc.notna().all():
                 _add_crossovers(rows["crossover"], name, other)
         if dataset.task != "binary" and by_class:
             rows["classes"] = list(classes.class_crossovers(even.cells, dataset))
