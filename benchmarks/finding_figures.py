@@ -14,8 +14,9 @@ from scipy.stats import binomtest
 
 from goldcross.analysis.estimates import CellAUCs
 from goldcross.analysis.frames import arms, read_frame
-from goldcross.base.files import read_arrays
+from goldcross.base.files import read_arrays, read_json
 from goldcross.core.crossover import locate
+from goldcross.core.resampling import influence, resampling_noise
 from goldcross.paper.published import TABLE_1
 from goldcross.paper.statistics import Censored
 from goldcross.report import drawing
@@ -27,11 +28,16 @@ def study_of(results: Path) -> CellAUCs:
 
 
 def table_1(results: Path, panel) -> pd.DataFrame:
-    study, rows = study_of(results / "table-1"), []
+    """From the cells that are finished. The sample names no slides, so each patch is a group."""
+    files, rows = sorted(results.glob("table-1/cells/*/*/*/*/*/metrics.json")), []
+    saved = [read_arrays(file.with_name("predictions.npz")) for file in files]
+    influences = (influence(own["targets"], own["logits"]) for own in saved)
+    noise = resampling_noise(influences, saved[0]["image"])
+    study = CellAUCs(pd.DataFrame(map(read_json, files)), noise)
     for n_gold, cells in study.cells.groupby("n_gold"):
         auc = study.where(n_gold=n_gold).mean()
-        rows.append([n_gold, auc.mean, *auc.bounds, TABLE_1[0][n_gold], cells.steps.mean()])
-    table = pd.DataFrame(rows, columns=["n_gold", "auc", "low", "high", "published", "steps"])
+        rows.append([n_gold, auc.mean, *auc.bounds, TABLE_1[0][n_gold], len(cells)])
+    table = pd.DataFrame(rows, columns=["n_gold", "auc", "low", "high", "published", "seeds"])
     ours, theirs = drawing.styles_for(range(2)).values()
     panel.plot(table.n_gold, table.auc, label="measured on the sample, with 90% intervals", **ours)
     panel.vlines(table.n_gold, table.low, table.high, color=ours["color"])
@@ -81,6 +87,7 @@ def search_coverage(results: Path, panel) -> pd.DataFrame:
         panel.plot(own.covered, at, linestyle="", label=f"up to {seeds} seeds", **style)
     panel.set_yticks(-np.arange(len(pairs)), pairs)
     panel.set(xlabel="Share of searches whose 90% interval holds the truth")
+    panel.locator_params(axis="x", steps=[5])
     panel.xaxis.set_major_formatter("{x:.0%}")
     return table
 
