@@ -14,8 +14,14 @@ def unfinished_cells(key):
         return frozen_batch.unfinished(batch_cells(key))
 
 
-def cells_to_fit(key):
-    return batch_cells(key) if is_forced("frozen_batch", key) else unfinished_cells(key)
+def cells_to_fit(due):
+    """The cells that the batches among these jobs will fit. A forced batch fits all of its own."""
+    keys = [name.key for name in due if name.rule == "frozen_batch"]
+    return [
+        cell
+        for key in keys
+        for cell in (batch_cells if is_forced("frozen_batch", key) else unfinished_cells)(key)
+    ]
 
 
 def batch_inputs(wildcards):

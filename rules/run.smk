@@ -28,8 +28,7 @@ def due_jobs():
 def describe_outlook():
     cores = 0 if machine().cluster or machine().gpu else machine().cores
     due = list(due_jobs().values())
-    in_batches = sum(len(cells_to_fit(name.key)) for name in due if name.rule == "frozen_batch")
-    return outlook(PLAN, due, RESOURCES, cores, in_batches)
+    return outlook(PLAN, due, RESOURCES, cores, len(cells_to_fit(due)))
 
 
 def watched(job, name):
@@ -53,9 +52,8 @@ def start():
     for key in cells:
         if is_forced("train", key):
             discard_spare(PLAN.metrics_file(key))
-    for name in due.values():
-        for cell in cells_to_fit(name.key) if name.rule == "frozen_batch" else ():
-            Path(cell.metrics).unlink(missing_ok=True)
+    for cell in cells_to_fit(due.values()):
+        Path(cell.metrics).unlink(missing_ok=True)
 
 
 def finish(folder, started):

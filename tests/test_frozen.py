@@ -98,6 +98,7 @@ def test_a_lost_cell_alone_is_fitted_again():
     shutil.rmtree(ONE_CELL.parent)
     assert "1 to train now" in run("--until", "collect").stderr
     assert [path for path, time in finished_at().items() if time != times[path]] == [ONE_CELL]
+    assert "30 to train now" in run("-n", "--forcerun", "frozen_batch").stderr
 
 
 @pytest.mark.parametrize(
