@@ -44,10 +44,7 @@ class CellJob:
 
 def read_weak_labels(path):
     """The labels in a file of the rule `weak_labels`, or None if there is no path."""
-    if not path:
-        return None
-    arrays = read_arrays(path)
-    return WeakLabels(arrays["targets"], arrays["keep"], arrays["mixing"])
+    return WeakLabels.of(read_arrays(path)) if path else None
 
 
 def merge_cell(student, n_gold, n_weak, seed):

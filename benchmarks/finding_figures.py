@@ -57,8 +57,7 @@ def recipes(results: Path, panel) -> pd.DataFrame:
         gains = {recipe: own.where(recipe=recipe).gains() for recipe in ("fair", "frozen")}
         for recipe, points in gains.items():
             found = locate(points.curve("best"))
-            count = found.estimate or (np.inf if found.status == "above grid" else 0)
-            row[recipe] = np.round([count, found.low, found.high], 1)
+            row[recipe] = np.round([found.count, found.low, found.high], 1)
         tuned, frozen = map(Censored.log_crossover, gains.values())
         row["ratio"] = np.round([*vars(frozen.minus_mean_of([tuned]).finding().exp()).values()], 2)
         rows.append(row)

@@ -56,8 +56,7 @@ def resamples(count):
 
 
 def searches(cells, groups, repeats):
-    truth = locate(paired_gains(cells).curve("best"))
-    true_count = truth.estimate or (np.inf if truth.status == "above grid" else 0)
+    true_count = locate(paired_gains(cells).curve("best")).count
     paths = cells.set_index(["n_gold", "n_weak", "seed"]).path
     targets = read_arrays(Path(paths.iloc[0]).with_name("predictions.npz"))["targets"]
     counts, rng = sorted(set(cells.n_gold)), np.random.default_rng(0)

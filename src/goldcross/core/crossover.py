@@ -26,6 +26,11 @@ class Crossover:
     after: int | None
     before: int | None
 
+    @property
+    def count(self) -> float:
+        """The estimate, or 0 below the grid and infinity above it, as the interval's ends are."""
+        return self.estimate or (np.inf if self.status == "above grid" else 0)
+
 
 def locate(curve: Gains, level: float = 0) -> Crossover:
     """The gold count at which the gain falls below `level`. `curve` comes from `Gains.curve`."""

@@ -4,7 +4,6 @@ The claim is that the crossover falls where the gold-only AUC reaches the labele
 measure of quality predicts a crossover, and the claim holds if that is within a factor of 2.
 """
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -93,7 +92,7 @@ def _prediction(curve: Gains, gold_only: list[Estimate], quality: Estimate) -> R
     row: Row = {"value": quality.mean, "first_gold": first, "last_gold": last}
     counts = []
     for name, found in {"measured": locate(curve), "predicted": locate(predicted)}.items():
-        counts.append(found.estimate or (math.inf if found.status == "above grid" else 0))
+        counts.append(found.count)
         row |= {name: counts[-1], f"{name}_low": found.low, f"{name}_high": found.high}
     # The AUC that is lost by merging exactly where the claim says that it helps.
     row["regret"] = float(np.where(means > 0, -curve.mean, curve.mean).clip(0).mean())
