@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes side by side. They need cached bytecode, and no spinning threads.
 TESTING := PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-slow test-mishaps test-slurm test-deployment lint format pins versions
+.PHONY: demo test test-slow test-browser test-mishaps test-slurm test-deployment lint format pins versions
 
 demo: $(INSTALLED)
 	$(BIN)/goldcross run quickstart
@@ -14,7 +14,7 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(TESTING) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-slow test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
+test-slow test-browser test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
 	$(TESTING) $(BIN)/pytest -m $*
 
 lint: $(INSTALLED)

@@ -17,7 +17,6 @@ from goldcross.data.draw import draw_cell
 from goldcross.decision.case import Case
 from goldcross.decision.head import HeadInputs, head_result
 from goldcross.jobs.graph import Output, PlannedJob
-from goldcross.labeling.labeler import Labeler
 from goldcross.runs.plan import Plan
 from goldcross.stages import backtest
 from goldcross.stages._case import CaseSpec, load_case
@@ -52,10 +51,8 @@ def flipped(truth: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndar
 
 def head_probabilities(case: Case) -> np.ndarray:
     """The head's probabilities. A back-test has no encoders, so the student's features stand in."""
-    labelers = {
-        name: Labeler(case.dataset, own.rule, own.scores) for name, own in case.labelers.items()
-    }
-    inputs = HeadInputs(case.dataset, labelers, case.features, [case.features.shape[1]])
+    priors = [own.task_scores(case.gold[:0]) for own in case.labelers.values()]
+    inputs = HeadInputs(case.dataset, priors, case.features, [case.features.shape[1]])
     return head_result(inputs).probabilities
 
 

@@ -39,7 +39,8 @@ def build_case(dataset, features, scores):
 def head_of(case):
     """The head, with the case's features as its only encoder."""
     widths = [case.features.shape[1]]
-    return head_result(HeadInputs(case.dataset, case.labelers, case.features, widths))
+    priors = [own.task_scores(case.gold[:0]) for own in case.labelers.values()]
+    return head_result(HeadInputs(case.dataset, priors, case.features, widths))
 
 
 def make_case(labels, n_gold, **options):

@@ -51,7 +51,7 @@ def head_inputs(labels, gold, **options):
     embeddings = rng.normal(size=(len(labels), 12))
     embeddings[:, : len(dataset.classes)] += 2 * dataset.targets
     dataset = replace(dataset, targets=dataset.targets & labelled[:, None])
-    return HeadInputs(dataset, {}, embeddings, [12])
+    return HeadInputs(dataset, [], embeddings, [12])
 
 
 def described(inputs):

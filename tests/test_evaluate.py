@@ -36,7 +36,7 @@ def colours(pictures):
 def export(folder, *, network=True, **card):
     rng, labels = np.random.default_rng(0), np.arange(120) % 2
     pictures = [picture(rng, 3 * label) for label in labels]
-    head = head_result(HeadInputs(make_dataset(labels), {}, colours(pictures), [3])).head
+    head = head_result(HeadInputs(make_dataset(labels), [], colours(pictures), [3])).head
     onnx.save(parser.parse_model(MEAN_COLOUR), file := Path("encoder.onnx"))
     encoder = ExportedEncoder(file if network else None, colours(pictures[:4]))
     usual = ModelCard(CLASSES, "binary", 1, [], {}, "", "", 0.9, {"malignant": 0.3})

@@ -24,8 +24,8 @@ def flip_rows(case: Case, question: Question, hard: np.ndarray) -> Iterator[Row]
 
     A multi-class student picks the top class, so those rows have no threshold.
     """
-    truth, given = question.truth(case.dataset.targets[case.gold]), hard[case.gold]
-    groups = case.groups[case.gold]
+    truth, given = question.truth(case.dataset.targets[case.scored]), hard[case.scored]
+    groups = case.groups[case.scored]
     p_dependence = _p_dependence(case, question, truth, given)
     for column in [1] if question.binary else range(len(question.answers)):
         found = estimate_transition(truth[:, column], given[:, column], n_classes=2, groups=groups)
@@ -44,10 +44,10 @@ def transition_rows(case: Case, question: Question, hard: np.ndarray) -> Iterato
     if not question.exclusive:
         return
     found = estimate_transition(
-        question.as_labels(question.truth(case.dataset.targets[case.gold])),
-        question.as_labels(hard[case.gold]),
+        question.as_labels(question.truth(case.dataset.targets[case.scored])),
+        question.as_labels(hard[case.scored]),
         n_classes=hard.shape[1],
-        groups=case.groups[case.gold],
+        groups=case.groups[case.scored],
     )
     for (row, truth), (column, answer) in product(enumerate(question.answers), repeat=2):
         yield {"truth": truth, "answer": answer, **_rate("rate", found, row, column)}
@@ -58,8 +58,8 @@ def _p_dependence(
 ) -> float | None:
     """The p-value for errors that depend on the image, with Bonferroni's correction for classes."""
     # Identical files share their features and their label, which would look like dependence.
-    unique = np.unique(case.dataset.row[case.gold], return_index=True)[1]
-    features = case.features[case.gold[unique]]
+    unique = np.unique(case.dataset.row[case.scored], return_index=True)[1]
+    features = case.features[case.scored[unique]]
     columns = (
         question.as_labels(each[unique]).reshape(len(unique), -1).T for each in (truth, given)
     )

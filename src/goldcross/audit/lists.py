@@ -156,12 +156,12 @@ def weak_list(case: Case, name: str, hard: np.ndarray, probabilities: np.ndarray
     chances = _answer_probabilities(probabilities[pool], question, exclusive=dataset.exclusive)
     suspects = Suspects(name, question, pool, hard[pool], chances)
     truth, given = (
-        question.as_labels(answers).reshape(len(case.gold), -1)
-        for answers in (labeler.true_answers(case.gold), hard[case.gold])
+        question.as_labels(answers).reshape(len(case.scored), -1)
+        for answers in (labeler.true_answers(case.scored), hard[case.scored])
     )
-    wrong, flagged = truth != given, suspects.flagged[pool.searchsorted(case.gold)]
+    wrong, flagged = truth != given, suspects.flagged[pool.searchsorted(case.scored)]
     hits = wrong[flagged]
-    effect = design_effect(hits, case.groups[case.gold][np.nonzero(flagged)[0]])
+    effect = design_effect(hits, case.groups[case.scored][np.nonzero(flagged)[0]])
     low, high = map(float, share_interval(hits.sum() / effect, len(hits) / effect))
     precision = float(hits.mean()) if len(hits) else None
     estimate = PrecisionEstimate(precision, low, high, float(wrong.mean()), len(hits))

@@ -26,8 +26,11 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 @contextmanager
-def atomic(path: Location) -> Iterator[Path]:
-    """Yield a temporary path for a file or folder, and rename it to `path` on success."""
+def atomic(path: Location, *, durable: bool = False) -> Iterator[Path]:
+    """Yield a temporary path for a file or folder, and rename it to `path` on success.
+
+    After a power cut the old file may be back, unless the renaming is made `durable`.
+    """
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
     prefix = f"{PARTIAL}{os.environ.get(RUN_VARIABLE, 'none')}-"
@@ -41,6 +44,12 @@ def atomic(path: Location) -> Iterator[Path]:
         if final.is_dir():  # Deleting it in place could leave half of it under the final name.
             final.rename(Path(folder, f"{final.name}.old"))
         partial.replace(final)
+    if durable:
+        descriptor = os.open(final.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager

@@ -29,6 +29,11 @@ class Annotations:
     group_origins: list[str] = field(default_factory=list)  # Such as "the column 'MRN'".
     scales: Scales = field(default_factory=dict)
 
+    # These come from the answers that experts gave through goldcross.
+    own_labels: dict[str, list[str]] = field(default_factory=dict)  # `labels` without the answers.
+    picked: set[str] = field(default_factory=set)  # The images that a model chose for labelling.
+    answered: list[str] = field(default_factory=list)  # The images whose label they decide.
+
     # The rest comes from label tables only.
     lines: dict[str, tuple[Path, int]] = field(default_factory=dict)  # Where each label stands.
     headers: list[str] = field(default_factory=list)  # All headers of the first table.

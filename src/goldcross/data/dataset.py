@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class Dataset:
     split_given: bool  # Whether the test split came with the data.
     notes: list[Note]
     scales: Scales = field(default_factory=dict)  # Empty unless images have more than 8 bits.
+    # (images,) bool, whether a model chose the image for labelling. None if it chose none.
+    picked: np.ndarray | None = None
+    pick_order: np.ndarray | None = None  # For `draw: active`, indices in the order of picking.
 
     @property
     def exclusive(self) -> bool:
@@ -47,8 +51,16 @@ class Dataset:
         return np.flatnonzero(self.split == "train")
 
     def labelled_in(self, split: str) -> np.ndarray:
-        """The indices of the images in this split that have a gold label."""
-        return np.flatnonzero((self.split == split) & self.labelled)
+        """The indices of the images in this split that have a gold label.
+
+        A held-out split has only those that can be scored.
+        """
+        images = np.flatnonzero((self.split == split) & self.labelled)
+        return images if split == "train" else self.representative(images)
+
+    def representative(self, images: np.ndarray) -> np.ndarray:
+        """Those of these indices that no model picked. Only they give unbiased scores and rates."""
+        return images if self.picked is None else images[~self.picked[images]]
 
     def pooled(self, *, keep_test: bool) -> "Dataset":
         """The data set for cross-validation, with its held-out images moved into the pool.
@@ -63,15 +75,19 @@ class Dataset:
         """The images at these indices. Only those that the mask `labelled` marks keep a label."""
         kept = {name: getattr(self, name)[images] for name in ("image", "digest", "split", "group")}
         targets = self.targets[images] & labelled[:, None]
-        return replace(self, **kept, labelled=labelled, targets=targets)
+        picked = None if self.picked is None else self.picked[images]
+        return replace(self, **kept, labelled=labelled, targets=targets, picked=picked)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of everything but the notes, whose wording changes no result."""
-        return fingerprint(*(getattr(self, f.name) for f in fields(self) if f.name != "notes"))
+        return fingerprint(*(own for name, own in self._values().items() if name != "notes"))
+
+    def _values(self) -> dict[str, Any]:
+        return {f.name: own for f in fields(self) if (own := getattr(self, f.name)) is not None}
 
     def save(self, path: Location) -> None:
-        arrays = {f.name: getattr(self, f.name) for f in fields(self)}
+        arrays = self._values()
         arrays["notes"] = [note.text for note in self.notes]
         arrays["note_kinds"] = [note.kind for note in self.notes]
         arrays["scales"] = json.dumps(self.scales)

@@ -70,10 +70,11 @@ def stored_values(file: Any) -> np.ndarray:
     return file.pixel_array
 
 
-def read_dicom(content: bytes) -> np.ndarray | DeepImage:
+def read_dicom(content: bytes, *, windowed: bool = True) -> np.ndarray | DeepImage:
     """The pixels as uint8, after the file's VOI lookup table or its first window.
 
-    A deep file with neither gives a `DeepImage`, to be mapped by the scale of its data set.
+    A deep file with neither gives a `DeepImage`, to be mapped by the scale of its data set. So does
+    any deep file if it is not to be `windowed`.
     """
     with opened(content) as file:
         stored = stored_values(file)
@@ -84,7 +85,7 @@ def read_dicom(content: bytes) -> np.ndarray | DeepImage:
         inverted = file.PhotometricInterpretation == "MONOCHROME1"
         inverted |= file.get("PresentationLUTShape") == "INVERSE"
         padding, bits = _padding(stored, file), file.get("BitsStored", 16)
-        brightness = _voi_brightness(values, file)
+        brightness = _voi_brightness(values, file) if windowed else None
         # A window that was copied from another image may make this one blank. Then it is ignored.
         if brightness is not None and (np.ptp(brightness) or not np.ptp(values)):
             return DeepImage(brightness, inverted, padding).to_bytes(0, 1)

@@ -14,6 +14,7 @@ from goldcross.core.strata import stratified_order
 from goldcross.data.dataset import Dataset
 
 Count = int | Literal["all"]
+ACTIVE = "active"
 MAX_VALIDATION_IMAGES = 4096
 
 
@@ -40,12 +41,28 @@ def weak_order(dataset: Dataset, seed: int) -> np.ndarray:
 
 
 def gold_order(dataset: Dataset, seed: int, draw: str, split: str = "train") -> np.ndarray:
-    """The split's labelled images in the order of drawing. `draw` is `random` or `stratified`."""
+    """The split's labelled images in the order of drawing.
+
+    `draw` is `random`, `stratified`, or `active` for a data set that has its `pick_order`.
+    """
+    if draw == ACTIVE:
+        assert dataset.pick_order is not None
+        return dataset.pick_order
     images = dataset.labelled_in(split)
     images = images[np.argsort(random_keys(dataset.digest, seed)[images])[::-1]]
     if draw == "random" or not len(images):
         return images
     return images[stratified_order(dataset.targets[images])]
+
+
+def labelling_order(dataset: Dataset, images: np.ndarray) -> np.ndarray:
+    """These indices in the random order in which experts are asked about them."""
+    return images[random_keys(dataset.digest, "next batch")[images].argsort()]
+
+
+def without_picks(draw: str) -> str:
+    """The draw that stands in for `active` where only the counts matter, or no picks are known."""
+    return "random" if draw == ACTIVE else draw
 
 
 def validation_images(dataset: Dataset) -> np.ndarray:

@@ -84,10 +84,18 @@ def _read_class_folders(
     exact = any(key(name) in stated for path in paths.values() for name in path)
     if class_words and not exact and all(len(found) == 1 for found in class_words.values()):
         paths = {place: tuple(found) for place, found in class_words.items()}
+    names = {name for path in paths.values() for name in path}
+    if stated and names and _letters(names).isdisjoint(_letters(stated)):
+        annotations.add_note("No folder is named after a class, so the folders give no labels.")
+        return
     level = _class_level(source, set(paths.values()), stated)
     for image in images:
         if len(path := paths.get(image.rpartition("/")[0], ())) > level:
             annotations.labels[image] = [path[level]]
+
+
+def _letters(names: set[str]) -> set[str]:
+    return {"".join(words(key(name))) for name in names}
 
 
 def _class_level(source: Source, paths: set[Folders], stated: set[str]) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 from goldcross.base.errors import StudyError, counted, listing
 from goldcross.base.files import Location
 from goldcross.data.annotations import Annotations
+from goldcross.data.answer_labels import AnswerReader, GivenAnswers, apply_answers
 from goldcross.data.builtin.readers import read_builtin
 from goldcross.data.dataset import Dataset
 from goldcross.data.exports import exported_tables
@@ -50,6 +51,7 @@ def take_in(
     more_tables: Sequence[Location] | None = None,
     saved_split: Location | None = None,
     index: Index | None = None,
+    answers: GivenAnswers | None = None,
 ) -> Intake:
     """Read the images and labels, find the groups, and split them.
 
@@ -62,7 +64,7 @@ def take_in(
     # A built-in data set is read as its makers define it, with no search for masks or copies.
     survey = Survey() if settings.builtin else survey_images(source, index)
     try:
-        annotations = annotate(settings, source, index, survey, table, more_tables or ())
+        annotations = annotate(settings, source, index, survey, table, more_tables or (), answers)
         if not survey.problems:
             dataset, splits = build_dataset(settings, index, annotations, saved_split)
             if settings.set_aside:
@@ -94,6 +96,7 @@ def annotate(
     survey: Survey,
     table: Location | None = None,
     more_tables: Sequence[Location] = (),
+    answers: GivenAnswers | None = None,
 ) -> Annotations:
     """Decide which images to use, and collect their labels, groups and given splits."""
     if settings.builtin:
@@ -108,6 +111,10 @@ def annotate(
     _read_labels(settings, source, used, annotations, table, more_tables)
     _resolve_conflicting_copies(index, annotations, settings.task)
     images = annotations.images = [image for image in used if image not in annotations.left_out]
+    annotations.own_labels = annotations.labels
+    if answers:
+        reader = AnswerReader.of({own: index[own] for own in images}, annotations.labels, settings)
+        apply_answers(answers, reader, annotations, skip_missing=settings.skip_missing)
     annotations.splits = folder_splits(images) | annotations.splits if settings.keep_split else {}
     annotations.scales = survey.scales(images)
     if dim := survey.count_dim(images, annotations.scales):

@@ -59,6 +59,7 @@ def build_dataset(
         split_given=splits.given,
         notes=notes,
         scales=annotations.scales,
+        picked=np.isin(kept, list(annotations.picked)) if annotations.picked else None,
     )
     return dataset, splits
 
@@ -79,11 +80,11 @@ def _number_classes(
     """The class names, and the class number of each label, by the label's `key`."""
     spellings = Counter(name for names in annotations.labels.values() for name in names)
     found = {key(name): name for name in sorted(spellings, key=lambda n: (spellings[n], n))}
-    if not found or len(set(class_of_label.values()) or found) < 2:
+    if len(set(class_of_label.values()) or found) < 2:
         problem = (
             f"{annotations.origin}: a study needs labels of two classes or more, but found "
             f"{listing(found.values()) or 'none'}. Give a `labels` table, or put the images in one "
-            "sub-folder per class."
+            "sub-folder per class. To start with no labels, list the classes in `classes`."
         )
         causes = (note.text for note in annotations.notes if note.kind != "source")
         raise StudyError(" ".join([problem, *causes]))

@@ -105,6 +105,14 @@ class Source:
             elif wanted(image := self.image_name(name)):
                 yield image, _image_bytes(name, path.stat().st_size, lambda: path.open("rb"))
 
+    def content(self, image: str) -> Content | None:
+        """One image of the user's own, or None if it is gone. An archive is searched for it."""
+        holders = ["", *(str(folder) for folder in PurePosixPath(image).parents), image]
+        for name in filter(self.files.__contains__, holders):
+            for _, content in self.read(name, image.__eq__):
+                return content
+        return None
+
     def image_name(self, place: str) -> str:
         """The name of the image at this path. It is empty if the layout has no such image."""
         if not self.layout:

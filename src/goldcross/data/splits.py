@@ -61,6 +61,9 @@ def make_splits(
     saved = read_json(saved_file) if saved_file and Path(saved_file).exists() else {}
     known = saved["split"] if saved.get("shares") == all_shares else {}
 
+    def can_be_scored(image: str) -> bool:
+        return image in annotations.labels and image not in annotations.picked
+
     groups = connected_groups(index, annotations.groups, annotations.copies)
     split, leaks, moved = dict[str, str](), 0, 0
     for name, members in groups.items():
@@ -76,11 +79,11 @@ def make_splits(
         earlier_splits = set(filter(None, earlier))
         if len(earlier_splits) == 1:
             chosen = str(earlier_splits.pop())
-        elif earlier_splits or any(image in annotations.labels for image in members):
+        elif earlier_splits or any(map(can_be_scored, members)):
             stratified = annotations.stratified_splits.get(min(members))
             chosen = stratified or _split_at(digest(name.encode()) / 2**64, all_shares)
         else:
-            chosen = "train"  # A group with no label could not be scored.
+            chosen = "train"  # Holding the group out would give nothing to score.
         moved += sum(before not in (None, chosen) for before in earlier)
         for image in members:
             split[image] = known[str(index[image])] = known[f"/{image}"] = chosen

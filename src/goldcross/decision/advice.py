@@ -8,8 +8,8 @@ import numpy as np
 from goldcross.base.records import Row
 from goldcross.core.gains import INTERVAL
 from goldcross.core.verdicts import FEWEST_OF_A_CLASS, papers_rule
-from goldcross.data.draw import random_keys
-from goldcross.decision.case import Candidate, Case
+from goldcross.data.draw import labelling_order
+from goldcross.decision.case import Candidate, Case, require_random_classes
 from goldcross.decision.caveats import dataset_notes, labeler_remarks
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import LABELER, MERGE, CrossValidation, Evidence
@@ -35,6 +35,7 @@ def advise(case: Case, name: str, methods: list[str], budget: int | None) -> Adv
     forecast for. By default, it is the number at hand.
     """
     case.require_two_classes(name)
+    require_random_classes(case, name)
     validation = CrossValidation(case.subsample(case.gold, case.weak), methods)
     evidence, picked = validation.evidence(), choose(validation)
     horizon = budget or evidence.n_gold
@@ -45,7 +46,7 @@ def advise(case: Case, name: str, methods: list[str], budget: int | None) -> Adv
         most_to_settle = max(most_to_settle, to_settle or 0)
         decision.append(_decision_row(validation, labeler, posterior.after(0), to_settle, picked))
         forecast += _forecast_rows(posterior, labeler, evidence.n_gold, horizon)
-    shuffled = case.weak[random_keys(case.dataset.digest, "next batch")[case.weak].argsort()]
+    shuffled = labelling_order(case.dataset, case.weak)
     return Advice(
         decision=decision,
         forecast=forecast,

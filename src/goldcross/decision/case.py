@@ -69,6 +69,11 @@ class Case:
         return self.dataset.labelled_in("train")
 
     @cached_property
+    def scored(self) -> np.ndarray:
+        """The gold images that no model picked, on which every score and rate is measured."""
+        return self.dataset.representative(self.gold)
+
+    @cached_property
     def weak(self) -> np.ndarray:
         return np.setdiff1d(self.dataset.pool, self.gold)
 
@@ -129,11 +134,31 @@ class Case:
 def require_two_classes(dataset: Dataset, name: str) -> None:
     """Refuse gold labels that are all the same. `name` is the data set's, for the message."""
     targets, classes = dataset.targets[dataset.labelled_in("train")], np.array(dataset.classes)
+    if not len(targets):
+        raise StudyError(
+            f"Data set '{name}': it has no gold labels yet. Give some with `goldcross label`, or "
+            "hand a batch to an expert with `goldcross next`."
+        )
     if not (targets != targets[:1]).any():
         present = listing(classes[targets.any(axis=0)]) or "no class"
         raise StudyError(
             f"Data set '{name}': the {len(targets):,} gold labels outside any test split all "
             f"say {present}, so nothing can be scored yet. Label images of another class."
+        )
+
+
+def can_be_scored(dataset: Dataset) -> bool:
+    """Whether the gold images that no model picked hold two different labels."""
+    targets = dataset.targets[dataset.representative(dataset.labelled_in("train"))]
+    return bool((targets != targets[:1]).any())
+
+
+def require_random_classes(case: Case, name: str) -> None:
+    if not can_be_scored(case.dataset):
+        raise StudyError(
+            f"Data set '{name}': scores rest on the images that were picked at random, and those "
+            f"{len(case.scored):,} all have the same label. Label more images. If a class is rare, "
+            "`goldcross label --random` gets a score soonest."
         )
 
 

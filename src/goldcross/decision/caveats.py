@@ -38,7 +38,7 @@ def dataset_notes(validation: CrossValidation, budget: int) -> Iterator[str]:
     """Caveats about all of a data set's verdicts, and its forecast for `budget` more labels."""
     case, evidence = validation.case, validation.evidence()
     classes = np.array(case.dataset.classes)
-    folds = fold_count(case.dataset.targets[case.gold], case.groups[case.gold], FOLDS)
+    folds = fold_count(case.dataset.targets[case.scored], case.groups[case.scored], FOLDS)
     if Candidate() not in evidence.measured.auc:
         yield (
             "No student can be cross-validated yet: that takes two gold images of a class, in "
@@ -47,10 +47,15 @@ def dataset_notes(validation: CrossValidation, budget: int) -> Iterator[str]:
         )
     elif folds < FOLDS:
         yield f"The gold images, or their groups, are enough for {folds} folds, not {FOLDS}."
+    if len(case.scored) < len(case.gold):
+        yield (
+            f"A model picked {len(case.gold) - len(case.scored):,} of the gold images, and those "
+            f"are harder than average. So every score rests on the other {len(case.scored):,}."
+        )
     if case.dataset.task != "binary" and len(rare := np.delete(classes, validation.classes)):
         yield f"The AUCs leave out classes with too few gold labels to score: {listing(rare)}."
     if not all(labeler.question.exclusive for labeler in case.labelers.values()):
-        absent = 1 - case.dataset.targets[case.gold].mean()
+        absent = 1 - case.dataset.targets[case.scored].mean()
         yield (
             f"The paper's rule means little here: accuracy is by finding, and always saying no "
             f"would score {absent:.2f}."

@@ -39,7 +39,7 @@ class Evidence:
     weak_effective_size: dict[str, np.ndarray]
     n_gold: int
     n_weak: int
-    # The gold images with a class or without it, whichever are fewer, summed over the classes.
+    # The scored images with a class or without it, whichever are fewer, summed over the classes.
     n_rarer: int
 
 
@@ -67,14 +67,14 @@ class CrossValidation:
         self.candidates += [Candidate(method, name) for name in case.labelers for method in methods]
         merges = [Candidate(MERGE, name) for name in case.labelers]
         self._predictors = list(dict.fromkeys([*self.candidates, *merges]))
-        truth, groups = case.dataset.targets[case.gold], case.groups[case.gold]
+        truth, groups = case.dataset.targets[case.scored], case.groups[case.scored]
         self._aucs = FoldAUC(truth, groups)
         self._training_sizes: dict[Hashable, list[np.ndarray]] = defaultdict(list)
         self._weak_sizes: dict[str, np.ndarray] = {}
         self._correct: dict[str, list[np.ndarray]] = defaultdict(list)
         self._classes = ranked_classes(case.dataset)
         for name, labeler in case.labelers.items():
-            scores = labeler.cross_fitted(case.gold, labeler.task_scores)
+            scores = labeler.cross_fitted(case.scored, labeler.task_scores)
             self._aucs.add(Candidate(LABELER, name), np.arange(len(truth)), scores, self._classes)
             labels = labeler.label(None, case.gold)
             kept = labels.targets[case.weak][labels.keep[case.weak].any(axis=1)]
@@ -92,7 +92,7 @@ class CrossValidation:
     def evidence(self, classes: list[int] | None = None) -> Evidence:
         """The results for these classes, or by default for all that could be scored."""
         case, classes = self.case, classes or self.classes
-        size = effective_size(self._aucs.targets)[classes].mean()
+        size = effective_size(case.dataset.targets[case.gold])[classes].mean()
         measured = self._aucs.measure(classes)
         shares = {
             name: np.nanmean(np.array(sizes)[:, classes], axis=0).mean() / size
@@ -100,17 +100,17 @@ class CrossValidation:
             if name in measured.auc
         }
         weak_sizes = {name: sizes[classes] for name, sizes in self._weak_sizes.items()}
-        positives, n_gold = self._aucs.targets[:, classes].sum(axis=0), len(case.gold)
-        n_rarer = int(np.minimum(positives, n_gold - positives).sum())
-        return Evidence(measured, size, shares, weak_sizes, n_gold, case.n_weak, n_rarer)
+        positives = self._aucs.targets[:, classes].sum(axis=0)
+        n_rarer = int(np.minimum(positives, len(case.scored) - positives).sum())
+        return Evidence(measured, size, shares, weak_sizes, len(case.gold), case.n_weak, n_rarer)
 
     def accuracy(self, labeler: str) -> float:
         """The labeler's accuracy on its own question, with its threshold fitted in each fold."""
         return float(np.concatenate(self._correct[labeler]).mean())
 
     def _add_fold(self, fold: np.ndarray, rng: np.random.Generator) -> None:
-        """Score all predictors on one fold, which holds positions among the gold images."""
-        case, targets, held_out = self.case, self.case.dataset.targets, self.case.gold[fold]
+        """Score all predictors on one fold, which holds positions among the scored gold images."""
+        case, targets, held_out = self.case, self.case.dataset.targets, self.case.scored[fold]
         gold, _ = case.apart_from(held_out)
         for name, labeler in case.labelers.items():
             truth, answers = labeler.true_answers(held_out), labeler.answers(gold)[0][held_out]

@@ -45,9 +45,9 @@ def _part(case: Case, name: str, number: int, label: _Labelling) -> Part:
     case.require_two_classes(name)
     if number == FINAL:
         return label(case.dataset.labelled_in("test"), case.gold, case.weak)
-    targets, groups = case.dataset.targets[case.gold], case.groups[case.gold]
+    targets, groups = case.dataset.targets[case.scored], case.groups[case.scored]
     folds = deal_folds(targets, groups, OUTER_FOLDS, np.random.default_rng(1))
-    held_out = case.gold[folds[number] if number < len(folds) else []]
+    held_out = case.scored[folds[number] if number < len(folds) else []]
     gold, weak = case.apart_from(held_out)
     if not (len(held_out) and len(gold)):
         return Part(held_out[:0], "", "", [])

@@ -1,6 +1,5 @@
 """Fit the head to a data set's gold labels, with its labelers as the prior."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +9,6 @@ from goldcross.core.head.forecast import forecast_auc
 from goldcross.core.head.pool import Pool
 from goldcross.core.linear import log_probabilities
 from goldcross.data.dataset import Dataset
-from goldcross.labeling.labeler import Labeler
 from goldcross.model.head_result import HeadResult
 
 FORECAST_FACTORS = (2, 4)
@@ -19,14 +17,14 @@ FORECAST_FACTORS = (2, 4)
 @dataclass(frozen=True)
 class HeadInputs:
     dataset: Dataset
-    labelers: Mapping[str, Labeler]
+    priors: list[np.ndarray]  # For each labeler, its scores, (images, classes).
     embeddings: np.ndarray  # (images, dimensions): the encoders' vectors, side by side
     widths: list[int]
 
     def pool(self, gold: np.ndarray) -> Pool:
         """Its rows are those of `dataset.pool`. No test image and no label has a part in it."""
-        images, no_gold = self.dataset.pool, np.empty(0, int)
-        priors = [labeler.task_scores(no_gold)[images] for labeler in self.labelers.values()]
+        images = self.dataset.pool
+        priors = [scores[images] for scores in self.priors]
         labelled, groups = images.searchsorted(gold), self.dataset.group[images]
         return Pool.build(
             self.embeddings[images], self.widths, priors, labelled=labelled, groups=groups
@@ -41,7 +39,8 @@ def fit_case(inputs: HeadInputs, gold: np.ndarray) -> Fitted:
         dataset.targets[gold],
         dataset.group[gold],
     )
-    return fit_head(inputs.pool(gold), rows, targets, groups, exclusive=dataset.exclusive)
+    pool, picked = inputs.pool(gold), ~np.isin(gold, dataset.representative(gold))
+    return fit_head(pool, rows, targets, groups, exclusive=dataset.exclusive, picked=picked)
 
 
 def with_budget(result: HeadResult, budget: int | None) -> HeadResult:

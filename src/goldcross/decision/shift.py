@@ -16,10 +16,11 @@ def shift_auc(case: Case) -> float | None:
 
     It is None unless the AUC is clearly above chance. The head reads the first labeler's features.
     """
-    features = next(iter(case.labelers.values())).features
-    targets = np.column_stack([~case.dataset.labelled, case.dataset.labelled])
-    aucs = FoldAUC(targets, case.groups)
-    for fold in deal_folds(targets, case.groups, FOLDS, np.random.default_rng(0)):
+    images = case.dataset.representative(np.arange(len(case.groups)))
+    features, groups = next(iter(case.labelers.values())).features[images], case.groups[images]
+    targets = np.column_stack([~case.dataset.labelled, case.dataset.labelled])[images]
+    aucs = FoldAUC(targets, groups)
+    for fold in deal_folds(targets, groups, FOLDS, np.random.default_rng(0)):
         rest = np.setdiff1d(np.arange(len(targets)), fold)
         if targets[rest].any(axis=0).all():
             aucs.add("gold", fold, features[fold] @ ridge(features[rest], targets[rest]), [1])

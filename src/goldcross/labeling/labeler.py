@@ -64,6 +64,7 @@ class Labeler:
         """Scores for the labeler's own question, (images, answers), with any members combined."""
         if not (ensemble := self.rule.ensemble):
             return self.scores
+        gold = self.dataset.representative(gold)
         pool, truth = self.dataset.pool, self.true_answers(gold)
         return combine(
             self.scores, self.question, ensemble.thresholds, pool, truth, by=ensemble.by, gold=gold
@@ -76,7 +77,7 @@ class Labeler:
     def answers(self, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hard answers, and which of them the filter keeps. Both are (images, answers)."""
         rule, question, scores = self.rule, self.question, self.own_scores(gold)
-        pool, truth = self.dataset.pool, self.true_answers(gold)
+        pool, truth = self.dataset.pool, self.true_answers(self.dataset.representative(gold))
         if rule.filter == "confident" and not are_probabilities(scores):
             raise StudyError(NEEDS_PROBABILITIES)
         if rule.filter != AGREE:
@@ -93,7 +94,7 @@ class Labeler:
     def collapse_warning(self, gold: np.ndarray) -> str | None:
         """A warning if almost all weak labels give one answer, unlike the pool's gold labels."""
         (hard, keep), pool = self.answers(gold), self.dataset.pool
-        truth = self.true_answers(self.dataset.labelled_in("train"))
+        truth = self.true_answers(self.dataset.representative(self.dataset.labelled_in("train")))
         return describe_collapse(hard[pool], keep[pool], truth, self.question)
 
     def cross_fitted(self, gold: np.ndarray, fit: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -27,10 +27,6 @@ class HeadResult:
     forecast: list[tuple[int, Interval]]  # Larger gold counts, each with its AUC.
 
     @property
-    def held_out(self) -> np.ndarray:
-        return self.probabilities[self.gold]
-
-    @property
     def test_probabilities(self) -> np.ndarray:
         return self.probabilities[self.test]
 

@@ -47,8 +47,9 @@ def describe_model(
         outer = assess_new_images(test, inner.thresholds) if len(test.images) else None
         return ModelScores(inner, outer)
 
+    scored = dataset.representative(head.gold)
     of_head = assess(
-        LabelledPredictions.of(dataset, head.gold, head.held_out),
+        LabelledPredictions.of(dataset, scored, head.probabilities[scored]),
         head.scores,
         LabelledPredictions.of(dataset, head.test, head.test_probabilities),
     )
@@ -59,6 +60,7 @@ def describe_model(
         "facts": facts,
         "data": dataset,
         "head": head,
+        "n_picked": len(head.gold) - len(scored),
         "student": student,
         "scores": scores,
         "head_scores": of_head,

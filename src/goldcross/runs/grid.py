@@ -38,7 +38,7 @@ from goldcross.study.selection import select_cells
 from goldcross.training.settings import FROZEN, Cell
 
 _STAGES_AFTER_CHECK = (
-    *("fetch_labeler", "embed", "prompts", "graded", "control"),
+    *("fetch_labeler", "embed", "prompts", "graded", "control", "picks"),
     *("train", "frozen", "frozen_batch", "collect", "assess_labelers"),
 )
 

@@ -13,11 +13,14 @@ from goldcross.base.files import RUN_VARIABLE, intact, write_json, write_text
 from goldcross.jobs.config import Config
 from goldcross.jobs.graph import Jobs, PlannedJob
 from goldcross.jobs.machine import Machine
+from goldcross.study.datasets import StudyData
+from goldcross.study.file import StudyFile
 from goldcross.study.selection import FINISHED
 from goldcross.study.variants import Variant, results_folder
 
 GRID = "grid"  # The goal of `goldcross run`: a study's experiments, and their report.
 PREPARE = "prepare"  # The goal of `goldcross prepare`: all that the study needs from the network.
+PICKING = "picking"  # The goal of `goldcross label` and `goldcross next`.
 CELL_STAGES = ("train", "frozen")
 _SAVED_PLAN = "work/plan.json"
 
@@ -43,6 +46,8 @@ class Plan:
     # For each goal that cannot be reached, the reason. Too few labels for a grid, for example,
     # are no reason not to decide.
     refusals: dict[str, str] = field(default_factory=dict)
+    datasets: dict[str, StudyData] = field(default_factory=dict)  # A plan that was loaded has none.
+    study_file: StudyFile | None = None
 
     def require(self, goal: str) -> None:
         if goal in self.refusals:
@@ -76,6 +81,11 @@ class Plan:
 
     def search_start_file(self, key: str) -> Path:
         return self.results / "work" / "search_start" / f"{key}.npz"
+
+    def pick_pool_folder(self, dataset: str) -> Path:
+        self.require(PICKING)
+        (key,) = (own for own in self.jobs["pick_pool"] if own.rpartition("-")[0] == dataset)
+        return self.results / "work" / "pick_pool" / key
 
     def save(self, machine: Machine | None = None) -> None:
         for path, content in self.state_files.items():

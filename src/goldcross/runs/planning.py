@@ -16,10 +16,11 @@ from goldcross.jobs.planner import Planner
 from goldcross.jobs.stage import Goal
 from goldcross.jobs.versions import current_code, identities
 from goldcross.runs import grid
-from goldcross.runs.plan import GRID, PREPARE, Plan, results_of_study, variant_of
+from goldcross.runs.plan import GRID, PICKING, PREPARE, Plan, results_of_study, variant_of
 from goldcross.runs.state import next_state, state_file
 from goldcross.stages._encoders import plan_encoders
 from goldcross.stages.check import plan_stamp
+from goldcross.stages.pick_pool import plan_pick_pool
 from goldcross.stages.testbed import plan_testbed
 from goldcross.stages.try_student import plan_student_trials
 from goldcross.study.cells import expand
@@ -63,7 +64,7 @@ def make_plan(
     )
     cells = expand(file)
     hashes = {name: own.hash for name, own in code.items()}
-    plan = Plan(results, {}, config.only, code_hashes=hashes, sources=sources)
+    plan = Plan(results, {}, config.only, code_hashes=hashes, sources=sources, study_file=file)
     if check_students and not plan.report_only:
         grid.check_students(file, cells, plan)
     planner = Planner(
@@ -75,6 +76,7 @@ def make_plan(
         code=state.code,
         outdated_students=state.outdated_students,
     )
+    plan.datasets.update(planner.datasets)
     plan.state_files[state_file(results)] = plain(state)
     for data in planner.datasets.values():
         if data.split_to_save is not None:
@@ -99,6 +101,9 @@ def make_plan(
             plan_student_trials(planner, data)
             with plan.keeping_refusal(PREPARE):
                 plan_encoders(planner, data)
+            if not data.builtin:
+                with plan.keeping_refusal(PICKING):
+                    plan_pick_pool(planner, data)
     return plan
 
 

@@ -22,6 +22,7 @@ class PlannedEncoder:
     licence: str
     vectors: Output  # An .npz file, whose array `vectors` has a row for each `dataset.row`.
     onnx: Output | None  # Embeddings that were computed elsewhere have none.
+    fingerprint: str  # Of the vectors. Unlike their job's key, no gold label changes it.
 
 
 @once
@@ -38,9 +39,11 @@ def plan_encoders(planner: Planner, data: StudyData) -> list[PlannedEncoder]:
         if isinstance(own, EmbeddingFile):
             description = f"embeddings computed elsewhere ({own.path.stem})"
             vectors = plan_given_embeddings(planner, data, own)
-            planned += [PlannedEncoder(own.path.stem, description, UNKNOWN_LICENCE, vectors, None)]
+            about = own.path.stem, description, UNKNOWN_LICENCE
+            planned += [PlannedEncoder(*about, vectors, None, own.checksum)]
         else:
             vectors = plan_encoder_embeddings(planner, data, own)
             onnx = plan_encoder_onnx(planner, own)
-            planned += [PlannedEncoder(own.name, own.description, own.licence, vectors, onnx)]
+            about = own.name, own.description, own.licence
+            planned += [PlannedEncoder(*about, vectors, onnx, vectors.key)]
     return planned

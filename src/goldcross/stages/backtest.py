@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldcross.data.draw import Count
+from goldcross.data.draw import ACTIVE, Count
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job
 from goldcross.labeling.methods import USUAL_CANDIDATES
@@ -35,7 +35,8 @@ def plan_backtest(planner: Planner, cells: Iterable[Cell]) -> list[Output]:
     draws: dict[Cell, list[Draw]] = defaultdict(list)
     for cell in cells:
         is_graded = cell.labeler in planner.study.graded_labelers
-        if cell.method == "merge" and cell.control == "none" and cell.n_gold and not is_graded:
+        can_be_replayed = cell.n_gold and cell.draw != ACTIVE and not is_graded
+        if cell.method == "merge" and cell.control == "none" and can_be_replayed:
             arm = replace(cell, n_gold=0, n_weak=0, seed=0, recipe="")
             seeds = [cell.seed, *range(backtest.linear_seeds)]
             draws[arm] += [(cell.n_gold, cell.n_weak, seed) for seed in seeds]

@@ -17,7 +17,8 @@ from goldcross.jobs.versions import METHOD_PREFIX
 from goldcross.stages import control, weak_labels
 from goldcross.stages.features import plan_features
 from goldcross.stages.fetch_student import plan_student_weights
-from goldcross.stages.labels import data_fingerprints, plan_labels
+from goldcross.stages.labels import data_fingerprints
+from goldcross.stages.picks import plan_cell_labels, seen_by
 from goldcross.stages.pixels import plan_pixels
 from goldcross.training.settings import Cell, FrozenRecipe
 
@@ -51,12 +52,9 @@ class Spec:
 
 def plan_frozen_cell(planner: Planner, cell: Cell) -> Output:
     data = planner.datasets[cell.dataset]
-    features, fingerprints = (
-        plan_features(planner, data, cell.student),
-        data_fingerprints(planner, data),
-    )
+    features = plan_features(planner, data, cell.student)
     inputs: dict[str, Output | None] = {
-        "labels": plan_labels(planner, data),
+        "labels": plan_cell_labels(planner, cell),
         "pixels": plan_pixels(planner, data),
         "features": features,
         "weights": plan_student_weights(planner, cell.student),
@@ -74,9 +72,9 @@ def plan_frozen_cell(planner: Planner, cell: Cell) -> Output:
         cell,
         FrozenRecipe(planner.study.training.penalty or FrozenRecipe.penalty),
         data.entry.size,
-        data=fingerprints.seen_by(cell, validation=False),
+        data=seen_by(planner, cell, validation=False),
         features=features.key,
-        pool=fingerprints.pool,
+        pool=data_fingerprints(planner, data).pool,
         weak=weak,
         control=control_spec,
         weak_labels=weak_fingerprint,

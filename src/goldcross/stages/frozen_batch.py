@@ -19,6 +19,7 @@ from goldcross.jobs.graph import Input, Output
 from goldcross.jobs.spare import holds_result
 from goldcross.jobs.stage import Job
 from goldcross.stages import frozen
+from goldcross.stages.picks import plan_cell_labels
 from goldcross.training.settings import Cell
 
 if TYPE_CHECKING:
@@ -44,10 +45,10 @@ class Spec:
 
 
 def plan_frozen_batches(planner: Planner, cells: list[Cell]) -> list[Output]:
-    """A job has cells of one data set and student, with each labeler's side by side."""
+    """A job has cells of one labels file and student, with each labeler's side by side."""
     by_student = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: (cell.seed, cell.labeler or "")):
-        by_student[cell.dataset, cell.student].append(cell)
+        by_student[plan_cell_labels(planner, cell), cell.student].append(cell)
     return [
         _plan_batch(planner, part)
         for own in by_student.values()

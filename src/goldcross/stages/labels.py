@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from goldcross.base.errors import StudyError
 from goldcross.base.files import read_json
 from goldcross.base.fingerprints import fingerprint
-from goldcross.base.records import plain
+from goldcross.base.records import optional, plain
 from goldcross.data.settings import LabelSettings, Layout
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job, once
@@ -32,6 +32,9 @@ class Spec:
     # For local data, fingerprints of the data set that planning saw, and of its notes.
     content: str | None
     notes: str | None
+    # The data set's name in the answers file, and how many of its rows planning saw. An expert may
+    # be adding more.
+    answers: tuple[str, int] | None = optional(None)
 
 
 @once
@@ -42,12 +45,14 @@ def plan_labels(planner: Planner, data: StudyData) -> Output:
         str(data.saved_split),
         content=data.dataset.fingerprint if data.dataset else None,
         notes=fingerprint(plain(data.dataset.notes)) if data.dataset else None,
+        answers=(data.name, len(data.answers.rows)) if data.answers else None,
     )
     inputs = {
         "source": plan_source(planner, data),
         "images": plan_images(planner, data),
         "table": data.table,
         "more_tables": data.more_tables or None,
+        "answers": str(data.answers.path) if data.answers else None,
     }
     return planner.add(f"{data.name}-#", spec, inputs, size=data.count * _BYTES_PER_IMAGE)
 
@@ -67,15 +72,21 @@ def run(
     images: Path,
     table: Path | None = None,
     more_tables: list[Path] | None = None,
+    answers: Path | None = None,
 ) -> None:
+    from goldcross.data.answer_labels import GivenAnswers
+    from goldcross.data.answers import AnswerFile
     from goldcross.data.intake import take_in
     from goldcross.data.sources import Source
 
     files = Source(source, job.config.resources_folder, spec.layout)
     more = list(map(str, more_tables or ()))
     first = str(table) if table else None
+    given = None
+    if answers and spec.answers:
+        given = GivenAnswers.of(answers, AnswerFile(answers).read(), *spec.answers)
     dataset = take_in(
-        spec.settings, files, first, more, spec.saved_split, read_json(images)
+        spec.settings, files, first, more, spec.saved_split, read_json(images), given
     ).dataset
     if spec.content not in (None, dataset.fingerprint):
         raise StudyError(f"{table or files}: has changed since this run began. Run again.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldcross.base.files import write_arrays
-from goldcross.data.draw import Count
+from goldcross.data.draw import Count, without_picks
 from goldcross.jobs.stage import Job
 from goldcross.labeling.methods import WITHOUT_A_STUDENT
 from goldcross.stages._case import CaseSpec, load_case, plan_case
@@ -46,6 +46,7 @@ def run(
     from goldcross.decision.search_start import search_start
 
     case = load_case(spec.case, labels, features, scores, vectors)
-    start, counts = search_start(case, spec.gold_counts, spec.curve.n_weak, spec.curve.draw)
+    draw = without_picks(spec.curve.draw)
+    start, counts = search_start(case, spec.gold_counts, spec.curve.n_weak, draw)
     test_groups = case.dataset.group[case.dataset.labelled_in("test")]
     write_arrays(job.output, start=start, counts=counts, test_groups=test_groups)

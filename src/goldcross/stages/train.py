@@ -20,7 +20,7 @@ from goldcross.labeling.methods import load_method
 from goldcross.stages._training import make_trainer
 from goldcross.stages.control import plan_control
 from goldcross.stages.fetch_student import plan_student_weights
-from goldcross.stages.labels import data_fingerprints, plan_labels
+from goldcross.stages.picks import plan_cell_labels, seen_by
 from goldcross.stages.pixels import plan_pixels
 from goldcross.stages.weak_labels import plan_weak_labels
 from goldcross.training.recipes import choose_recipe
@@ -66,7 +66,7 @@ def plan_cell(planner: Planner, cell: Cell) -> Output:
         cell,
         recipe,
         data.entry.size,
-        data=data_fingerprints(planner, data).seen_by(cell, validation=recipe.patience is not None),
+        data=seen_by(planner, cell, validation=recipe.patience is not None),
         pixels=planner.code["pixels"],
         weak_labels=weak_fingerprint,
         weights=weights.key if weights else None,
@@ -74,7 +74,7 @@ def plan_cell(planner: Planner, cell: Cell) -> Output:
         method_code=None if method_code == version_name(1) else method_code,
         with_border=cell.student in planner.outdated_students,
     )
-    inputs = {"labels": plan_labels(planner, data), "pixels": plan_pixels(planner, data)}
+    inputs = {"labels": plan_cell_labels(planner, cell), "pixels": plan_pixels(planner, data)}
     counts = ImageCounts(data.training_count(cell), data.validation_count, data.test_count)
     two_stages = bool(cell.method) and load_method(str(cell.method)).schedule == "staged"
     return planner.add(

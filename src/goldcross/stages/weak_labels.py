@@ -21,6 +21,7 @@ from goldcross.labeling.methods import LabelKind, load_method
 from goldcross.labeling.rule import NEEDS_PROBABILITIES, LabelRule, scores_name
 from goldcross.stages.features import plan_features, plan_labeler_vectors
 from goldcross.stages.labels import data_fingerprints, plan_labels
+from goldcross.stages.picks import plan_cell_labels
 from goldcross.stages.score import plan_scores, scorer_fingerprint
 from goldcross.training.settings import Cell
 
@@ -63,7 +64,8 @@ class Description:
 def plan_weak_labels(planner: Planner, labeler: StudyLabeler, cell: Cell) -> tuple[Output, str]:
     """The job that makes the cell's weak labels, and their fingerprint."""
     own, data = describe_weak_labels(planner, labeler, cell), labeler.data
-    inputs = {"labels": plan_labels(planner, data), "scores": own.scores, "features": own.features}
+    labels = plan_cell_labels(planner, cell) if own.spec.gold else plan_labels(planner, data)
+    inputs = {"labels": labels, "scores": own.scores, "features": own.features}
     return planner.add(f"{data.name}-{labeler.name}-#", own.spec, inputs), own.fingerprint
 
 

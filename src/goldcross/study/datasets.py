@@ -1,5 +1,6 @@
 """One of a study's data sets, as far as it is known before any job has run."""
 
+import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,12 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from goldcross.base.errors import StudyError
 from goldcross.base.fingerprints import fingerprint
 from goldcross.data import draw
+from goldcross.data.answer_labels import GivenAnswers
+from goldcross.data.answers import AnswerFile, answers_path
 from goldcross.data.builtin import load_builtin
 from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
-from goldcross.data.intake import take_in
+from goldcross.data.intake import Intake, take_in
 from goldcross.data.sources import Source
 from goldcross.study.cells import Cells, gather
 from goldcross.study.checks import LabelerNeeds
@@ -40,6 +44,9 @@ class StudyData:
 
         # The rest is known for local data only.
         self.dataset: Dataset | None = None
+        self.intake: Intake | None = None
+        self.source: Source | None = None
+        self.answers: GivenAnswers | None = None  # None unless an expert has given some.
         self.path: Path | None = None
         self.table: str | None = None
         self.more_tables: list[str] = []
@@ -91,8 +98,14 @@ class StudyData:
         return min(sum(drawn), self.pool_count)
 
     def drawn_images(self, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
-        """The indices of the cell's gold images and of its weak images, in local data."""
-        orders = self._gold_order(cell.seed, cell.draw), self._weak_order(cell.seed)
+        """The indices of the cell's gold images and of its weak images, in local data.
+
+        Picks are not known before their job has run, so random images stand in for them.
+        """
+        orders = (
+            self._gold_order(cell.seed, draw.without_picks(cell.draw)),
+            self._weak_order(cell.seed),
+        )
         return draw.take(*orders, cell.n_gold, cell.n_weak)
 
     def distinct(self, cells: Cells) -> Cells:
@@ -133,13 +146,18 @@ class StudyData:
 
     def _read(self, file: StudyFile, results: Path, resources: Path) -> None:
         source, place = self._find_source(file, results, resources), ("datasets", self.name)
-        self.path, self.layout = source.path, source.layout
+        self.source, self.path, self.layout = source, source.path, source.layout
         if self.entry.labels:
             self.table = str(file.existing((*place, "labels"), self.entry.labels))
         self.more_tables = [
             str(file.existing((*place, "more_labels"), path)) for path in self.entry.more_labels
         ]
-        read = take_in(self.label_settings, source, self.table, self.more_tables, self.saved_split)
+        if not self.builtin:
+            self.answers = _read_answers(file, self.name)
+        tables = self.table, self.more_tables
+        read = self.intake = take_in(
+            self.label_settings, source, *tables, self.saved_split, answers=self.answers
+        )
         self.dataset, self.split_to_save = read.dataset, read.splits.to_save
         self.group_columns = read.annotations.columns.get("group", [])
         self.files_fingerprint = fingerprint(read.index)
@@ -163,3 +181,16 @@ class StudyData:
         if source.matching(sized):
             return Source(path, resources, replace(self.builtin.layout, files=sized))
         return source
+
+
+def _read_answers(file: StudyFile, dataset: str) -> GivenAnswers | None:
+    path = Path(os.path.relpath(answers_path(file.path)))
+    rows = AnswerFile(path).read()
+    for line, answer in rows.items():
+        if answer.dataset not in file.study.datasets:
+            raise StudyError(
+                f"{path}, line {line}: is for the data set '{answer.dataset}', which {file.path} "
+                "lacks. If you have renamed it, rename it in the column `dataset` too."
+            )
+    given = GivenAnswers.of(path, rows, dataset)
+    return given if given.rows else None

@@ -17,6 +17,7 @@ from pydantic import (
 from goldcross.base.catalog import LABELERS
 from goldcross.base.errors import suggestion
 from goldcross.data.builtin import BUILTINS, LabelerDefaults, load_builtin
+from goldcross.data.draw import ACTIVE
 from goldcross.data.names import key
 from goldcross.data.settings import ColumnNames, LabelSettings, SampleSizes, Shares
 from goldcross.labeling.methods import USUAL_CANDIDATES, WITHOUT_A_STUDENT, method_names
@@ -264,7 +265,7 @@ class Experiment(Section):
         Annotated[int, Field(ge=1, le=1000)] | Annotated[list[NonNegativeInt], Field(min_length=1)]
     ) = 3
     recipe: Many[Annotated[str, choice("fair", "paper", FROZEN)]] = ["fair"]
-    draw: Many[Annotated[str, choice("stratified", "random")]] = ["stratified"]
+    draw: Many[Annotated[str, choice("stratified", "random", ACTIVE)]] = ["stratified"]
     filter: Many[Filter] = ["none"]
     projection: Many[Annotated[str, choice("map", "tile")]] = ["map"]
     control: Many[Annotated[str, choice(*CONTROLS)]] = ["none"]

@@ -48,9 +48,17 @@ class Linear:
 class Labels:
     """Some labelled rows of a pool, from which heads are fitted to any subset."""
 
-    def __init__(self, pool: Pool, rows: np.ndarray, targets: np.ndarray, exclusive: bool) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        exclusive: bool,
+        features: np.ndarray | None = None,
+    ) -> None:
+        """`features` is `pool.features(rows)`, if that is at hand."""
         self.pool, self.targets, self.exclusive = pool, targets, exclusive
-        self._features = pool.features(rows)
+        self._features = pool.features(rows) if features is None else features
         is_small = len(rows) <= self._features.shape[1]
         self._gram = self._features @ self._features.T if is_small else None
         self.columns = ranked_columns(targets.shape[1], exclusive=exclusive)
@@ -97,20 +105,31 @@ def class_shares(targets: np.ndarray, *, exclusive: bool) -> np.ndarray:
 
 
 def fit_head(
-    pool: Pool, rows: np.ndarray, targets: np.ndarray, groups: np.ndarray, *, exclusive: bool
+    pool: Pool,
+    rows: np.ndarray,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    *,
+    exclusive: bool,
+    picked: np.ndarray | None = None,
 ) -> Fitted:
     """The head for the labelled `rows` of the pool, of which there may be none.
 
     `targets` is (len(rows), classes) of bool. The images of a group are always held out together.
+    `picked` marks the labels whose images a model chose. They are learned from, but not scored.
     """
     labels, everything = Labels(pool, rows, targets, exclusive), np.arange(len(rows))
-    offsets = labels.offsets(everything)
-    folds = [
-        (held, training, labels.predict(labels.fit(training), held))
-        for held, training in splits(targets, groups)
-    ]
+    picked = np.zeros(len(rows), bool) if picked is None else picked
+    scored, offsets = everything[~picked], labels.offsets(everything)
+    folds, others = (
+        [
+            (held, training, labels.predict(labels.fit(training), held))
+            for held, training in splits(targets, groups, among)
+        ]
+        for among in (scored, everything[picked])
+    )
     held_out, counts = np.zeros(targets.shape), np.zeros((len(rows), 1))
-    for held, _, logits in folds:
+    for held, _, logits in folds + others:
         held_out[held] += logits
         counts[held] += 1
     held_out /= counts.clip(1)
@@ -119,12 +138,13 @@ def fit_head(
 
     # The AUCs use the prior's calibration, which has seen none of the held-out labels' scores.
     unfitted = Calibration(prior.scale, offsets, exclusive)
-    aucs, columns = FoldAUC(targets, groups), labels.columns
+    aucs, columns = FoldAUC(targets[scored], groups[scored]), labels.columns
     for held, training, logits in folds:
-        aucs.add(MODEL, held, unfitted.log_probabilities(logits), columns)
+        fold = scored.searchsorted(held)
+        aucs.add(MODEL, fold, unfitted.log_probabilities(logits), columns)
         if pool.priors:
             alone = labels.predict(labels.fit(training, with_labelers=False), held)
-            aucs.add(WITHOUT_LABELER, held, unfitted.log_probabilities(alone), columns)
+            aucs.add(WITHOUT_LABELER, fold, unfitted.log_probabilities(alone), columns)
 
     final = labels.fit(everything)
     own_parts = final.combined(labels.stacked(pool.own_parts, len(pool.embeddings)))
@@ -152,13 +172,18 @@ def _calibrated(pool: Pool, linear: Linear, calibration: Calibration) -> Head:
     return Head(pool.normaliser, pool.anchors, weights, shifted, exclusive, pool.unusual_above)
 
 
-def splits(targets: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The held-out and the training positions of each fold of a repeated cross-validation."""
-    if not len(targets):
+def splits(
+    targets: np.ndarray, groups: np.ndarray, among: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The held-out and the training positions of each fold of a repeated cross-validation.
+
+    Only the positions `among` are held out. Any label of another group is trained on.
+    """
+    if not len(among):
         return
-    rng, everything = np.random.default_rng(0), np.arange(len(targets))
+    rng = np.random.default_rng(0)
     most = _MOST_FOLDS if len(targets) <= _MANY_LABELS else _FEWEST_FOLDS
-    folds = int(np.clip(len(targets) // _IMAGES_PER_FOLD, _FEWEST_FOLDS, most))
+    folds = int(np.clip(len(among) // _IMAGES_PER_FOLD, _FEWEST_FOLDS, most))
     for _ in range(np.clip(_HELD_OUT_PREDICTIONS // len(targets), 1, _MOST_REPEATS)):
-        for held in deal_folds(targets, groups, folds, rng):
-            yield held, np.delete(everything, held)
+        for fold in deal_folds(targets[among], groups[among], folds, rng):
+            yield among[fold], np.flatnonzero(~np.isin(groups, groups[among[fold]]))

@@ -26,3 +26,8 @@ def forecast_auc(now: Interval, factor: float) -> Interval:
     expected = skill + doublings * (_GROWTH * learnt * (1 - learnt) + _LEAST_GAIN)
     margin = Z_90 * np.hypot(_ERROR_FACTOR * error * np.sqrt(weight), _GAIN_SD * doublings)
     return Interval(*to_auc(expected + np.array([0, -margin, margin])).tolist())
+
+
+def forecast_gain(now: Interval, factor: float) -> float:
+    """How much AUC `factor` times as many labels would add, apart from today's luck."""
+    return forecast_auc(now, factor).value - forecast_auc(now, 1).value

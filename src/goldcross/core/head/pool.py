@@ -48,6 +48,7 @@ class Pool:
         labelled: Sequence[int] | np.ndarray = (),
         groups: np.ndarray | None = None,
         settings: HeadSettings = USUAL,
+        anchors: int = MOST_ANCHORS,
     ) -> "Pool":
         """`embeddings` is (rows, dimensions): the encoders' vectors side by side, of these widths.
 
@@ -58,9 +59,9 @@ class Pool:
         sample = embeddings[np.sort(shuffled[:_MOST_SAMPLED])]
         normaliser = Normaliser.of(sample, list(widths))
         order = np.argsort(~np.isin(shuffled, labelled), kind="stable")
-        rows = np.sort(shuffled[order[:MOST_ANCHORS]])
-        anchors = normaliser(embeddings[rows])
-        kernel = similarities(anchors, anchors)
+        rows = np.sort(shuffled[order[:anchors]])
+        units = normaliser(embeddings[rows])
+        kernel = similarities(units, units)
         values, vectors = _centred_spectrum(kernel)
         projection = vectors / np.sqrt(values)
         offsets = kernel.mean(axis=0) @ projection
@@ -70,7 +71,7 @@ class Pool:
             embeddings,
             settings,
             normaliser,
-            anchors,
+            units,
             np.vstack([projection, -offsets]),
             float(_UNUSUAL_MARGIN * usual),
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from goldcross.core.fold_auc import Z_90, FoldAUC, Measured
+from goldcross.core.verdicts import FEWEST_OF_A_CLASS
 
 MODEL, WITHOUT_LABELER = "model", "without the labeler"
 
@@ -27,6 +28,12 @@ class Scores:
 def ranked_columns(n_classes: int, *, exclusive: bool) -> list[int]:
     """The classes to score. Of two exclusive classes, both have the same AUC."""
     return [1] if exclusive and n_classes == 2 else list(range(n_classes))
+
+
+def has_enough_labels(scores: Scores, targets: np.ndarray) -> bool:
+    """Whether the labels that were scored, (images, classes), support showing an interval."""
+    positives = targets[:, list(scores.classes)].sum(axis=0)
+    return bool((np.minimum(positives, len(targets) - positives) >= FEWEST_OF_A_CLASS).any())
 
 
 def score_predictions(

@@ -23,6 +23,7 @@ def labels_with_mixing(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     from goldcross.noise.forward import mixing_matrix
 
     labels, dataset = labeler.label(None, gold), labeler.dataset
+    gold = dataset.representative(gold)
     # A threshold that is fitted on these same images would make the error rates look too low.
     answers = labeler.cross_fitted(gold, lambda rest: np.dstack(labeler.answers(rest)))
     mixing = mixing_matrix(

@@ -31,6 +31,7 @@ def probe_labels(labeler: "Labeler", gold: np.ndarray) -> WeakLabels:
     scores = probe_scores(labeler.features, ranks, gold, truth)
     # The cut follows the gold labels' class shares. Pseudo-examples keep a share from being 0 or 1,
     # which would put the cut outside the range of the scores.
+    truth = labeler.dataset.targets[labeler.dataset.representative(gold)]
     one_hot = np.eye(truth.shape[1], dtype=bool)
     smoothed = np.vstack([truth, one_hot if task.exclusive else [one_hot[0], ~one_hot[0]]])
     threshold = "top" if task.multi_class else "prevalence"

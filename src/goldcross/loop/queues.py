@@ -1,0 +1,97 @@
+"""Where the labelling page's images come from: the picks, or the audit's suspects."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from goldcross.audit.lists import GOLD
+from goldcross.base.files import unescape_formula
+from goldcross.base.logs import log
+from goldcross.core.picks import Picker, Progress, is_random_due, open_rows
+from goldcross.data.answer_labels import by_person
+from goldcross.data.answers import AT_RANDOM, BY_MODEL, FOR_REVIEW
+from goldcross.decision.head import HeadInputs
+from goldcross.decision.picking import picking_pool
+from goldcross.loop.study import OpenStudy, Pick, State
+
+_PICKS_AHEAD = 40  # Enough for a quick expert while the head is fitted and scored again.
+
+
+class Queue(Protocol):
+    def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
+        """One more image for this person. `held` are all people's images, and `own` are theirs."""
+
+    def is_open(self, state: State, pick: Pick, who: str) -> bool:
+        """Whether the image still needs this person's answer."""
+
+    def refit(self, progress: Progress) -> None:
+        """Do the slow work that new answers call for. Other methods are called meanwhile."""
+
+
+class PickQueue:
+    def __init__(self, study: OpenStudy, inputs: HeadInputs, *, only_random: bool) -> None:
+        self._study, self._only_random = study, only_random
+        self._pool = picking_pool(inputs, study.order, study.pictures)
+        self._picker: Picker | None = None
+        self._ranked = np.empty(0, int)
+
+    def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
+        progress, names = self._study.progress(state, held), self._study.dataset.image
+        rows = open_rows(self._pool, np.r_[progress.labelled, progress.pending])
+        ranked = self._ranked[np.isin(self._ranked, rows)]
+        if len(ranked) and not is_random_due(progress.n_picks, progress.n_random):
+            return Pick(str(names[ranked[0]]), BY_MODEL)
+        return Pick(str(names[rows[0]]), AT_RANDOM) if len(rows) else None
+
+    def is_open(self, state: State, pick: Pick, who: str) -> bool:
+        return pick.image not in state.outcome.standing and pick.image not in state.out
+
+    def refit(self, progress: Progress) -> None:
+        if self._only_random:
+            return
+        taken = np.r_[progress.labelled, progress.pending]
+        if not self._picker or self._picker.is_spent(len(taken)):
+            self._picker = Picker(self._pool, taken)
+        self._ranked = self._picker.by_head(progress, _PICKS_AHEAD)
+
+
+class ReviewQueue:
+    """The images whose answers conflict, and the `suspects`. Each person goes through them all."""
+
+    def __init__(self, study: OpenStudy, suspects: Sequence[str]) -> None:
+        self._conflicts = dict.fromkeys(study.state().outcome.conflicts)
+        self._images = list(self._conflicts | dict.fromkeys(suspects))
+        self._last_line = max(study.answers.read(), default=0)
+
+    def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
+        picks = (Pick(image, FOR_REVIEW) for image in self._images)
+        return next((p for p in picks if p not in own and self.is_open(state, p, who)), None)
+
+    def is_open(self, state: State, pick: Pick, who: str) -> bool:
+        # An earlier review has not settled an image that is still in conflict.
+        since = self._last_line if pick.image in self._conflicts else 0
+        answers = by_person(state.outcome.standing.get(pick.image, ()), who)
+        return not any(own.answer.picked == FOR_REVIEW and own.line > since for own in answers)
+
+    def refit(self, progress: Progress) -> None:
+        """The suspects stay as the audit found them."""
+
+
+def read_suspects(path: Path, dataset: str) -> list[str]:
+    """The images whose gold labels the audit has flagged, with the likeliest mistakes first."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = [
+            row
+            for row in csv.DictReader(file)
+            if (row["dataset"], row["source"], row["flagged"]) == (dataset, GOLD, "True")
+        ]
+    if tested := {row["image"] for row in rows if row["in_test_split"] == "True"}:
+        log.info(
+            "Left out %d suspects in the test split. Correcting only the labels that the model "
+            "disagrees with would raise its test score.",
+            len(tested),
+        )
+    return [unescape_formula(row["image"]) for row in rows if row["image"] not in tested]

@@ -1,0 +1,1 @@
+"""The labelling page: its local server, its form as one file, and Label Studio's tasks."""
