@@ -2,6 +2,7 @@
 
 import copy
 from functools import partial
+from itertools import product
 
 import numpy as np
 from head_measures import QuickHeads, build_pool, log_loss
@@ -31,21 +32,26 @@ def runs_of(task, runs):
             yield images, test, order, _HEADS[key]
 
 
+def new_picker(task, images, order, priors):
+    groups, pictures = (
+        np.unique(task.groups[images], return_inverse=True)[1],
+        np.arange(len(images)),
+    )
+    arrays = task.embeddings[images], task.widths, priors, groups, pictures, order
+    return Picker(PickingPool(*arrays, task.exclusive), order[:0])
+
+
 def our_picks(task, images, order, count, settings=USUAL_PICKS, round_size=usual_round):
     if (key := (task.name, images.tobytes(), order.tobytes())) not in _PICKERS:
-        pool = PickingPool(
-            task.embeddings[images],
-            task.widths,
-            [task.scores[images][:, task.answer_of]],
-            groups=np.unique(task.groups[images], return_inverse=True)[1],
-            pictures=np.arange(len(images)),
-            order=order,
-            exclusive=task.exclusive,
-        )
-        _PICKERS[key] = Picker(pool, order[:0])
+        _PICKERS[key] = new_picker(task, images, order, [task.scores[images][:, task.answer_of]])
     picker = copy.copy(_PICKERS[key])
     picker.settings = settings
     return replay_picks(picker, task.targets[images], count, round_size)
+
+
+def forget():
+    _HEADS.clear()
+    _PICKERS.clear()
 
 
 def in_rivals_rounds(n_labels):
@@ -86,6 +92,24 @@ def rival_rows(task, runs):
                 scores = peer_scores(PEERS[0], *given, exclusive=task.exclusive)
                 own_auc = metrics.macro_auc(task.targets[test], scores)
                 yield row | {"rival": name, "own_auc": own_auc}
+
+
+def rare_rows(task, runs):
+    """How many of a class with 2% of the pool are among the first labels. For a binary task."""
+    whole, _ = next(task.splits())
+    negative, positive = (whole[task.targets[whole, own]] for own in (0, 1))
+    for run in range(runs):
+        rng = np.random.default_rng(run)
+        images = np.r_[negative, rng.choice(positive, len(negative) // 49, replace=False)]
+        targets, order = task.targets[images], rng.permutation(len(images))
+        good = (2 * targets[:, 1] + rng.normal(size=len(images)))[:, None] * [-1, 1]
+        labelers = {"SigLIP": task.scores[images], "a simulated labeler of AUC 0.92": good}
+        picks = {"random": order}
+        for name, scores in labelers.items():
+            picker = new_picker(task, images, order, [scores])
+            picks[f"picked, with {name}"] = replay_picks(picker, targets, 100)[0]
+        for (name, rows), count in product(picks.items(), (20, 50, 100)):
+            yield {"labels": name, "gold": count, "found": targets[rows[:count], 1].sum()}
 
 
 def score_rows(task, runs, settings):

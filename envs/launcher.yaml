@@ -9,8 +9,10 @@ dependencies:
       - annotated-types==0.9.0
       - argparse-dataclass==2.0.0
       - attrs==26.2.0
+      - blinker==1.9.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
+      - click==8.5.1
       - colorama==0.4.6 ; sys_platform == 'win32'
       - conda-inject==1.3.2
       - configargparse==1.10.2
@@ -21,6 +23,7 @@ dependencies:
       - dpath==2.2.0
       - et-xmlfile==2.0.0
       - fastjsonschema==2.22.3
+      - flask==3.1.3
       - flatbuffers==26.12.11
       - fonttools==4.69.1
       - gitdb==4.0.12
@@ -30,6 +33,7 @@ dependencies:
       - humanfriendly==10.1
       - idna==3.22
       - immutables==0.21
+      - itsdangerous==2.2.0
       - jinja2==3.1.6
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
@@ -81,6 +85,7 @@ dependencies:
       - sqlmodel==0.0.37
       - tabulate==0.10.0
       - tenacity==9.2.1
+      - threadpoolctl==3.8.0
       - throttler==1.2.3
       - traitlets==5.16.1
       - typer==0.37.1
@@ -88,5 +93,7 @@ dependencies:
       - typing-inspection==0.4.5
       - tzdata==2026.6
       - urllib3==2.8.1
+      - waitress==3.1.1
+      - werkzeug==3.1.9
       - wrapt==2.5.2
       - yte==1.9.4

@@ -81,7 +81,12 @@ training:
 # Setting images aside changes every draw, so graded labelers have a study of their own.
 FROZEN_STUDY = """\
 datasets:
-  graded: {{images: photos, labels: gold.csv, size: 16, split: {{test: 0.35, validation: 0}}}}
+  graded:
+    images: photos
+    labels: gold.csv
+    size: 16
+    split: {{test: 0.35, validation: 0}}
+    encoders: ./clip
 graded:
   set_aside: 0.4
   encoder: test_efficientnet.untrained
@@ -91,6 +96,7 @@ experiments:
     <<: &small {{student: {student}, recipe: frozen, gold: 8, weak: 20, seeds: 1}}
     control: [none, classwise]
   methods: {{<<: *small, labeler: few, method: [balanced, finetune, forward]}}
+  picks: {{<<: *small, weak: 0, draw: active}}
 training: {{penalty: 1}}
 """
 
@@ -163,7 +169,7 @@ def result_arrays(stage, path):
     match stage:
         case "images":
             return {"index": np.array(fingerprint(read_json(path)))}
-        case "labels" | "look_alikes":
+        case "labels" | "look_alikes" | "picks":
             return {"dataset": np.array(Dataset.load(path).fingerprint)}
         case "pixels":
             return {"pixels": np.load(path)}

@@ -184,16 +184,14 @@ def test_class_names_stay_text_in_the_page_and_in_label_studios_config():
 @pytest.mark.parametrize("name", ["export.json", "export-min.json", "export.csv"])
 @pytest.mark.parametrize("task", ["single", "multiple"])
 def test_label_studios_exports(task, name):
-    """Label Studio 1.23 wrote these files. Their tasks have 1, 1, 1, 0 and 0 answers."""
+    """From Label Studio 1.23. Of five tasks, three were answered and one skipped."""
     if task == "multiple":
         edit(Path("study.yaml"), "malignant]", "malignant]\n    task: multi-label")
     images = list(next_batch(5, "tasks.json", tasks_text))
     ours = [own["data"]["goldcross_id"] for own in json.loads(Path("tasks.json").read_text())]
-    folder = ROOT / "tests/label_studio" / task
-    text = (folder / name).read_text()
-    theirs = json.loads((folder / "tasks.json").read_text())
-    for own, other in zip(ours, theirs, strict=True):
-        text = text.replace(other["data"]["goldcross_id"], own)
+    text = (ROOT / "tests/label_studio" / task / name).read_text()
+    for own, theirs in zip(ours, re.findall(r"batch\w+-sha\w+", text), strict=False):
+        text = text.replace(theirs, own)
     Path(name).write_text(text)
     assert (add(name).new, add(name).new) == (3, 0)
     expected = ["benign", "malignant"] if task == "single" else ["benign malignant", ""]

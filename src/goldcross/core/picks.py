@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.stats import rankdata
 
 from goldcross.core.head.fitting import Labels
 from goldcross.core.head.pool import Pool
@@ -20,6 +21,7 @@ RANDOM_EVERY = 4
 MOST_CANDIDATES = 8192
 _ANCHORS = 1024
 _COMPONENTS = 256  # The variance is followed in these. What lies outside them counts as noise.
+_SEEK_EVERY, _SEEK_POWER = 3, 30  # This power halves the weight 2% below the top rank.
 _LEAST_ROUND, _ROUND_SHARE = 4, 0.1  # How many labels a replay gives between two fits.
 
 
@@ -28,13 +30,11 @@ class PickSettings:
     """`benchmarks/picks.py` chooses among variants of these."""
 
     noise: float = 0.3  # The variance of a label's noise. That of the signal is 1.
-    # The powers of the head's doubt, about the images whose variance is to be reduced, and about
-    # the image that is picked. At 0 the doubt plays no part.
-    pool_doubt: float = 1
-    own_doubt: float = 1
-    seek_until: int = 3  # A class with fewer labelled images than this is searched for.
-    seek_every: int = 2
-    seek_power: float = 4
+    # The powers of the head's uncertainty, about the images whose variance is to be reduced, and
+    # about the image that is picked. At 0 it plays no part.
+    pool_power: float = 1
+    own_power: float = 2
+    seeks: bool = True  # Whether the labelers are asked for classes that no label has shown yet.
 
 
 USUAL_PICKS = PickSettings()
@@ -136,22 +136,22 @@ class Picker:
         probabilities = self._probabilities(progress)
         # Each class counts the same, however rare it is, as it does in a mean of AUCs.
         variances = probabilities * (1 - probabilities) + 1e-9
-        doubt = (variances / variances.mean(axis=0)).mean(axis=1)
+        uncertainty = (variances / variances.mean(axis=0)).mean(axis=1)
         variance = _Variance(
-            self._features, self._features_of(taken), doubt**settings.pool_doubt, settings.noise
+            self._features,
+            self._features_of(taken),
+            uncertainty**settings.pool_power,
+            settings.noise,
         )
         in_group = np.bincount(pool.groups[taken], minlength=pool.groups.max() + 1)
-        seen = progress.targets.sum(axis=0)
-        sought = np.flatnonzero(seen < settings.seek_until)
-        ranks = (probabilities.argsort(axis=0).argsort(axis=0) + 1) / len(rows)
+        unseen = np.flatnonzero(~progress.targets.any(axis=0))
         picks: list[int] = []
         while len(picks) < count and is_open.any():
-            number = len(taken) + len(picks)
-            turn, rest = divmod(number, settings.seek_every)
-            if len(sought) and not rest:
-                worth = ranks[:, sought[turn % len(sought)]] ** settings.seek_power
+            turn, rest = divmod(len(taken) + len(picks), _SEEK_EVERY)
+            if settings.seeks and pool.priors and len(unseen) and not rest:
+                worth = self._labeler_ranks[:, unseen[turn % len(unseen)]] ** _SEEK_POWER
             else:
-                worth = doubt**settings.own_doubt
+                worth = uncertainty**settings.own_power
             gains = variance.reductions() * worth / (1 + in_group[pool.groups[rows]]) ** 2
             best = int(np.where(is_open, gains, -np.inf).argmax())
             variance.observe(best)
@@ -159,6 +159,12 @@ class Picker:
             in_group[pool.groups[rows[best]]] += 1
             picks.append(best)
         return rows[picks]
+
+    @cached_property
+    def _labeler_ranks(self) -> np.ndarray:
+        """(candidates, classes): the labelers' mean rank of each candidate, from 0 to 1."""
+        ranks = [rankdata(scores[self._rows], axis=0) for scores in self.pool.priors]
+        return np.mean(ranks, axis=0) / len(self._rows)
 
     def _probabilities(self, progress: Progress) -> np.ndarray:
         """The head's, for the candidates. With no label, they come from the labelers alone."""

@@ -22,15 +22,21 @@ def tasks_text(study: OpenStudy, batch: Batch) -> str:
 
 def config_text(study: OpenStudy) -> str:
     view, dataset, words = ElementTree.Element("View"), study.dataset, study.special_words()
-    controls = dict.fromkeys(("zoomControl", "brightnessControl", "contrastControl"), "true")
-    ElementTree.SubElement(view, "Image", {"name": "image", "value": "$image", **controls})
     kind = "single" if dataset.exclusive else "multiple"
     choices = ElementTree.SubElement(
-        view, "Choices", name="label", toName="image", choice=kind, required="true"
+        view,
+        "Choices",
+        name="label",
+        toName="image",
+        choice=kind,
+        required="true",
+        showInline="true",
     )
     for name in [*dataset.classes, *[words["none"]] * (not dataset.exclusive), words["unsure"]]:
         # Label Studio reads $ as the start of a variable. `key` reads the wide form as a $.
         value = name.replace("$", "\N{FULLWIDTH DOLLAR SIGN}")
         ElementTree.SubElement(choices, "Choice", value=value)
+    controls = dict.fromkeys(("zoomControl", "brightnessControl", "contrastControl"), "true")
+    ElementTree.SubElement(view, "Image", {"name": "image", "value": "$image", **controls})
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode") + "\n"
