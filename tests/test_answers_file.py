@@ -14,6 +14,7 @@ from loop_study import give, labels_of, opened, write_loop_study
 
 from goldcross.base.errors import StudyError
 from goldcross.data.answer_words import AnswerWords, Special
+from goldcross.data.draw import gold_order
 from goldcross.data.names import key
 
 A, B, C = (f"secret00{number}.png" for number in range(3))
@@ -96,7 +97,16 @@ def test_only_a_models_picks_are_kept_out_of_the_scores_and_the_test_split():
     give(study, A, "malignant", picked="review")
     dataset = opened().data.dataset
     assert sorted(dataset.image[dataset.picked]) == sorted(study.position)[::2]
+    assert not dataset.picked[gold_order(dataset, 0, "stratified")[:4]].any()
     assert set(dataset.split[dataset.picked]) == {"train"} < set(dataset.split)
+
+
+def test_an_answer_names_a_class_even_where_the_table_uses_that_name_for_another():
+    edit(Path("study.yaml"), "[benign, malignant]", "{0: '0', 1: '0', 2: '1', 3: '1'}")
+    edit(Path("study.yaml"), "    labelers: {vendor: {scores: scores.csv}}\n", "")
+    study = with_table(f"{A},1\n{B},2")
+    give(study, C, "1")
+    assert labels(study) == {A: "0", B: "1", C: "1"}
 
 
 def test_an_answer_follows_its_image_when_files_are_renamed():

@@ -42,7 +42,7 @@ def add(path="batch.csv", who=None):
 
 def filled():
     sheet = pd.read_csv("batch.csv")
-    assert list(sheet) == ["image", "label"]
+    assert list(sheet) == ["image", "label", "batch"]
     return sheet.assign(label=sheet.image.map(truth))
 
 
@@ -80,6 +80,7 @@ SAVED = {
         .iloc[::-1, ::-1]
         .to_csv(path, index=False)
     ),
+    "no batch": lambda sheet, path: sheet[["image", "label"]].to_csv(path, index=False),
     "title": lambda sheet, path: path.write_text(f"Batch 1,\n,\n{sheet.to_csv(index=False)},\n,\n"),
     "workbook.xlsx": lambda sheet, path: sheet.assign(remark="seen").to_excel(path, index=False),
 }
@@ -109,6 +110,39 @@ def test_adding_again_is_harmless_even_after_a_correction():
     filled().to_csv("batch.csv", index=False)
     assert add() == Added(2, 0, 6, 0)
     assert (labels()[first], labels()[second]) == (other, truth(second))
+    give(opened(), second, "undo", "Me")
+    give(opened(), third, "undo", "Me")
+    assert (add().new, opened().state().out) == (0, {})
+
+
+def test_a_second_experts_sheet_does_not_pass_for_a_correction():
+    next_batch()
+    filled().assign(label="benign").to_csv("batch.csv", index=False)
+    add()
+    filled().assign(label="malignant").to_csv("batch.csv", index=False)
+    with pytest.raises(StudyError, match="differs from 8 answers added before"):
+        add()
+    add(who="Bo")
+    assert len(opened().state().outcome.conflicts) == 8
+
+
+def test_a_sheet_follows_images_that_were_renamed_or_edited_while_it_was_out():
+    first, second, third = next_batch(3)
+    filled().assign(label=["benign", "malignant", "benign"]).to_csv("batch.csv", index=False)
+    Path("photos", first).rename("swap")
+    Path("photos", second).rename(Path("photos", first))
+    Path("swap").rename(Path("photos", second))
+    Image.new("RGB", (16, 16)).save(Path("photos", third))
+    add()
+    assert labels() == {second: "benign", first: "malignant", third: "benign"}
+    assert "1 image file changed" in str(opened().dataset.notes)
+
+
+def test_what_the_head_has_left_is_not_recorded_as_random():
+    next_batch(20)
+    study = opened()
+    rest = hand_out(study, inputs_of(study), 20, Path("rest.csv"), sheet_text, at_random=True)
+    assert [row.picked for row in rest.values()] == ["random"] * 5 + ["model"] * 15
 
 
 @pytest.mark.parametrize(
@@ -131,8 +165,8 @@ def test_one_bad_label_adds_nothing(label, message):
 
 def test_another_studys_file_is_refused():
     shutil.copy("study.yaml", "other.yaml")
-    next_batch(4, "ours.csv")
-    theirs = next_batch(study="other.yaml")
+    ours, theirs = next_batch(path="ours.csv"), next_batch(study="other.yaml")
+    assert list(ours) == list(theirs)
     filled().to_csv("batch.csv", index=False)
     rows = [f"{item_id(row)},benign,Bo" for row in list(theirs.values())[:4]]
     Path("page.csv").write_text("\n".join(["image,label,who", *rows]))

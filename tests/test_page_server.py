@@ -85,7 +85,7 @@ def test_two_people_get_different_images_until_the_pool_is_labelled():
             assert "secret" not in str(page.label(who))
     rows = pd.read_csv("study.labels.csv")
     assert len(rows) == rows.image.nunique() == 80
-    assert 20 <= (rows.picked == "random").sum() < 60
+    assert (rows.picked == "random").sum() == 20
     assert labels_of(opened().dataset) == {image: truth(image) for image in rows.image}
 
 
@@ -121,6 +121,7 @@ def test_review_shows_conflicts_and_suspects_once_to_each_person():
     page = Page(["secret001.png"])
     shown = [page.names[own] for own in page.view("Bo")["upcoming"]]
     assert shown == ["secret000.png", "secret001.png"]
+    assert page.view("Bo")["last"] is None
     page.label("Bo")
     view = page.label("Bo")
     assert (view["upcoming"], view["n_conflicts"]) == ([], 0)

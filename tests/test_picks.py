@@ -60,7 +60,10 @@ def test_any_batch_is_allowed_new_and_a_quarter_random(size, count, exclusive, s
     rows, is_random = Picker(pool, taken).batch(progress, count)
     assert len(rows) == len(set(pictures[rows]) & left) == min(count, len(left))
     assert set(rows) <= set(order)
-    assert (4 * is_random.cumsum() >= np.arange(1, len(rows) + 1)).all()
+    unused = set(pool.reserved) - set(rows[is_random])
+    is_used_up = set(pictures[list(unused)]).isdisjoint(left)
+    assert is_used_up or (4 * is_random.cumsum() >= np.arange(1, len(rows) + 1)).all()
+    assert is_random.all() or set(rows[is_random]) <= set(pool.reserved)
 
 
 def test_the_random_picks_do_not_depend_on_the_images_or_the_labels():

@@ -57,6 +57,18 @@ class PickingPool:
         """`order` with only the first copy of each picture."""
         return self.order[np.sort(np.unique(self.pictures[self.order], return_index=True)[1])]
 
+    @property
+    def reserved(self) -> np.ndarray:
+        """The rows that are kept for random picks, so that the head cannot take the hard ones."""
+        return self.distinct[: -(-len(self.distinct) // RANDOM_EVERY)]
+
+    def are_fair(self, rows: np.ndarray, *, head_has_picked: bool) -> np.ndarray:
+        """Which of these picks in the random order may be scored.
+
+        Past the reserved rows, they are only what the head has left, if it has picked any.
+        """
+        return np.isin(rows, self.reserved) | (not head_has_picked)
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -68,6 +80,14 @@ class Progress:
     pending: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     n_picks: int = 0
     n_random: int = 0  # How many of those picks were random.
+
+    @property
+    def head_has_picked(self) -> bool:
+        return self.n_picks > self.n_random
+
+    @property
+    def taken(self) -> np.ndarray:
+        return np.r_[self.labelled, self.pending]
 
 
 def is_random_due(n_picks: int, n_random: int) -> bool:
@@ -83,20 +103,16 @@ def open_rows(pool: PickingPool, taken: np.ndarray) -> np.ndarray:
 
 
 class Picker:
-    """Random picks come from the start of the pool's order, and the head's from the rest.
-
-    So the head cannot take the hard images away from the random picks, which stay a fair sample.
-    """
+    """Random picks come from the start of the pool's order, and the head's from the rest."""
 
     def __init__(
         self, pool: PickingPool, taken: np.ndarray, settings: PickSettings = USUAL_PICKS
     ) -> None:
         """`taken` holds the rows that are labelled or pending. Later ones may be any rows."""
         self.pool, self.settings, self._n_taken = pool, settings, len(taken)
-        reserved = pool.distinct[: -(-len(pool.distinct) // RANDOM_EVERY)]
         # A sample of a large pool is enough to pick from. It moves on as images are labelled.
         self._rows = open_rows(pool, taken)[-MOST_CANDIDATES:]
-        self._is_reserved = np.isin(self._rows, reserved)
+        self._is_reserved = np.isin(self._rows, pool.reserved)
         sample = np.union1d(self._rows, taken[:MOST_CANDIDATES])
         priors = [scores[sample] for scores in pool.priors]
         built = Pool.build(pool.embeddings[sample], pool.widths, priors, anchors=_ANCHORS)
@@ -116,7 +132,7 @@ class Picker:
         kinds: list[bool] = []
         for number in range(progress.n_picks, progress.n_picks + count):
             kinds.append(is_random_due(number, progress.n_random + sum(kinds)))
-        taken = np.r_[progress.labelled, progress.pending]
+        taken = progress.taken
         chance = open_rows(self.pool, taken)[: sum(kinds)]
         ahead = replace(progress, pending=np.r_[progress.pending, chance])
         chosen = self.by_head(ahead, count - sum(kinds))
@@ -124,12 +140,13 @@ class Picker:
         queues = {True: chance.tolist(), False: chosen.tolist()}
         picks = [(queues[kind].pop(0), kind) for kind in kinds if queues[kind]]
         picks += [(row, True) for row in rest[: count - len(picks)].tolist()]
-        return np.array([row for row, _ in picks], int), np.array([own for _, own in picks], bool)
+        rows, is_random = np.array(picks, int).reshape(-1, 2).T
+        head_has_picked = progress.head_has_picked or len(chosen) > 0
+        return rows, (is_random == 1) & self.pool.are_fair(rows, head_has_picked=head_has_picked)
 
     def by_head(self, progress: Progress, count: int) -> np.ndarray:
         """Up to `count` rows that would teach the head most, with the best first."""
-        pool, settings, rows = self.pool, self.settings, self._rows
-        taken = np.r_[progress.labelled, progress.pending]
+        pool, settings, rows, taken = self.pool, self.settings, self._rows, progress.taken
         is_open = ~self._is_reserved & ~np.isin(pool.pictures[rows], pool.pictures[taken])
         if not (count and is_open.any()):
             return rows[:0]

@@ -49,10 +49,12 @@ class Outcome:
     labels: dict[str, Classes | None] = field(default_factory=dict)  # None after a tie.
     conflicts: dict[str, str] = field(default_factory=dict)  # Each says who disagrees.
     missing: list[int] = field(default_factory=list)  # The lines whose image is gone.
+    # How each image has been picked, in all its rows. Those that were undone count too.
+    ways: dict[str, set[str]] = field(default_factory=dict)
 
     def picked(self, image: str) -> str:
-        """Why the image was first shown. Reviewing it later does not change that."""
-        return self.standing[image][0].answer.picked
+        """Why the image was shown. Once a model has picked it, no later answer changes that."""
+        return BY_MODEL if BY_MODEL in self.ways[image] else self.standing[image][0].answer.picked
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class AnswerReader:
             if not (image := self.find(answer)):
                 outcome.missing.append(line)
                 continue
+            outcome.ways.setdefault(image, set()).add(answer.picked)
             standing = outcome.standing.setdefault(image, [])
             if said is not Special.UNDO:
                 standing.append(Standing(line, answer, said))
@@ -146,8 +149,14 @@ def apply_answers(
             f"'{given.rows[outcome.missing[0]].image}'. Put the images back, or to leave their "
             "answers out, set `skip_missing: true`."
         )
-    merged = {**annotations.labels, **outcome.labels}
-    annotations.labels = {image: sorted(own) for image, own in merged.items() if own is not None}
+    labels = {
+        image: own for image, own in annotations.labels.items() if image not in outcome.labels
+    }
+    annotations.labels = labels | {
+        image: reader.words.as_labels(own)
+        for image, own in outcome.labels.items()
+        if own is not None
+    }
     annotations.picked = {image for image in outcome.labels if outcome.picked(image) == BY_MODEL}
     annotations.answered = list(outcome.labels)
 

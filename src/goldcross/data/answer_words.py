@@ -24,8 +24,10 @@ class AnswerWords:
     def __init__(self, class_of_label: Iterable[tuple[str, str]]) -> None:
         pairs = list(class_of_label)
         self.classes = list(dict.fromkeys(name for _, name in pairs))
-        self._class_of = {key(name): name for name in self.classes}
-        self._class_of |= {key(label): name for label, name in pairs}
+        by_name, by_label = ({key(pair[side]): pair[1] for pair in pairs} for side in (1, 0))
+        # `classes` may map the table's label 1 to the class 0. An answer of 1 is still class 1.
+        self._class_of, self._class_in_table = by_label | by_name, by_name | by_label
+        self._label_of = {name: label for label, name in pairs}
         self._specials: dict[str, Said] = {own.value: own for own in Special} | {
             "none": frozenset()
         }
@@ -39,7 +41,11 @@ class AnswerWords:
 
     def of_labels(self, labels: Iterable[str]) -> frozenset[str]:
         """The classes of an image's labels in the user's table."""
-        return frozenset(self._class_of.get(key(label), label) for label in labels)
+        return frozenset(self._class_in_table.get(key(label), label) for label in labels)
+
+    def as_labels(self, classes: Iterable[str]) -> list[str]:
+        """The inverse of `of_labels`."""
+        return sorted(self._label_of[name] for name in classes)
 
     def parse(self, text: str) -> Said:
         if text not in self._known:
@@ -54,7 +60,7 @@ class AnswerWords:
         for separator in _SEPARATORS:  # A class's name may hold a comma, so that comes last.
             parts = [part.strip() for part in re.split(separator, text) if part.strip()]
             if parts and all(key(part) in self._class_of for part in parts):
-                return self.of_labels(parts)
+                return frozenset(self._class_of[key(part)] for part in parts)
         if means_no_label(text):
             return Special.UNSURE
         unknown = next((part for part in parts if key(part) not in self._class_of), text)

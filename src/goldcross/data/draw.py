@@ -50,9 +50,12 @@ def gold_order(dataset: Dataset, seed: int, draw: str, split: str = "train") -> 
         return dataset.pick_order
     images = dataset.labelled_in(split)
     images = images[np.argsort(random_keys(dataset.digest, seed)[images])[::-1]]
-    if draw == "random" or not len(images):
-        return images
-    return images[stratified_order(dataset.targets[images])]
+    # Labels whose images a model picked are no random sample, so they are drawn last.
+    fair = dataset.representative(images)
+    picked = images[~np.isin(images, fair)]
+    if draw != "random" and len(fair):
+        fair = fair[stratified_order(dataset.targets[fair])]
+    return np.r_[fair, picked]
 
 
 def labelling_order(dataset: Dataset, images: np.ndarray) -> np.ndarray:

@@ -46,7 +46,9 @@ def advise(case: Case, name: str, methods: list[str], budget: int | None) -> Adv
         most_to_settle = max(most_to_settle, to_settle or 0)
         decision.append(_decision_row(validation, labeler, posterior.after(0), to_settle, picked))
         forecast += _forecast_rows(posterior, labeler, evidence.n_gold, horizon)
-    shuffled = labelling_order(case.dataset, case.weak)
+    # What a model's picks have left is no random sample. `goldcross next --random` allows for that.
+    left = case.weak if len(case.scored) == len(case.gold) else case.weak[:0]
+    shuffled = labelling_order(case.dataset, left)
     return Advice(
         decision=decision,
         forecast=forecast,

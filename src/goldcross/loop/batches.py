@@ -4,8 +4,6 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from goldcross.base.errors import StudyError
 from goldcross.base.files import atomic
 from goldcross.core.picks import Picker, open_rows
@@ -25,7 +23,8 @@ def item_id(row: Answer) -> str:
 
 def sheet_text(study: OpenStudy, batch: Batch) -> str:
     # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
-    return "\ufeff" + csv_text([("image", "label"), *((image, "") for image in batch)])
+    rows = ((image, "", row.batch) for image, row in batch.items())
+    return "\ufeff" + csv_text([("image", "label", "batch"), *rows])
 
 
 def hand_out(
@@ -35,15 +34,13 @@ def hand_out(
     pool, names = picking_pool(inputs, study.order, study.pictures), study.dataset.image
     with study.batches.locked():
         progress = study.progress(state := study.state(), [])
-        taken = np.r_[progress.labelled, progress.pending]
-        if not len(rows := open_rows(pool, taken)[:count]):
-            again = f" `--again` writes the {len(state.out):,} that are still out." * bool(
-                state.out
-            )
+        if not len(rows := open_rows(pool, progress.taken)[:count]):
+            again = " `--again` writes those that are still out." if state.out else ""
             raise StudyError(f"{study.path}: no image is left to pick.{again}")
-        is_random = np.ones(len(rows), bool)
-        if not at_random:
-            rows, is_random = Picker(pool, taken).batch(progress, len(rows))
+        if at_random:
+            is_random = pool.are_fair(rows, head_has_picked=progress.head_has_picked)
+        else:
+            rows, is_random = Picker(pool, progress.taken).batch(progress, len(rows))
         name = f"batch{secrets.token_hex(4)}"
         batch = {
             image: study.new_row(Pick(image, AT_RANDOM if chance else BY_MODEL), None, "", name)

@@ -21,6 +21,8 @@ _PICKS_AHEAD = 40  # Enough for a quick expert while the head is fitted and scor
 
 
 class Queue(Protocol):
+    is_review: bool
+
     def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
         """One more image for this person. `held` are all people's images, and `own` are theirs."""
 
@@ -32,6 +34,8 @@ class Queue(Protocol):
 
 
 class PickQueue:
+    is_review = False
+
     def __init__(self, study: OpenStudy, inputs: HeadInputs, *, only_random: bool) -> None:
         self._study, self._only_random = study, only_random
         self._pool = picking_pool(inputs, study.order, study.pictures)
@@ -40,11 +44,14 @@ class PickQueue:
 
     def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
         progress, names = self._study.progress(state, held), self._study.dataset.image
-        rows = open_rows(self._pool, np.r_[progress.labelled, progress.pending])
+        rows = open_rows(self._pool, progress.taken)
         ranked = self._ranked[np.isin(self._ranked, rows)]
         if len(ranked) and not is_random_due(progress.n_picks, progress.n_random):
             return Pick(str(names[ranked[0]]), BY_MODEL)
-        return Pick(str(names[rows[0]]), AT_RANDOM) if len(rows) else None
+        if not len(rows):
+            return None
+        (is_fair,) = self._pool.are_fair(rows[:1], head_has_picked=progress.head_has_picked)
+        return Pick(str(names[rows[0]]), AT_RANDOM if is_fair else BY_MODEL)
 
     def is_open(self, state: State, pick: Pick, who: str) -> bool:
         return pick.image not in state.outcome.standing and pick.image not in state.out
@@ -52,7 +59,7 @@ class PickQueue:
     def refit(self, progress: Progress) -> None:
         if self._only_random:
             return
-        taken = np.r_[progress.labelled, progress.pending]
+        taken = progress.taken
         if not self._picker or self._picker.is_spent(len(taken)):
             self._picker = Picker(self._pool, taken)
         self._ranked = self._picker.by_head(progress, _PICKS_AHEAD)
@@ -60,6 +67,8 @@ class PickQueue:
 
 class ReviewQueue:
     """The images whose answers conflict, and the `suspects`. Each person goes through them all."""
+
+    is_review = True
 
     def __init__(self, study: OpenStudy, suspects: Sequence[str]) -> None:
         self._conflicts = dict.fromkeys(study.state().outcome.conflicts)

@@ -3,10 +3,10 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from goldcross.base.errors import StudyError, line_numbers, refuse
+from goldcross.base.errors import StudyError, counted, line_numbers, refuse
 from goldcross.data.answer_words import Said, Special
 from goldcross.data.answers import Answer
 from goldcross.data.finder import ImageFinder
@@ -17,6 +17,7 @@ from goldcross.loop.batches import item_id
 from goldcross.loop.study import OpenStudy, Pick, clean_name
 
 ID_COLUMN = "goldcross_id"  # In Label Studio's tasks, whose `image` is the picture itself.
+_PEOPLE = {"who", "annotator"}
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -49,6 +50,7 @@ def add_answers(study: OpenStudy, path: Path, who: str | None, usual_who: str) -
                 raise StudyError(f"'{row.image}' has gone. Put it back, or delete this row.")
             said = _said(study, cell, split(cell) if re.match(r'\[\{|\{"', cell) else [cell])
             answer = study.new_row(Pick(image, row.picked), said, people[line], row.batch)
+            answer = replace(answer, content=row.content)  # The file may have changed since.
         except StudyError as error:
             problems.append(f"line {line}: {error}")
             continue
@@ -62,19 +64,31 @@ def add_answers(study: OpenStudy, path: Path, who: str | None, usual_who: str) -
     with study.answers.locked():
         # Only what this batch has said counts as known. So adding a file again does not undo a
         # correction that was made on the page since.
-        known = {
-            (own.batch, own.content, key(own.who)): key(own.label)
-            for own in study.answers.read().values()
-        }
-        new = [
-            own
-            for _, own in found.values()
-            if known.get((own.batch, own.content, key(own.who))) != key(own.label)
-        ]
+        known = {_place(own): key(own.label) for own in study.answers.read().values()}
+        new = [own for _, own in found.values() if known.get(_place(own)) != key(own.label)]
+        if not (who or table.columns_named(_PEOPLE)):
+            _require_no_change(study, path, new, known)
         if new:
             study.answers.append(new)
     unsure = sum(own.label == study.words.text(Special.UNSURE) for own in new)
     return Added(len(new), unsure, len(found) - len(new), empty)
+
+
+def _place(answer: Answer) -> str:
+    return f"{item_id(answer)} {key(answer.who)}"
+
+
+def _require_no_change(
+    study: OpenStudy, path: Path, new: list[Answer], known: dict[str, str]
+) -> None:
+    """A sheet names nobody. So it may be a correction, or a second expert's opinion."""
+    unsure = study.words.text(Special.UNSURE)
+    if changed := [own for own in new if known.get(_place(own), unsure) != unsure]:
+        raise StudyError(
+            f"{path}: differs from {counted(len(changed), 'answer')} added before, under the name "
+            f"'{changed[0].who}'. If it corrects them, give that name with --who. If it is another "
+            "expert's, give theirs. Nothing was added."
+        )
 
 
 def _read(path: Path) -> Table:
@@ -108,8 +122,13 @@ def _label_column(table: Table) -> int:
 def _handed_out_rows(study: OpenStudy, table: Table) -> dict[int, Answer]:
     """By each line of the file, the row of the record that it answers."""
     rows = study.handed_out()
-    by_id, by_name = {item_id(row): row for row in rows}, {row.image: row for row in rows}
-    by_name |= {image: row for row in rows if (image := study.reader.find(row))}
+    for column in table.columns_named({"batch"}):
+        batches = table.cells(column)
+        rows = [row for row in rows if row.batch in batches]
+    # A sheet has the names of its time. Only one that was written again has those of today.
+    by_id = {item_id(row): row for row in rows}
+    by_name = {image: row for row in rows if (image := study.reader.find(row))}
+    by_name |= {row.image: row for row in rows}
     (ids, *_) = table.columns_named({column_key(ID_COLUMN)}) or [table.image_column]
 
     def matched() -> Iterator[tuple[int, Answer | None]]:
@@ -135,7 +154,7 @@ def _handed_out_rows(study: OpenStudy, table: Table) -> dict[int, Answer]:
 def _people(table: Table, who: str | None, usual_who: str) -> dict[int, str]:
     """Who gave each line's answer."""
     names = dict.fromkeys(table.rows, "")
-    for column in table.columns_named({"who", "annotator"})[:1]:
+    for column in table.columns_named(_PEOPLE)[:1]:
         names = {line: cells[column] for line, cells in table.rows.items()}
     if who and len(set(map(key, names.values())) - {""}) > 1:
         raise StudyError(f"{table.path}: names several people already. Leave out --who.")

@@ -28,7 +28,7 @@ class View:
     n_conflicts: int
     class_counts: list[int]
     n_gold: int
-    score: Score | str | None  # A text says why there can be none.
+    score: Score | str | None  # A text says why there is none, unless this is a review.
 
 
 class Session:
@@ -92,7 +92,9 @@ class Session:
     def _answers_of(self, state: State, who: str) -> dict[str, Said]:
         found = []
         for image, standing in state.outcome.standing.items():
-            if own := by_person(standing, who):
+            own = by_person(standing, who)
+            # A review neither shows nor undoes the answers that it is checking.
+            if own and (own[-1].answer.picked == FOR_REVIEW or not self._queue.is_review):
                 sure = [each for each in own if each.said is not Special.UNSURE]
                 found.append((own[-1].line, image, (sure or own)[-1].said))
         return {image: said for _, image, said in sorted(found, key=lambda own: -own[0])}
@@ -108,8 +110,9 @@ class Session:
                     self._fitted = state = self.study.state()
                     progress = self.study.progress(state, self._all_held())
                 self._queue.refit(progress)
-                self._score = self._scorer(state.dataset)
-            except StudyError as error:
-                log.warning("%s", error)
+                # In a review, a rising score would reward agreeing with the model.
+                self._score = "" if self._queue.is_review else self._scorer(state.dataset)
+            except Exception as error:  # The labelling goes on, but not under an old score.
+                log.warning("%s", error, exc_info=not isinstance(error, StudyError))
                 self._score = "There is no score. The terminal of `goldcross label` says why."
             self._changed.wait()

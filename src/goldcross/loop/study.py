@@ -59,6 +59,11 @@ class OpenStudy:
         index = {image: data.intake.index[image] for image in self._annotations.images}
         self.reader = AnswerReader.of(index, self._annotations.own_labels, data.label_settings)
         self.words = self.reader.words
+        if not self.dataset.exclusive and (joined := [n for n in self.words.classes if "|" in n]):
+            raise StudyError(
+                f"{self.path}: | separates an image's classes, so it cannot be part of "
+                f"'{joined[0]}'. Rename that class in `classes`."
+            )
         self.answers = AnswerFile(answers_path(self.path))
         self.batches = AnswerFile(self.path.with_suffix(".batches.csv"))
         self._without_answers = self._relabelled(
@@ -76,7 +81,7 @@ class OpenStudy:
         picked[self.rows([own for own in outcome.labels if outcome.picked(own) == BY_MODEL])] = True
         dataset = replace(self._relabelled(self._without_answers, outcome.labels), picked=picked)
         found = ((self.reader.find(row), row) for row in self.handed_out())
-        out = {image: row for image, row in found if image and image not in outcome.standing}
+        out = {image: row for image, row in found if image and image not in outcome.ways}
         self._last = answers, batches, State(dataset, outcome, out)
         return self._last[2]
 

@@ -37,5 +37,8 @@ def _dataset_notes(dataset: Dataset, cells: pd.DataFrame) -> Iterator[str]:
         yield paragraph("notes.txt", "unscored_classes", names, MIN_IMAGES_PER_SIDE)
     if unseen := classes[~targets[dataset.pool].any(axis=0)].tolist():
         yield paragraph("notes.txt", "unseen_classes", listing(unseen))
+    fair = len(dataset.representative(gold := dataset.labelled_in("train")))
+    if fair < len(gold) and cells.n_gold.max() > fair:
+        yield paragraph("notes.txt", "picked_labels", fair)
     if copies := cells.n_test_copies.max():
         yield paragraph("notes.txt", "test_copies", copies, dataset.split_given)

@@ -58,7 +58,10 @@ class DataFingerprints:
             return self._origin
         gold, weak = self._data.drawn_images(cell)
         digest, targets = self._dataset.digest, self._dataset.targets
-        return fingerprint(self._held_out(validation), digest[gold], targets[gold], digest[weak])
+        seen = [self._held_out(validation), digest[gold], targets[gold], digest[weak]]
+        if len(fair := self._dataset.representative(gold)) < len(gold):
+            seen.append(digest[fair])
+        return fingerprint(*seen)
 
     def _fingerprint_held_out(self, validation: bool) -> str:
         dataset = self._dataset

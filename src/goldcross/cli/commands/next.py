@@ -33,6 +33,7 @@ def command(
 ) -> None:
     """Write the next batch to label, for an expert who is elsewhere."""
     from goldcross.base.files import write_text
+    from goldcross.data.answers import BY_MODEL
     from goldcross.loop.batches import hand_out, hand_out_again, sheet_text
     from goldcross.page.document import batch_page
     from goldcross.page.label_studio import config_text, tasks_text
@@ -52,6 +53,8 @@ def command(
             batch = hand_out(opened, inputs, count, file, writers[kind], at_random=at_random)
         fewer = ", which is all that is left" if len(batch) < count else ""
         print(f"Wrote {counted(len(batch), 'image')} to {file}{fewer}.")
+        if at_random and (left := sum(row.picked == BY_MODEL for row in batch.values())):
+            print(f"The images kept for random picks have run out, so {left:,} will not be scored.")
         words, classes = opened.special_words(), opened.dataset.classes
         if kind == ".csv":
             several = f" Join several with |, or write {words['none']}."

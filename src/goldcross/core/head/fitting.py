@@ -182,8 +182,9 @@ def splits(
     if not len(among):
         return
     rng = np.random.default_rng(0)
-    most = _MOST_FOLDS if len(targets) <= _MANY_LABELS else _FEWEST_FOLDS
+    # Where only some labels are held out, even large folds leave most to train on.
+    most = _MOST_FOLDS if len(among) == len(targets) <= _MANY_LABELS else _FEWEST_FOLDS
     folds = int(np.clip(len(among) // _IMAGES_PER_FOLD, _FEWEST_FOLDS, most))
-    for _ in range(np.clip(_HELD_OUT_PREDICTIONS // len(targets), 1, _MOST_REPEATS)):
+    for _ in range(np.clip(_HELD_OUT_PREDICTIONS // len(among), 1, _MOST_REPEATS)):
         for fold in deal_folds(targets[among], groups[among], folds, rng):
             yield among[fold], np.flatnonzero(~np.isin(groups, groups[among[fold]]))

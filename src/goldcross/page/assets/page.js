@@ -137,7 +137,7 @@ const classButtons = settings.classes.map((name, at) => {
   return button;
 });
 $("classes").append(...classButtons);
-$("classes").classList.toggle("many", classButtons.length > 8);
+$("classes").classList.toggle("many", classButtons.length > 5);
 $("confirm").onclick = () => answer(settings.classes.filter((name) => chosen.has(name)));
 $("unsure").onclick = () => answer("unsure");
 $("undo").onclick = () => view?.last && busy(() => send(view.last, "undo"));
