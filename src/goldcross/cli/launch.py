@@ -53,6 +53,7 @@ def make_files(files: list[Path], arguments: list[str], *, verbose: bool) -> Non
 
 def read_plan(command: str, arguments: list[str], *, all_goals: bool = False) -> Plan:
     """The plan of the whole grid, or of all goals, for a command that needs no Snakemake."""
+    from goldcross.base.process import no_collecting
     from goldcross.runs.planning import make_plan, read_config
 
     settings, options = _parse(arguments)
@@ -60,7 +61,8 @@ def read_plan(command: str, arguments: list[str], *, all_goals: bool = False) ->
         raise StudyError(f"{command} reads no --configfile. Give its keys after --config.")
     given = dict(setting.split("=", 1) for setting in settings)
     config = read_config({**given, "only": None}, workflow_folder())
-    return make_plan(config, workflow_folder(), check_students=False, all_goals=all_goals)
+    with no_collecting():
+        return make_plan(config, workflow_folder(), check_students=False, all_goals=all_goals)
 
 
 @contextmanager

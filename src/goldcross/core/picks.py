@@ -117,7 +117,7 @@ class Picker:
         priors = [scores[sample] for scores in pool.priors]
         built = Pool.build(pool.embeddings[sample], pool.widths, priors, anchors=_ANCHORS)
         # Here a labeler's score of the image itself is welcome, as nothing is being scored.
-        no_parts = [np.zeros(scores.shape) for scores in pool.priors[:1] * len(built.priors)]
+        no_parts = [np.zeros(pool.priors[0].shape) for _ in built.priors]
         self._head_pool = replace(built, embeddings=pool.embeddings, own_parts=no_parts)
         self._known: dict[int, np.ndarray] = {}
         self._features = self._features_of(self._rows)

@@ -10,8 +10,9 @@ from goldcross.data.names import split_named
 
 def find_folder_copies(index: Index, *, folders_are_classes: bool) -> dict[str, str]:
     """Map each image in a folder that wholly repeats another to the image that it repeats."""
-    by_digest = defaultdict(list)
-    for image in sorted(index, key=lambda image: (image.count("/"), len(image), image)):
+    by_digest, counts = defaultdict(list), Counter(index.values())
+    repeated = (image for image, digest in index.items() if counts[digest] > 1)
+    for image in sorted(repeated, key=lambda image: (image.count("/"), len(image), image)):
         by_digest[index[image]].append(image)
     repeats: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for first, *others in by_digest.values():

@@ -84,8 +84,8 @@ def _read_class_folders(
     exact = any(key(name) in stated for path in paths.values() for name in path)
     if class_words and not exact and all(len(found) == 1 for found in class_words.values()):
         paths = {place: tuple(found) for place, found in class_words.items()}
-    names = {name for path in paths.values() for name in path}
-    if stated and names and _letters(names).isdisjoint(_letters(stated)):
+    present = {name for path in paths.values() for name in path}
+    if stated and present and _letters(present).isdisjoint(_letters(stated)):
         annotations.add_note("No folder is named after a class, so the folders give no labels.")
         return
     level = _class_level(source, set(paths.values()), stated)

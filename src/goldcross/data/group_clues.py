@@ -139,7 +139,9 @@ def path_clues(images: list[str], classes: set[str], splits: dict[str, str]) -> 
         lambda names: (re.sub(r"\D+\d+$", "", "_".join(names)),),
     ]
     for count in range(min(_PARTS_TRIED, max(map(len, parts.values()), default=0))):
-        picks += [itemgetter(slice(count + 1)), itemgetter(slice(count, count + 1))]
+        picks.append(itemgetter(slice(count + 1)))
+        if count:
+            picks.append(itemgetter(slice(count, count + 1)))
     seen = set()
     for pick in picks:
         for clue in _clue("the file names", parts, pick):
@@ -165,6 +167,8 @@ def _named_ids(paths: dict[str, ParsedPath], splits: dict[str, str]) -> Iterator
 def _clue(origin: str, parts: dict[str, tuple[str, ...]], pick: _Pick) -> Iterator[Clue]:
     """Yield the clue that `pick` makes of each image's parts, or nothing if no value repeats."""
     values = {image: value for image, names in parts.items() if (value := "/".join(pick(names)))}
+    if len(set(values.values())) == len(values):
+        return
     if origin != _FOLDERS:
         prefixes = _naming_schemes(Counter(values.values()))
         values = {image: value for image, value in values.items() if value not in prefixes}

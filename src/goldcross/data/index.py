@@ -82,6 +82,11 @@ def dicom_identities(source: Source, index: Index) -> dict[str, dict[str, str]]:
     return {image: tags for pairs in found.values() for image, tags in pairs}
 
 
+def cached_checksum(path: Path, resources: Location) -> str:
+    """The SHA-256 of a large file, which is read again only after it has changed."""
+    return _hash_files(path, {"": path}, lambda *_: checksum(path), resources, "checksum")[""]
+
+
 def fingerprint_folder(folder: Path, resources: Location) -> str:
     """A fingerprint of the files in a model's folder, without hidden files and Markdown."""
     visible = [*folder.glob("[!.]*"), *folder.glob("[!.]*/config.json")]
@@ -112,8 +117,11 @@ def _hash_files[Result](
         known = {}
     current, results = {}, dict[str, Result]()
     for name, path in progress(files.items(), len(files), f"Hashing {source}, file"):
-        with readable(path):
+        try:
             status = path.stat()
+        except OSError:  # Entering `readable` for each file would take as long as the call itself.
+            with readable(path):
+                raise
         # The change time also moves when a tool puts the old modification time back.
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         unchanged = name in known and known[name][0] == stamp

@@ -11,12 +11,13 @@ from goldcross.data.survey import Survey
 
 Stem = tuple[str, ...]
 
-_is_companion_word = re.compile(
+_COMPANION_WORD = re.compile(
     r"(?:binary|bin|lesion|tumou?r|lung|roi|instance|semantic)?"
     r"(?:masks?|msk|segs?|segm|segmentations?|segmented|gt|groundtruths?|truth|labelmaps?|"
     r"annotations?|annotated|anno|overlays?|contours?|outlines?|superpixels?|heatmaps?|"
     r"thumbs?|thumbnails?|previews?)"
-).fullmatch
+)
+_is_companion_word = _COMPANION_WORD.fullmatch
 _IMAGE_WORDS = {"image", "images", "img", "imgs", "raw", "orig", "original", "input"}
 _MOST_LEVELS, _LEAST_FLATNESS = 12, 0.8
 _MOST_WORDS_ADDED, _MOST_PARTNERS = 3, 8
@@ -26,7 +27,13 @@ _LEAST_SHARE_BY_CONTENT = 0.05
 
 def find_masks(images: list[str], survey: Survey) -> set[str]:
     """The images that are masks, overlays or previews of other images."""
-    files = _Files([image for image in images if image in survey.row], survey)
+    images = [image for image in images if image in survey.row]
+    # Most sets have no mask. That shows without taking each name apart, which is slow.
+    is_flat = _is_mask_like(survey.of(images))
+    names = "\n".join(images).casefold()
+    if not (is_flat.any() or _COMPANION_WORD.search(names) or "labels" in names):
+        return set()
+    files = _Files(images, survey)
     numbers = range(len(files.images))
     masks = {number for number in numbers if files.is_named_as_a_mask(number)}
     rest = [number for number in numbers if number not in masks]
@@ -46,8 +53,7 @@ class _Files:
             self._records["flat"],
             self._records["levels"] <= _MOST_LEVELS,
         )
-        # A mask that was saved as a JPEG has more levels along its edges.
-        self.mask_like = self._flat >= np.where(self._few_levels, 0.6, _LEAST_FLATNESS)
+        self.mask_like = _is_mask_like(self._records)
         paths = [parse(image) for image in images]
         self._folders = ["/".join(folders) for folders, _, _ in paths]
         self._marked = {folder: _is_marked(folder) for folder in set(self._folders)}
@@ -100,6 +106,11 @@ class _Files:
     def _show_the_same(self, first: int, second: int) -> bool:
         greys = self._records["grey"][[first, second]].reshape(2, -1)
         return bool(greys.std(axis=1).all() and np.corrcoef(greys)[0, 1] > 0.7)
+
+
+def _is_mask_like(records: np.ndarray) -> np.ndarray:
+    # A mask that was saved as a JPEG has more levels along its edges.
+    return records["flat"] >= np.where(records["levels"] <= _MOST_LEVELS, 0.6, _LEAST_FLATNESS)
 
 
 def _is_marked(folder: str) -> bool:

@@ -131,8 +131,8 @@ class Source:
         for path in self._paths:
             for folder, subfolders, names in os.walk(path, onerror=fail, followlinks=True):
                 subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
-                prefix = Path(folder).relative_to(self.path)
-                files |= {(prefix / name).as_posix(): Path(folder, name) for name in names}
+                prefix = "".join(f"{part}/" for part in Path(folder).relative_to(self.path).parts)
+                files |= {prefix + name: Path(folder, name) for name in names}
         return dict(sorted(files.items()))
 
 
@@ -143,13 +143,12 @@ def is_container(name: str) -> bool:
 
 def is_side_file(name: str) -> bool:
     """Whether the file is a table, a document or a hidden file, and so is not an image."""
-    parts = PurePosixPath(name).parts
-    return any(map(_is_hidden, parts)) or name.lower().endswith(_SIDE_FILES)
+    return any(map(_is_hidden, name.split("/"))) or name.lower().endswith(_SIDE_FILES)
 
 
 def _is_hidden(part: str) -> bool:
     return part in ("__MACOSX", "@eaDir", "$RECYCLE.BIN") or (
-        part.startswith((".", "~$")) and part != ".."
+        part.startswith((".", "~$")) and part not in (".", "..")
     )
 
 

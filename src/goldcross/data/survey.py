@@ -53,7 +53,8 @@ class Survey:
 
     def of(self, images: list[str]) -> np.ndarray:
         """The records of those images that could be read."""
-        return self.records[[self.row[image] for image in images if image in self.row]]
+        rows = [self.row[image] for image in images if image in self.row]
+        return self.records.take(np.array(rows, int))  # Far quicker than indexing, for records.
 
     def scales(self, images: list[str]) -> Scales:
         """The intensity scale for each kind of deep image among these."""

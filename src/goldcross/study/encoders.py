@@ -13,8 +13,7 @@ from goldcross.base.catalog import (
     pinned,
 )
 from goldcross.base.errors import StudyError, suggestion
-from goldcross.base.files import checksum
-from goldcross.data.index import fingerprint_folder
+from goldcross.data.index import cached_checksum, fingerprint_folder
 from goldcross.encoders.formats import OPEN_CLIP, TRANSFORMERS, model_format, stretches_images
 from goldcross.encoders.settings import EncoderSettings
 from goldcross.study.file import StudyFile
@@ -87,7 +86,7 @@ def study_encoders(
             path = file.existing(place, entry.embeddings)
             if not path.is_file():
                 raise file.error(place, f"{path} is a folder. `embeddings` takes an .npz file.")
-            encoder = EmbeddingFile(path, checksum(path))
+            encoder = EmbeddingFile(path, cached_checksum(path, resources))
         else:
             try:
                 encoder = find_network(str(entry.model), file.path.parent, resources)
