@@ -13,6 +13,7 @@ dependencies:
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
+      - cloudpickle==3.1.3
       - colorama==0.4.6 ; sys_platform == 'win32'
       - conda-inject==1.3.2
       - configargparse==1.10.2
@@ -35,6 +36,7 @@ dependencies:
       - immutables==0.21
       - itsdangerous==2.2.0
       - jinja2==3.1.6
+      - joblib==1.6.0
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
       - jupyter-core==5.9.1
@@ -43,6 +45,7 @@ dependencies:
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - mdurl==0.1.2
+      - narwhals==2.31.0
       - nbformat==5.11.1
       - numpy==2.6.0
       - onnxruntime==1.32.0
@@ -68,6 +71,7 @@ dependencies:
       - requests==2.34.2
       - rich==15.0.0
       - rpds-py==2026.12.2
+      - scikit-learn==1.10.0
       - scipy==1.18.1
       - shellingham==1.5.4
       - smart-open==7.7.1

@@ -6,9 +6,10 @@ import signal
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import edit, launch, start
+from helpers import edit, launch, start, write_clip
 from loop_study import CLASSES, labels_of, opened, truth, write_loop_study
 from playwright.sync_api import expect, sync_playwright
 
@@ -133,6 +134,18 @@ def test_label_undo_kill_resume_review_and_fit(context):
         label(page, url)
     assert labels_of(opened().dataset)[clearest] == "malignant"
     assert pd.read_csv("results/study/audit/flips.csv").eval("rho0_n + rho1_n")[0] == len(at_random)
+
+
+def test_the_page_opens_on_a_sample_and_its_pool_grows(context, tmp_path):
+    shutil.rmtree("photos")
+    write_loop_study(tmp_path, 130)
+    write_clip(tmp_path / "clip")
+    edit(Path("study.yaml"), "[{embeddings: colours.npz}]", "./clip")
+    with serving() as (_, url):
+        label(page := enter(context, url, "Ann"), url, 70)
+        expect(page.locator("#counts")).to_contain_text("70 labels")
+    embedded = [np.load(path)["digests"] for path in Path("resources/embeddings").glob("*/*.npz")]
+    assert sorted(map(len, embedded)) == [64, 130]
 
 
 def test_the_file_works_alone_and_its_answers_come_back(context, tmp_path):

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import wait_for
+from helpers import edit, wait_for
 from loop_study import give, inputs_of, labels_of, opened, truth, write_loop_study
 
 from goldcross.base.fingerprints import fingerprint
 from goldcross.decision.head import head_result
 from goldcross.loop.queues import PickQueue, ReviewQueue
-from goldcross.loop.score import current_score
 from goldcross.loop.session import Session
 from goldcross.page.pictures import page_picture
 from goldcross.page.server import create_app
@@ -27,21 +26,18 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def picks(study):
+    features = np.random.default_rng(0).normal(size=(80, 8))
+    return PickQueue(study, inputs_of(study), features, only_random=False)
+
+
 class Page:
     def __init__(self, suspects=None):
         self.study = study = opened()
-        inputs = inputs_of(study)
-        queue = PickQueue(study, inputs, only_random=False)
-        features = np.random.default_rng(0).normal(size=(80, 8))
-        session = Session(
-            study,
-            queue if suspects is None else ReviewQueue(study, suspects),
-            lambda dataset: current_score(study, dataset, inputs, features),
-        )
-        session.start()
-        self.client = create_app(session, TOKEN, {}).test_client()
+        self.session = Session(picks(study) if suspects is None else ReviewQueue(study, suspects))
+        self.client = create_app(self.session, TOKEN).test_client()
         self.client.environ_base["HTTP_X_TOKEN"] = TOKEN
-        self.names = {fingerprint(TOKEN, image): image for image in study.position}
+        self.names = {fingerprint(TOKEN, image): image for image in study.reader.index}
 
     def view(self, who="Ann"):
         return self.client.get(f"/view?who={who}").json
@@ -111,6 +107,19 @@ def test_the_score_appears_with_enough_labels_and_is_that_of_fit():
         assert bool(page.view()["score"]["auc"]) == (count == 64)
     assert sum(view["class_counts"]) == 64
     assert page.view()["score"]["auc"] == vars(head_result(inputs_of(opened())).scores.auc)
+
+
+def test_a_larger_sample_takes_over_and_keeps_what_people_have_in_front_of_them():
+    edit(Path("study.yaml"), "decision: {", "decision: {pool: 12, ")
+    page = Page()
+    for _ in range(11):
+        view = page.label()
+    assert (len(view["upcoming"]), view["is_sample"]) == (1, True)
+    page.session.switch_to(picks(opened()))
+    assert page.view()["upcoming"][:1] == view["upcoming"]
+    for _ in range(5):
+        page.label()
+    assert len(labels_of(opened().dataset)) == 16
 
 
 def test_review_shows_conflicts_and_suspects_once_to_each_person():

@@ -7,9 +7,6 @@ import typer
 from goldcross.cli.launch import make_files, read_plan
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from goldcross.decision.head import HeadInputs
     from goldcross.loop.study import OpenStudy
 
 Study = Annotated[str, typer.Argument(help="The study file.", show_default=False)]
@@ -35,15 +32,10 @@ def open_study(arguments: list[str], dataset: str | None) -> OpenStudy:
     return OpenStudy(read_plan("this command", arguments, all_goals=True), dataset)
 
 
-def embedded_pool(
-    study: OpenStudy, arguments: list[str], *, verbose: bool
-) -> tuple[HeadInputs, np.ndarray]:
-    """Like `load_pick_pool`, after having the workflow embed any images that need it."""
-    from goldcross.stages.pick_pool import load_pick_pool
-
-    if not (folder := study.plan.pick_pool_folder(study.data.name)).exists():
-        make_files([folder], arguments, verbose=verbose)
-    return load_pick_pool(folder, study.dataset)
+def embed_pool(study: OpenStudy, arguments: list[str], *, verbose: bool) -> None:
+    """Have the workflow embed the images to pick from, unless it has done so."""
+    if not study.pick_pool_folder.exists():
+        make_files([study.pick_pool_folder], arguments, verbose=verbose)
 
 
 def say_conflicts(study: OpenStudy) -> None:

@@ -44,10 +44,12 @@ def run_goal(goal: str, arguments: list[str], *, verbose: bool) -> NoReturn:
     run_workflow(arguments, verbose=verbose, target=goal)
 
 
-def make_files(files: list[Path], arguments: list[str], *, verbose: bool) -> None:
-    """Bring these outputs up to date and return, or exit if the workflow fails."""
+def make_files(
+    files: list[Path], arguments: list[str], *, verbose: bool, check: bool = True
+) -> None:
+    """Bring these outputs up to date and return. With `check`, exit if the workflow fails."""
     command, environment = _snakemake(list(map(str, files)), arguments, verbose, "round")
-    if status := subprocess.call(command, env=environment):
+    if (status := subprocess.call(command, env=environment)) and check:
         sys.exit(status)
 
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
 
 from goldcross.core.head.fitting import Labels
 from goldcross.core.head.pool import Pool
@@ -180,7 +179,9 @@ class Picker:
     @cached_property
     def _labeler_ranks(self) -> np.ndarray:
         """(candidates, classes): the labelers' mean rank of each candidate, from 0 to 1."""
-        ranks = [rankdata(scores[self._rows], axis=0) for scores in self.pool.priors]
+        ranks = [
+            scores[self._rows].argsort(axis=0).argsort(axis=0) + 1 for scores in self.pool.priors
+        ]
         return np.mean(ranks, axis=0) / len(self._rows)
 
     def _probabilities(self, progress: Progress) -> np.ndarray:

@@ -34,11 +34,17 @@ class Dataset:
     # (images,) bool, whether a model chose the image for labelling. None if it chose none.
     picked: np.ndarray | None = None
     pick_order: np.ndarray | None = None  # For `draw: active`, indices in the order of picking.
+    n_left_out: int | None = None  # The unlabelled images that a `working_set` lacks.
 
     @property
     def exclusive(self) -> bool:
         """Whether each image has exactly one class."""
         return self.task != "multi-label"
+
+    @property
+    def sample_note(self) -> str:
+        """How much of the pool a `working_set` holds. It is empty for a whole data set."""
+        return " ".join(note.text for note in self.notes if note.kind == "sample")
 
     @cached_property
     def row(self) -> np.ndarray:
@@ -97,7 +103,7 @@ class Dataset:
     def load(cls, path: Location) -> "Dataset":
         arrays = read_arrays(path)
         with intact(path):
-            for name in ("classes", "task", "split_given"):
+            for name in arrays.keys() & {"classes", "task", "split_given", "n_left_out"}:
                 arrays[name] = arrays[name].tolist()
             texts, kinds = arrays["notes"].tolist(), arrays.pop("note_kinds").tolist()
             arrays["notes"] = list(map(Note, texts, kinds))

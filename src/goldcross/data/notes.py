@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 # A `caution` says why the scores may be too high, and the model card repeats it. A `source` says
-# which file or column something was read from. Every other note is `info`.
-NoteKind = Literal["info", "caution", "source"]
+# which file or column something was read from. A `sample` says how much of the pool was embedded.
+# Every other note is `info`.
+NoteKind = Literal["info", "caution", "source", "sample"]
 
 
 @dataclass(frozen=True)

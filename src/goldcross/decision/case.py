@@ -62,7 +62,8 @@ class Case:
             if (key := id(inputs.vectors)) not in condensed:
                 condensed[key] = condensed_features(inputs.vectors, dataset)
             built[name] = Labeler(dataset, inputs.rule, inputs.scores, condensed[key], features)
-        return cls(dataset, features, built)
+        weight = 1 + dataset.n_left_out / (~dataset.labelled).sum() if dataset.n_left_out else 1
+        return cls(dataset, features, built, float(weight))
 
     @cached_property
     def gold(self) -> np.ndarray:
@@ -114,7 +115,8 @@ class Case:
             )
             for name, labeler in self.labelers.items()
         }
-        return Case(dataset, features, labelers, len(weak) / len(drawn) if len(drawn) else 1)
+        weight = self.weak_weight * len(weak) / len(drawn) if len(drawn) else 1
+        return Case(dataset, features, labelers, weight)
 
     def training_sets(
         self, candidate: Candidate, gold: np.ndarray, weak: np.ndarray

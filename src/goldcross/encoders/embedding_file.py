@@ -31,7 +31,8 @@ def read_embedding_file(path: Path, dataset: Dataset, root: Path | None) -> np.n
     if broken := [names[position] for position in position_of.values() if not finite[position]]:
         problems.append(f"NaN or infinite values for {listing(broken, 5)}. Embed them again.")
     refuse(path, problems)
-    if others := sorted(set(range(len(names))) - set(position_of.values())):
+    others = sorted(set(range(len(names))) - set(position_of.values()))
+    if len(others) > (dataset.n_left_out or 0):
         shown = listing((names[position] for position in others), 3)
         rows = counted(len(others), "row")
         log.warning("%s: left out %s with no image in the data set: %s.", path, rows, shown)

@@ -18,6 +18,7 @@ class Config:
     cuda: str = "eager"
     only: str | None = None
     budget: int | None = None
+    pool: int | None = None  # It replaces the study's `decision.pool`.
     # These two are options of `fit`. With no student, it exports the head.
     student: str | None = None
     sensitivity: float | None = None  # It replaces the study's `decision.sensitivity`.
@@ -39,6 +40,8 @@ class Config:
             raise StudyError(f"--config: checkpoint_minutes must be a number, but is '{minutes}'.")
         if not re.fullmatch(r"|[1-9]\d{0,8}", budget):
             raise StudyError(f"--budget: must be a number of gold labels, but is '{budget}'.")
+        if not re.fullmatch(r"|[1-9]\d{1,8}", pool := texts.pop("pool", "")):
+            raise StudyError(f"--config: pool must be a number from 10 up, but is '{pool}'.")
         if not re.fullmatch(r"\w[\w.-]*", student := texts.get("student", "none")):
             raise StudyError(
                 f"--student: must be a timm name such as resnet18.a1_in1k, but is '{student}'."
@@ -53,6 +56,7 @@ class Config:
             keep_results=keep_results.lower() == "true",
             checkpoint_minutes=float(minutes),
             budget=int(budget) if budget else None,
+            pool=int(pool) if pool else None,
             sensitivity=float(sensitivity) if sensitivity else None,
             **texts,
         )

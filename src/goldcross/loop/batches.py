@@ -21,6 +21,13 @@ def item_id(row: Answer) -> str:
     return f"{row.batch}-{row.content}"
 
 
+def more_to_embed(study: OpenStudy) -> str:
+    """A sentence to add where the picks have run out, if they came from a sample of the pool."""
+    if not study.dataset.n_left_out:
+        return ""
+    return " That is of the embedded images. To embed more, raise `decision.pool`."
+
+
 def sheet_text(study: OpenStudy, batch: Batch) -> str:
     # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
     rows = ((image, "", row.batch) for image, row in batch.items())
@@ -36,7 +43,9 @@ def hand_out(
         progress = study.progress(state := study.state(), [])
         if not len(rows := open_rows(pool, progress.taken)[:count]):
             again = " `--again` writes those that are still out." if state.out else ""
-            raise StudyError(f"{study.path}: no image is left to pick.{again}")
+            raise StudyError(
+                f"{study.path}: no image is left to pick.{again}{more_to_embed(study)}"
+            )
         if at_random:
             is_random = pool.are_fair(rows, head_has_picked=progress.head_has_picked)
         else:

@@ -13,14 +13,18 @@ from goldcross.base.logs import log
 from goldcross.core.picks import Picker, Progress, is_random_due, open_rows
 from goldcross.data.answer_labels import by_person
 from goldcross.data.answers import AT_RANDOM, BY_MODEL, FOR_REVIEW
+from goldcross.data.dataset import Dataset
 from goldcross.decision.head import HeadInputs
 from goldcross.decision.picking import picking_pool
+from goldcross.loop.score import Score, current_score
 from goldcross.loop.study import OpenStudy, Pick, State
+from goldcross.stages.pick_pool import load_pick_pool
 
 _PICKS_AHEAD = 40  # Enough for a quick expert while the head is fitted and scored again.
 
 
 class Queue(Protocol):
+    study: OpenStudy
     is_review: bool
 
     def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
@@ -32,18 +36,30 @@ class Queue(Protocol):
     def refit(self, progress: Progress) -> None:
         """Do the slow work that new answers call for. Other methods are called meanwhile."""
 
+    def score(self, dataset: Dataset) -> Score | None:
+        """The score on these labels, if one is to be shown. This is slow too."""
+
 
 class PickQueue:
     is_review = False
 
-    def __init__(self, study: OpenStudy, inputs: HeadInputs, *, only_random: bool) -> None:
-        self._study, self._only_random = study, only_random
+    def __init__(
+        self, study: OpenStudy, inputs: HeadInputs, features: np.ndarray, *, only_random: bool
+    ) -> None:
+        self.study, self._only_random = study, only_random
+        self._inputs, self._features = inputs, features
         self._pool = picking_pool(inputs, study.order, study.pictures)
         self._picker: Picker | None = None
         self._ranked = np.empty(0, int)
 
+    @classmethod
+    def of(cls, study: OpenStudy, *, only_random: bool) -> PickQueue:
+        """For a study whose pool has been embedded."""
+        inputs, features = load_pick_pool(study.pick_pool_folder, study.dataset)
+        return cls(study, inputs, features, only_random=only_random)
+
     def next(self, state: State, held: list[Pick], own: list[Pick], who: str) -> Pick | None:
-        progress, names = self._study.progress(state, held), self._study.dataset.image
+        progress, names = self.study.progress(state, held), self.study.dataset.image
         rows = open_rows(self._pool, progress.taken)
         ranked = self._ranked[np.isin(self._ranked, rows)]
         if len(ranked) and not is_random_due(progress.n_picks, progress.n_random):
@@ -64,6 +80,9 @@ class PickQueue:
             self._picker = Picker(self._pool, taken)
         self._ranked = self._picker.by_head(progress, _PICKS_AHEAD)
 
+    def score(self, dataset: Dataset) -> Score:
+        return current_score(self.study, dataset, self._inputs, self._features)
+
 
 class ReviewQueue:
     """The images whose answers conflict, and the `suspects`. Each person goes through them all."""
@@ -71,6 +90,7 @@ class ReviewQueue:
     is_review = True
 
     def __init__(self, study: OpenStudy, suspects: Sequence[str]) -> None:
+        self.study = study
         self._conflicts = dict.fromkeys(study.state().outcome.conflicts)
         self._images = list(self._conflicts | dict.fromkeys(suspects))
         self._last_line = max(study.answers.read(), default=0)
@@ -87,6 +107,9 @@ class ReviewQueue:
 
     def refit(self, progress: Progress) -> None:
         """The suspects stay as the audit found them."""
+
+    def score(self, dataset: Dataset) -> None:
+        """A rising score would reward agreeing with the model."""
 
 
 def read_suspects(path: Path, dataset: str) -> list[str]:

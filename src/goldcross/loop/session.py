@@ -1,7 +1,6 @@
 """A sitting of `goldcross label`: who has which images, and what their answers change."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from goldcross.base.errors import StudyError
@@ -9,7 +8,6 @@ from goldcross.base.logs import log
 from goldcross.data.answer_labels import by_person
 from goldcross.data.answer_words import Said, Special
 from goldcross.data.answers import FOR_REVIEW
-from goldcross.data.dataset import Dataset
 from goldcross.data.names import key
 from goldcross.loop.queues import Queue
 from goldcross.loop.score import Score
@@ -28,33 +26,44 @@ class View:
     n_conflicts: int
     class_counts: list[int]
     n_gold: int
-    score: Score | str | None  # A text says why there is none, unless this is a review.
+    is_sample: bool  # Whether the pool has more images than those that are picked from.
+    score: Score | str | None  # A text says why there is none.
 
 
 class Session:
     """Its methods may be called from several threads. None of them waits for a fit."""
 
-    def __init__(self, study: OpenStudy, queue: Queue, scorer: Callable[[Dataset], Score]) -> None:
-        self.study, self._queue, self._scorer = study, queue, scorer
+    def __init__(self, queue: Queue) -> None:
+        """This makes the first picks. They and the score then follow the answers in a thread."""
+        self.queue = queue
         self._lock, self._changed = threading.Lock(), threading.Event()
         self._held: dict[str, list[Pick]] = {}  # By person.
         self._shown: dict[str, Pick] = {}  # By image.
         self._score: Score | str | None = None
         self._fitted: State | None = None
-
-    def start(self) -> None:
-        """Make the first picks, and keep the picks and the score up to date in the background."""
-        self._queue.refit(self.study.progress(self.study.state(), []))
+        self.switch_to(queue)
         threading.Thread(target=self._follow_answers, daemon=True).start()
+
+    @property
+    def study(self) -> OpenStudy:
+        return self.queue.study
+
+    def switch_to(self, queue: Queue) -> None:
+        """Go on with this queue, as when more of the pool has been embedded."""
+        with self._lock:
+            progress = queue.study.progress(queue.study.state(), self._all_held())
+        queue.refit(progress)
+        with self._lock:
+            self.queue = queue
 
     def view(self, who: str) -> View:
         with self._lock:
             state = self.study.state()
             if state is not self._fitted:
                 self._changed.set()
-            own = [p for p in self._held.get(key(who), ()) if self._queue.is_open(state, p, who)]
+            own = [p for p in self._held.get(key(who), ()) if self.queue.is_open(state, p, who)]
             self._held[key(who)] = own
-            while len(own) < _HELD and (p := self._queue.next(state, self._all_held(), own, who)):
+            while len(own) < _HELD and (p := self.queue.next(state, self._all_held(), own, who)):
                 own.append(p)
                 self._shown[p.image] = p
             answers, gold = self._answers_of(state, who), state.dataset.labelled_in("train")
@@ -65,6 +74,7 @@ class Session:
                 n_conflicts=len(state.outcome.conflicts),
                 class_counts=state.dataset.targets[gold].sum(axis=0).tolist(),
                 n_gold=len(gold),
+                is_sample=bool(state.dataset.n_left_out),
                 score=self._score,
             )
 
@@ -94,7 +104,7 @@ class Session:
         for image, standing in state.outcome.standing.items():
             own = by_person(standing, who)
             # A review neither shows nor undoes the answers that it is checking.
-            if own and (own[-1].answer.picked == FOR_REVIEW or not self._queue.is_review):
+            if own and (own[-1].answer.picked == FOR_REVIEW or not self.queue.is_review):
                 sure = [each for each in own if each.said is not Special.UNSURE]
                 found.append((own[-1].line, image, (sure or own)[-1].said))
         return {image: said for _, image, said in sorted(found, key=lambda own: -own[0])}
@@ -108,10 +118,9 @@ class Session:
                 with self._lock:
                     self._changed.clear()
                     self._fitted = state = self.study.state()
-                    progress = self.study.progress(state, self._all_held())
-                self._queue.refit(progress)
-                # In a review, a rising score would reward agreeing with the model.
-                self._score = "" if self._queue.is_review else self._scorer(state.dataset)
+                    queue, progress = self.queue, self.study.progress(state, self._all_held())
+                queue.refit(progress)
+                self._score = queue.score(state.dataset)
             except Exception as error:  # The labelling goes on, but not under an old score.
                 log.warning("%s", error, exc_info=not isinstance(error, StudyError))
                 self._score = "There is no score. The terminal of `goldcross label` says why."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -51,9 +52,9 @@ class OpenStudy:
         assert plan.study_file
         self.plan, self.path = plan, plan.study_file.path
         self.data = data = plan.datasets[_choose_dataset(plan, name)]
-        assert data.intake and data.source
-        self._source, self._annotations = data.source, data.intake.annotations
-        self._planned = data.intake.dataset
+        assert data.intake and data.source and data.dataset
+        self.source, self._annotations = data.source, data.intake.annotations
+        self._planned = data.dataset
         self.dataset = self._planned.pooled(keep_test=bool(data.entry.split.test))
         self.position = {image: n for n, image in enumerate(self.dataset.image.tolist())}
         index = {image: data.intake.index[image] for image in self._annotations.images}
@@ -71,6 +72,10 @@ class OpenStudy:
             {image: self._table_classes(image) for image in self._annotations.answered},
         )
         self._last: tuple[object, object, State] | None = None
+
+    @property
+    def pick_pool_folder(self) -> Path:
+        return self.plan.pick_pool_folder(self.data.name)
 
     def state(self) -> State:
         answers, batches = self.answers.read(), self.batches.read()
@@ -100,7 +105,7 @@ class OpenStudy:
         return Progress(labelled, targets, pending, len(kinds), kinds.count(AT_RANDOM))
 
     def rows(self, images: list[str]) -> np.ndarray:
-        """The images' indices. The setting `sample` may have left some out."""
+        """The images' indices. A sample of the pool may lack some."""
         return np.array([self.position[own] for own in images if own in self.position], int)
 
     @cached_property
@@ -138,7 +143,7 @@ class OpenStudy:
         )
 
     def content(self, image: str) -> Content:
-        content = self._source.content(image)
+        content = self.source.content(image)
         if content is None or digest(content) != self.reader.index[image]:
             raise StudyError("An image has changed since this command began. Run it again.")
         return content

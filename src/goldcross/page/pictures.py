@@ -3,7 +3,7 @@
 import base64
 import io
 import zlib
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from PIL import Image
@@ -17,12 +17,26 @@ _JPEG_START = b"\xff\xd8"
 _LEVELS = 2**16 - 1
 
 
+class DeepValues(TypedDict):
+    levels: str  # Each value's steps above `low`: little-endian uint16, deflated, in Base64.
+    low: float
+    high: float
+    step: float
+    window: list[float]  # The values that the 8-bit picture shows as black and as white.
+    inverted: bool
+
+
+class PagePicture(TypedDict):
+    url: str
+    deep: DeepValues | None
+
+
 def picture_url(content: Content, scales: Scales) -> str:
     """A data URL of the 8-bit picture that the model sees."""
     return _url(content, np.asarray(shown(read_picture(content), scales)))
 
 
-def page_picture(content: Content, scales: Scales) -> dict[str, Any]:
+def page_picture(content: Content, scales: Scales) -> PagePicture:
     """The picture's data URL, and for a deep image also its values, for window and level."""
     picture = read_picture(content)
     pixels = np.asarray(shown(picture, scales))
@@ -43,8 +57,7 @@ def _url(content: Content, pixels: np.ndarray) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
 
-def _deep_values(deep: DeepImage, pixels: np.ndarray) -> dict[str, Any]:
-    """The values as 16-bit steps above `low`, and the window that shows them as `pixels`."""
+def _deep_values(deep: DeepImage, pixels: np.ndarray) -> DeepValues:
     low, high = deep.extent()[:2]
     values = deep.values.reshape(*pixels.shape[:2], -1)
     values = values[..., : 3 if values.shape[2] >= 3 else 1].astype(np.float32).clip(low, high)

@@ -8,6 +8,8 @@ import sys
 import tempfile
 import threading
 import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -42,11 +44,13 @@ class _Answer(BaseModel):
     said: list[str] | Literal["unsure", "undo"]
 
 
-def create_app(session: Session, token: str, settings: dict[str, object]) -> Flask:
+def create_app(session: Session, token: str) -> Flask:
     app, study = Flask(__name__, static_folder=None), session.study
     # Checking the host stops a web site that points its own name at this machine.
     app.config.update(TRUSTED_HOSTS=[_LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=10**5)
-    page = page_text(study, "server.js", settings | {"moreLabels": MORE_LABELS})
+    page = page_text(
+        study, "server.js", {"review": session.queue.is_review, "moreLabels": MORE_LABELS}
+    )
     images: dict[str, str] = {}  # By id. The page gets no file name, which may give a label away.
 
     def id_of(image: str) -> str:
@@ -122,16 +126,19 @@ def create_app(session: Session, token: str, settings: dict[str, object]) -> Fla
     return app
 
 
-def serve(session: Session, port: int, settings: dict[str, object], *, browser: bool) -> None:
-    """Serve until Ctrl-C. The port 0 takes any that is free."""
+@contextmanager
+def opened_page(session: Session, port: int, *, browser: bool) -> Iterator[Callable[[], None]]:
+    """Print the page's link, and yield a function that serves until Ctrl-C.
+
+    The port 0 takes any that is free.
+    """
     token = secrets.token_urlsafe(24)
     try:
-        server: Any = create_server(create_app(session, token, settings), host=_LOOPBACK, port=port)
+        server: Any = create_server(create_app(session, token), host=_LOOPBACK, port=port)
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else f"is refused ({error.strerror})"
         raise StudyError(f"The port {port} {cause}. Choose another with --port.") from error
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    session.start()
     # A key press must not wait for the fit in the background, nor for a free core.
     threadpool_limits(1)
     sys.setswitchinterval(0.0005)
@@ -146,4 +153,4 @@ def serve(session: Session, port: int, settings: dict[str, object], *, browser: 
             link = Path(folder, "open.html")
             link.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(url)}">')
             threading.Thread(target=webbrowser.open, args=[link.as_uri()], daemon=True).start()
-        server.run()
+        yield server.run

@@ -49,6 +49,7 @@ class _DatasetSection:
     name: str
     lists: list[_SuspectList]
     unlike_pool: bool
+    sample_note: str
 
 
 def write_audit(
@@ -77,7 +78,7 @@ def write_audit(
             _suspect_list(summary, found, flagged, datasets[name], pixels[name])
             for summary in found.precision
         ]
-        sections.append(_DatasetSection(name, lists, found.unlike_pool))
+        sections.append(_DatasetSection(name, lists, found.unlike_pool, datasets[name].sample_note))
     content = {"study": study, "datasets": sections, "suspects_file": results / _SUSPECTS_FILE}
     write_text(folder / "audit/images.html", render("audit.html", **content))
     write_text(folder / "audit.txt", render("audit.txt", **content))

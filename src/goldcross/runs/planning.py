@@ -76,7 +76,6 @@ def make_plan(
         code=state.code,
         outdated_students=state.outdated_students,
     )
-    plan.datasets.update(planner.datasets)
     plan.state_files[state_file(results)] = plain(state)
     for data in planner.datasets.values():
         if data.split_to_save is not None:
@@ -94,6 +93,9 @@ def make_plan(
         if cells:
             with plan.keeping_refusal(GRID):
                 grid.plan_grid(planner, plan, cells, builtins)
+        # A grid draws from the whole pool, and so does a student. The head needs only a sample.
+        if (size := config.pool or file.study.decision.pool) != "all" and not config.student:
+            planner.datasets = {name: own.bounded(size) for name, own in planner.datasets.items()}
         for goal in goals().values():
             with plan.keeping_refusal(goal.name):
                 _plan_goal(planner, goal)
@@ -104,6 +106,7 @@ def make_plan(
             if not data.builtin:
                 with plan.keeping_refusal(PICKING):
                     plan_pick_pool(planner, data)
+    plan.datasets.update(planner.datasets)
     return plan
 
 

@@ -35,6 +35,7 @@ class Spec:
     # The data set's name in the answers file, and how many of its rows planning saw. An expert may
     # be adding more.
     answers: tuple[str, int] | None = optional(None)
+    working_size: int | None = optional(None)
 
 
 @once
@@ -46,6 +47,7 @@ def plan_labels(planner: Planner, data: StudyData) -> Output:
         content=data.dataset.fingerprint if data.dataset else None,
         notes=fingerprint(plain(data.dataset.notes)) if data.dataset else None,
         answers=(data.name, len(data.answers.rows)) if data.answers else None,
+        working_size=data.working_size,
     )
     inputs = {
         "source": plan_source(planner, data),
@@ -78,6 +80,7 @@ def run(
     from goldcross.data.answers import AnswerFile
     from goldcross.data.intake import take_in
     from goldcross.data.sources import Source
+    from goldcross.data.working_set import working_set
 
     files = Source(source, job.config.resources_folder, spec.layout)
     more = list(map(str, more_tables or ()))
@@ -88,6 +91,8 @@ def run(
     dataset = take_in(
         spec.settings, files, first, more, spec.saved_split, read_json(images), given
     ).dataset
+    if spec.working_size:
+        dataset = working_set(dataset, spec.working_size)
     if spec.content not in (None, dataset.fingerprint):
         raise StudyError(f"{table or files}: has changed since this run began. Run again.")
     dataset.save(job.output)

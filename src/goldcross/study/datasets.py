@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
 from goldcross.data.intake import Intake, take_in
 from goldcross.data.sources import Source
+from goldcross.data.working_set import working_set
 from goldcross.study.cells import Cells, gather
 from goldcross.study.checks import LabelerNeeds
 from goldcross.study.file import StudyFile
@@ -44,6 +46,7 @@ class StudyData:
 
         # The rest is known for local data only.
         self.dataset: Dataset | None = None
+        self.working_size: int | None = None  # Set where `dataset` is only a working set.
         self.intake: Intake | None = None
         self.source: Source | None = None
         self.answers: GivenAnswers | None = None  # None unless an expert has given some.
@@ -56,6 +59,16 @@ class StudyData:
         self.intensity_scales: Scales | None = None  # None unless it has deep or DICOM images.
         if self.entry.source or not self.builtin:
             self._read(file, results, resources)
+
+    def bounded(self, size: int) -> StudyData:
+        """The same data set, with only its `working_set` if it has many unlabelled images."""
+        if not self.dataset or (part := working_set(self.dataset, size)) is self.dataset:
+            return self
+        bounded = copy(self)
+        bounded.dataset, bounded.working_size = part, size
+        for name in ("count", "pool_count"):
+            vars(bounded).pop(name, None)
+        return bounded
 
     @property
     def image_folder(self) -> Path | None:

@@ -51,6 +51,7 @@ CONTROLS = (
     "entrywise",
     "entrywise-projected",
 )
+_SMALLEST_POOL = 10
 _TRAINING_METHODS = [name for name in method_names() if name not in WITHOUT_A_STUDENT]
 # The key that sets a labeler's kind, with the other keys that this kind may have.
 _LABELER_KEYS = {
@@ -299,11 +300,18 @@ class Training(Section):
     penalty: Annotated[FiniteFloat, Field(gt=0)] | None = None
 
 
+def _enough_images(count: int | str) -> int | str:
+    if isinstance(count, int) and count < _SMALLEST_POOL:
+        raise ValueError(f"must be {_SMALLEST_POOL} or more, or `all`.")
+    return count
+
+
 class Decision(Section):
     student: StudentName | None = None
     labeler: Many[str] | None = None
     method: Many[Annotated[str, choice(*_TRAINING_METHODS)]] = USUAL_CANDIDATES
     sensitivity: Annotated[float, Field(gt=0, lt=1)] = 0.9
+    pool: Annotated[Count, AfterValidator(_enough_images)] = 2048
 
 
 class Backtest(Section):

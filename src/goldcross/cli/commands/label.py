@@ -1,7 +1,6 @@
 """`goldcross label`."""
 
-from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,11 +9,15 @@ from goldcross.cli.labelling import (
     DatasetName,
     Options,
     Study,
-    embedded_pool,
+    embed_pool,
     open_study,
     say_conflicts,
 )
 from goldcross.cli.launch import Verbose, make_files, progress_and_errors
+
+if TYPE_CHECKING:
+    from goldcross.loop.queues import ReviewQueue
+    from goldcross.loop.study import OpenStudy
 
 PLACE = 1.2
 
@@ -33,28 +36,42 @@ def command(
 ) -> None:
     """Label the images that teach the model most, on a local page."""
     from goldcross.base.process import end_process, user_errors
-    from goldcross.decision.case import can_be_scored
-    from goldcross.loop.queues import PickQueue, Queue, ReviewQueue, read_suspects
-    from goldcross.loop.score import current_score
+    from goldcross.cli.growing_pool import grow_in_background, sample_sizes, with_pool
+    from goldcross.loop.queues import PickQueue
     from goldcross.loop.session import Session
-    from goldcross.page.server import serve
+    from goldcross.page.server import opened_page
 
-    arguments = [study, *(arguments or [])]
+    arguments, later = [study, *(arguments or [])], list[int | None]()
     with progress_and_errors():
         opened = open_study(arguments, dataset)
-        inputs, features = embedded_pool(opened, arguments, verbose=verbose)
         say_conflicts(opened)
-        queue: Queue = PickQueue(opened, inputs, only_random=at_random)
+        if note := opened.dataset.sample_note:
+            print(note)
         if review:
-            suspects, table = [], opened.plan.results / "audit.csv"
-            state = opened.state()
-            # Conflicts can be settled even where they leave too few labels for an audit.
-            if can_be_scored(state.dataset) or not state.outcome.conflicts:
-                make_files([table], arguments, verbose=verbose)
-                suspects = read_suspects(table, opened.data.name)
-            queue = ReviewQueue(opened, suspects)
-    scorer = partial(current_score, opened, inputs=inputs, features=features)
-    with user_errors():
-        serve(Session(opened, queue, scorer), port, {"review": review}, browser=browser)
+            session = Session(_review_queue(opened, arguments, verbose=verbose))
+        else:
+            first, *later = sample_sizes(opened)
+            opened = open_study(with_pool(arguments, first), dataset) if first else opened
+            embed_pool(opened, with_pool(arguments, first), verbose=verbose)
+            session = Session(PickQueue.of(opened, only_random=at_random))
+
+    def use(larger: OpenStudy) -> None:
+        session.switch_to(PickQueue.of(larger, only_random=at_random))
+
+    with user_errors(), opened_page(session, port, browser=browser) as serve:
+        grow_in_background(later, arguments, opened.data.name, use, verbose=verbose)
+        serve()
     print(f"\nAll answers are saved. Next: goldcross fit {study}")
     end_process(0)  # Python's own shutdown would wait for the fit in the background.
+
+
+def _review_queue(study: OpenStudy, arguments: list[str], *, verbose: bool) -> ReviewQueue:
+    from goldcross.decision.case import can_be_scored
+    from goldcross.loop.queues import ReviewQueue, read_suspects
+
+    state, table = study.state(), study.plan.results / "audit.csv"
+    # Conflicts can be settled even where they leave too few labels for an audit.
+    if state.outcome.conflicts and not can_be_scored(state.dataset):
+        return ReviewQueue(study, [])
+    make_files([table], arguments, verbose=verbose)
+    return ReviewQueue(study, read_suspects(table, study.data.name))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from goldcross.base.errors import StudyError, counted, listing
-from goldcross.cli.labelling import AtRandom, DatasetName, Options, Study, embedded_pool, open_study
+from goldcross.cli.labelling import AtRandom, DatasetName, Options, Study, embed_pool, open_study
 from goldcross.cli.launch import Verbose, progress_and_errors
 
 PLACE = 1.4
@@ -34,9 +34,10 @@ def command(
     """Write the next batch to label, for an expert who is elsewhere."""
     from goldcross.base.files import write_text
     from goldcross.data.answers import BY_MODEL
-    from goldcross.loop.batches import hand_out, hand_out_again, sheet_text
+    from goldcross.loop.batches import hand_out, hand_out_again, more_to_embed, sheet_text
     from goldcross.page.document import batch_page
     from goldcross.page.label_studio import config_text, tasks_text
+    from goldcross.stages.pick_pool import load_pick_pool
 
     writers = {".csv": sheet_text, ".html": batch_page, ".json": tasks_text}
     arguments, kind = [study, *(arguments or [])], file.suffix.lower()
@@ -49,10 +50,14 @@ def command(
         if again:
             batch = hand_out_again(opened, count, file, writers[kind])
         else:
-            inputs, _ = embedded_pool(opened, arguments, verbose=verbose)
+            embed_pool(opened, arguments, verbose=verbose)
+            inputs, _ = load_pick_pool(opened.pick_pool_folder, opened.dataset)
             batch = hand_out(opened, inputs, count, file, writers[kind], at_random=at_random)
-        fewer = ", which is all that is left" if len(batch) < count else ""
-        print(f"Wrote {counted(len(batch), 'image')} to {file}{fewer}.")
+        print(f"Wrote {counted(len(batch), 'image')} to {file}.")
+        if len(batch) < count and not again:
+            print(f"No more are left to pick.{more_to_embed(opened)}")
+        elif note := opened.dataset.sample_note:
+            print(note)
         if at_random and (left := sum(row.picked == BY_MODEL for row in batch.values())):
             print(f"The images kept for random picks have run out, so {left:,} will not be scored.")
         words, classes = opened.special_words(), opened.dataset.classes

@@ -48,18 +48,19 @@ class Pool:
         labelled: Sequence[int] | np.ndarray = (),
         groups: np.ndarray | None = None,
         settings: HeadSettings = USUAL,
-        anchors: int = MOST_ANCHORS,
+        anchors: int | None = None,
     ) -> "Pool":
         """`embeddings` is (rows, dimensions): the encoders' vectors side by side, of these widths.
 
         Each of `priors` is a labeler's scores, (rows, classes), in any unit. The rows `labelled`
         are the first to become anchors. `groups` is (rows,), and by default each row is its own.
+        `anchors` replaces their usual number.
         """
         shuffled = np.random.default_rng(0).permutation(len(embeddings))
         sample = embeddings[np.sort(shuffled[:_MOST_SAMPLED])]
         normaliser = Normaliser.of(sample, list(widths))
         order = np.argsort(~np.isin(shuffled, labelled), kind="stable")
-        rows = np.sort(shuffled[order[:anchors]])
+        rows = np.sort(shuffled[order[: anchors or MOST_ANCHORS]])
         units = normaliser(embeddings[rows])
         kernel = similarities(units, units)
         values, vectors = _centred_spectrum(kernel)

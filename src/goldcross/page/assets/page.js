@@ -57,7 +57,7 @@ async function showCurrent() {
   showProgress();
   showChoice();
   say("banner", correcting ? `You said: ${inWords(correcting.said)}. Answer again, or press Escape to keep that.` : "");
-  say("placeholder", id ? "Loading…" : store.endText(settings));
+  say("placeholder", id ? "Loading…" : store.endText(settings, view));
   showPicture(null);
   if (id) {
     showPicture(await load(id));
@@ -87,6 +87,7 @@ function showProgress() {
 }
 
 function scoreTexts(score) {
+  if (settings.review) return ["", ""];
   if (typeof score === "string") return [score, ""];
   if (!score) return ["The model is being scored…", ""];
   if (!score.auc) {
@@ -205,12 +206,13 @@ $("name-dialog").onclose = () => {
 if (sessionStorage.getItem(NAME)) start(sessionStorage.getItem(NAME));
 else askName();
 
-// The score arrives later than the answer that changed it. This never changes the picture.
+// The score arrives later than the answer that changed it. This never replaces a picture.
 setInterval(async () => {
   if (!view || isBusy || settings.ids) return;
   const given = answersGiven;
   const fresh = await store.view(who).catch((error) => say("problem", error.message));
   if (!fresh || given !== answersGiven || isBusy) return;
+  if (!shown && !correcting) return busy(() => ((view = fresh), showCurrent()));
   view = { ...fresh, upcoming: view.upcoming, last: view.last };
   showProgress();
 }, 1000 * SECONDS_BETWEEN_SCORES);

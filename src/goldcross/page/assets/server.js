@@ -26,9 +26,11 @@ function openStore() {
     answers: (who) => ask("/answers", who),
     answer: (who, id, said) => ask("/answers", who, { id, said }),
     picture: (id) => ask(`/pictures/${id}`, ""),
-    endText: (settings) =>
+    endText: (settings, view) =>
       settings.review
         ? "There is nothing more to review. You can close this page."
-        : "No image is left to label. You can close this page.",
+        : view.is_sample
+          ? "Those were all the images that are ready. If no more appear, run `goldcross label` again."
+          : "No image is left to label. You can close this page.",
   };
 }
