@@ -26,7 +26,7 @@ datasets:
     classes: [benign, malignant]
     size: 16
     encoders: [{embeddings: embeddings.npz}]
-decision: {student: test_resnet.untrained}
+decision: {student: test_resnet.untrained, pool: POOL}
 """
 WIDTH, PRESSES, SECONDS_PER_ANSWER = 2688, 200, 0.25  # The width is that of the default encoders.
 # The milliseconds from a key press to the frame that has the next image.
@@ -49,7 +49,6 @@ def write_pool(count):
     factors[:, 0] += 2 * (np.arange(count) % 2)
     embedding = factors @ rng.standard_normal((64, WIDTH), np.float32)
     np.savez("embeddings.npz", image=names, embedding=embedding)
-    Path("study.yaml").write_text(STUDY)
 
 
 def time_the_page():
@@ -57,7 +56,7 @@ def time_the_page():
     command = [GOLDCROSS, "label", "study.yaml", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            url = re.search(r"http\S+", server.stdout.readline())[0]
+            url = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
             show("label, until the page opens", [time.perf_counter() - started], "s", 1)
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -83,11 +82,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--labels", type=int, default=1000)
+    parser.add_argument("--pool", default="all", help="The study's `decision.pool`.")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
     os.chdir(options.folder)
-    if not Path("study.yaml").exists():
+    if not Path("pool").exists():
         write_pool(options.images)
+    Path("study.yaml").write_text(STUDY.replace("POOL", options.pool))
     for path in Path().glob("*.csv"):
         path.unlink()
     timed(GOLDCROSS, "next", "study.yaml", "first.csv", "--count", options.labels)
@@ -97,6 +98,7 @@ def main():
         "first.csv", index=False
     )
     show("add", [timed(GOLDCROSS, "add", "study.yaml", "first.csv")], "s", 1)
+    timed(GOLDCROSS, "next", "study.yaml", "second.csv")  # The labels may have doubled the sample.
     rounds = [with_memory(GOLDCROSS, "next", "study.yaml", f"{n}.csv") for n in range(3)]
     show("next, for 50 images", [seconds for seconds, _ in rounds], "s", 1)
     show("Its memory", [megabytes for _, megabytes in rounds], "MB", 0)

@@ -43,6 +43,8 @@ def context(browser, tmp_path, monkeypatch):
 
 @contextmanager
 def serving(*options):
+    # A shell's background job ignores Ctrl-C, and would pass that on to the server.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start("goldcross", "label", "study.yaml", "--no-browser", *options)
     try:
         lines = (re.search(r"http://\S+", line) for line in process.stdout)
@@ -112,7 +114,7 @@ def test_label_undo_kill_resume_review_and_fit(context):
         expect(page.locator("#forecast")).to_contain_text("of the 80 labels. The next 50 should")
         auc = re.search(r"AUC is (\S+)", page.locator("#score").inner_text())[1]
         server.send_signal(signal.SIGINT)
-        assert "All answers are saved" in server.communicate()[0]
+        assert "All answers are saved" in server.communicate(timeout=60)[0]
         assert server.returncode == 0
     assert all(said == truth(image) for image, said in labels_of(opened().dataset).items())
 
