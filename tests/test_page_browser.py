@@ -122,7 +122,7 @@ def test_label_undo_kill_resume_review_and_fit(context):
     at_random = rows.image[rows.picked == "random"]
     printed = launch("goldcross", "fit", "study.yaml").stdout
     assert "fitted on 80 gold labels" in printed
-    assert float(re.search(r"AUC is (\S+)", printed)[1]) == pytest.approx(float(auc), abs=0.006)
+    assert float(re.search(r"AUC is (\S+)", printed)[1]) == float(auc)
     assert set(pd.read_csv("results/study/model/held-out.csv").image) == set(at_random)
     assert (
         f"rests on the other {len(at_random)}" in launch("goldcross", "decide", "study.yaml").stdout

@@ -10,7 +10,7 @@ from goldcross.cli.labelling import open_study
 from goldcross.cli.launch import make_files
 from goldcross.loop.study import OpenStudy
 
-# Embedding the next sample takes about as long as an expert needs for a quarter of this one.
+# On two cores, an expert who takes three seconds for an image does not run out before the next one.
 _SIZES = (64, 256, 1024)
 _LOW_PRIORITY = 10
 
@@ -26,7 +26,7 @@ def sample_sizes(study: OpenStudy) -> list[int | None]:
     if all((cache / f"{own.key}.npz").exists() for own in needed if own.rule == "embed"):
         return [None]
     unlabelled = int((~study.dataset.labelled).sum())
-    return [*(size for size in _SIZES if 2 * size <= unlabelled), None]
+    return [*(size for size in _SIZES if 1.5 * size <= unlabelled), None]
 
 
 def grow_in_background(

@@ -96,9 +96,10 @@ function scoreTexts(score) {
       "One image in four is picked at random. A score takes five of those with a class, and five without it.",
     ];
   }
-  const [auc, low, high] = [score.auc.value, score.auc.low, score.auc.high].map((own) => own.toFixed(2));
+  const [auc, low, high] = [score.auc.value, score.auc.low, score.auc.high].map((own) => own.toFixed(3));
   const { length } = settings.classes;
-  const mean = length > 2 || !settings.exclusive ? `, as a mean over ${score.classes_scored} of the ${length} classes` : "";
+  const some = score.classes_scored < length ? `${score.classes_scored} of ` : "";
+  const mean = length > 2 || !settings.exclusive ? `, as a mean over ${some}the ${length} classes` : "";
   const gain = score.gain < 0.005 ? "less than 0.01" : `about ${score.gain?.toFixed(2)}`;
   return [
     `The model's AUC is ${auc} (90% interval: ${low} to ${high}).`,
