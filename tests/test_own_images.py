@@ -62,6 +62,7 @@ def assert_predicts_well(*options, further_columns=()):
     assert roc_auc_score(table.index[40:] % 2, table.malignant[40:]) > 0.7
 
 
+@pytest.mark.slow
 def test_fit_trains_and_exports_a_student_by_one_of_the_studys_methods():
     listed = STUDY.replace("decision: {", "decision: {method: [merge, soft], ")
     Path("listed.yaml").write_text(listed.replace("min_steps: 40", "min_steps: 2"))
@@ -123,6 +124,7 @@ def test_a_filled_in_sheet_is_fed_back_and_nothing_is_embedded_or_decoded_again(
     assert pd.read_csv(path).equals(sheet)
 
 
+@pytest.mark.slow
 def test_a_grid_of_the_methods_with_a_back_test(project):
     grid = f"{{student: {STUDENT}, gold: 20, weak: 30, seeds: 1, method: [merge, clean, probe]}}"
     edit(Path("small.yaml"), f"{{student: {STUDENT}, gold: 8, weak: [0, 30], seeds: 2}}", grid)

@@ -46,7 +46,8 @@ def _part(case: Case, name: str, number: int, label: _Labelling) -> Part:
     if number == FINAL:
         return label(case.dataset.labelled_in("test"), case.gold, case.weak)
     targets, groups = case.dataset.targets[case.scored], case.groups[case.scored]
-    folds = deal_folds(targets, groups, OUTER_FOLDS, np.random.default_rng(1))
+    rng = np.random.default_rng(1)
+    folds = deal_folds(targets, groups, OUTER_FOLDS, rng) if len(targets) else []
     held_out = case.scored[folds[number] if number < len(folds) else []]
     gold, weak = case.apart_from(held_out)
     if not (len(held_out) and len(gold)):
