@@ -39,6 +39,7 @@ class Claim:
     lacking: tuple[str, ...] = ()  # The networks or controls of its experiment that were not run.
     remark: str = ""
     about_labeler: bool = False  # Whether it is about the labeler alone, with no student.
+    is_gold_only: bool = False  # Whether no labeler plays a part in it.
 
     def row(self) -> Row:
         found, remark = self.finding or _UNKNOWN, self.remark
@@ -80,9 +81,7 @@ def _measured_with(claim: Claim, run: Experiments) -> Row:
     cells = run.experiment(claim.experiment).cells[: None if claim.finding else 0]
     return {
         "recipe": "" if claim.about_labeler else listing(cells.recipe.unique()),
-        "labeler": ""
-        if claim.key == "densenets"
-        else listing(filter(None, cells.labeler.unique())),
+        "labeler": "" if claim.is_gold_only else listing(filter(None, cells.labeler.unique())),
     }
 
 
@@ -199,6 +198,7 @@ def _densenet_depth(run: Experiments) -> Iterator[Claim]:
         (-inf, 0.03),
         widest_gap(groups) if any(len(group) > 1 for group in groups) else None,
         lacking=_lacking(published.DENSENETS, gold_only),
+        is_gold_only=True,
     )
 
 
