@@ -14,7 +14,10 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(TESTING) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-slow test-browser test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
+test-slow: $(INSTALLED)
+	$(TESTING) $(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
+
+test-browser test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
 	$(TESTING) $(BIN)/pytest -m $*
 
 lint: $(INSTALLED)
