@@ -45,7 +45,7 @@ def test_decide_audit_and_the_card_measure_on_the_random_labels():
 def test_a_students_folds_hold_out_random_labels_and_train_on_all_the_picks():
     case = case_with_picks(40)
     part = plan_part(case, "d", ["merge"], 0)
-    assert 0 < len(part.held_out) and set(part.held_out) < set(case.scored)
+    assert len(part.held_out) > 0 and set(part.held_out) < set(case.scored)
     assert set(case.gold) - set(part.held_out) <= set(images_of(part.training_sets))
 
 
