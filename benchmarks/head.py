@@ -42,14 +42,7 @@ def main():
     options = parser.parse_args()
     tasks = load_tasks(options.samples, options.folder)
 
-    def table(name, rows_of):
-        parts = []
-        for task in tasks:
-            if not (path := options.folder / f"{name}, {task.name}.csv").exists():
-                pd.DataFrame(rows_of(task, options.draws)).to_csv(path, index=False)
-            parts.append(pd.read_csv(path).assign(task=task.name))
-        return pd.concat(parts, ignore_index=True)
-
+    table = partial(measured, options.folder, tasks=tasks, runs=options.draws)
     variants = pd.concat(
         table(f"variant {name}", partial(measures.curve_rows, settings=own)).assign(variant=name)
         for name, own in VARIANTS.items()
@@ -77,6 +70,16 @@ def main():
         seconds = command_seconds(options.samples, options.folder / "resources")
         pd.Series(seconds, name="seconds").to_csv(path)
     show("Commands", pd.read_csv(path, index_col=0), digits=1)
+
+
+def measured(folder, name, rows_of, runs, tasks):
+    """The rows of one measurement on these tasks. Each task's are kept in `folder`."""
+    parts = []
+    for task in tasks:
+        if not (path := folder / f"{name}, {task.name}.csv").exists():
+            pd.DataFrame(rows_of(task, runs)).to_csv(path, index=False)
+        parts.append(pd.read_csv(path).assign(task=task.name))
+    return pd.concat(parts, ignore_index=True)
 
 
 def best_elsewhere(variants, task):

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import picks_measures as measures
-from head import best_elsewhere, better_peer, label_saving, show
+from head import best_elsewhere, better_peer, label_saving, measured, show
 from head_measures import peer_rows
 from head_tasks import load_tasks
 from picks_rivals import MARGIN
@@ -41,19 +41,13 @@ def main():
     options = parser.parse_args()
     tasks = load_tasks(options.samples, options.folder)
 
-    def table(name, rows_of, runs=options.runs, among=tasks):
-        parts = []
-        for task in among:
-            if not (path := options.folder / f"{name}, {task.name}.csv").exists():
-                pd.DataFrame(rows_of(task, runs)).to_csv(path, index=False)
-            parts.append(pd.read_csv(path).assign(task=task.name))
-        return pd.concat(parts, ignore_index=True)
+    table = partial(measured, options.folder, tasks=tasks, runs=options.runs)
 
     parts = []
     for task in tasks:
         for name, settings in VARIANTS.items():
             rows_of = partial(measures.picked_rows, settings=settings)
-            parts.append(table(f"picks {name}", rows_of, among=[task]).assign(variant=name))
+            parts.append(table(f"picks {name}", rows_of, tasks=[task]).assign(variant=name))
         measures.forget()
     variants = pd.concat(parts)
     chosen = {task.name: best_elsewhere(variants.query("gold >= 20"), task.name) for task in tasks}
@@ -63,12 +57,14 @@ def main():
 
     ours = means(variants[variants.variant == variants.task.map(chosen)])
     chance = means(table("picks at random", measures.random_rows))
-    scores = table("picks' score", with_chosen(measures.score_rows), 2 * options.runs)
+    scores = table("picks' score", with_chosen(measures.score_rows), runs=2 * options.runs)
     same_rounds = with_chosen(measures.picked_rows, round_size=measures.in_rivals_rounds)
     in_rounds = means(table("picks in rounds", same_rounds))
-    rivals = table("picks of rivals", measures.rival_rows, 2 * options.runs // 3)
-    rare = table("picks of a rare class", measures.rare_rows, among=tasks[:1])
-    peers = table("peers", peer_rows, 20).groupby(["encoders", "model", "task", "gold"]).auc.mean()
+    rivals = table("picks of rivals", measures.rival_rows, runs=2 * options.runs // 3)
+    rare = table("picks of a rare class", measures.rare_rows, tasks=tasks[:1])
+    peers = (
+        table("peers", peer_rows, runs=20).groupby(["encoders", "model", "task", "gold"]).auc.mean()
+    )
 
     print(f"Variants: {chosen}\n")
     show("Each variant", over_counts(variants, "variant", "auc"), digits=3)

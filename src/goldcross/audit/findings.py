@@ -7,7 +7,7 @@ import numpy as np
 from goldcross.audit.flips import flip_rows, transition_rows
 from goldcross.audit.lists import gold_list, weak_list
 from goldcross.base.records import Row
-from goldcross.decision.case import Case, require_random_classes
+from goldcross.decision.case import Case, require_scorable
 from goldcross.decision.shift import shift_auc
 from goldcross.labeling.labeler import Labeler
 
@@ -26,8 +26,7 @@ def audit_labels(case: Case, name: str, probabilities: np.ndarray) -> Findings:
 
     `probabilities` is the head's, (images, classes), with no image's own label in its row.
     """
-    case.require_two_classes(name)
-    require_random_classes(case, name)
+    require_scorable(case, name)
     lists, flips, transitions = [gold_list(case, probabilities)], list[Row](), list[Row]()
     for source, labeler in case.labelers.items():
         hard, question = cross_fitted_answers(labeler, case.gold), labeler.question

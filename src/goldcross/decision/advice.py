@@ -9,7 +9,7 @@ from goldcross.base.records import Row
 from goldcross.core.gains import INTERVAL
 from goldcross.core.verdicts import FEWEST_OF_A_CLASS, papers_rule
 from goldcross.data.draw import labelling_order
-from goldcross.decision.case import Candidate, Case, require_random_classes
+from goldcross.decision.case import Candidate, Case, require_scorable
 from goldcross.decision.caveats import dataset_notes, labeler_remarks
 from goldcross.decision.choice import choose
 from goldcross.decision.estimator import LABELER, MERGE, CrossValidation, Evidence
@@ -34,8 +34,7 @@ def advise(case: Case, name: str, methods: list[str], budget: int | None) -> Adv
     `name` is the data set's, for error messages. `budget` is the number of further gold labels to
     forecast for. By default, it is the number at hand.
     """
-    case.require_two_classes(name)
-    require_random_classes(case, name)
+    require_scorable(case, name)
     validation = CrossValidation(case.subsample(case.gold, case.weak), methods)
     evidence, picked = validation.evidence(), choose(validation)
     horizon = budget or evidence.n_gold

@@ -155,7 +155,9 @@ def can_be_scored(dataset: Dataset) -> bool:
     return bool((targets != targets[:1]).any())
 
 
-def require_random_classes(case: Case, name: str) -> None:
+def require_scorable(case: Case, name: str) -> None:
+    """Refuse gold labels that are all the same, or whose random picks are."""
+    case.require_two_classes(name)
     if not can_be_scored(case.dataset):
         raise StudyError(
             f"Data set '{name}': scores rest on the images that were picked at random, and those "

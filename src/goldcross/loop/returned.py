@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def add_answers(study: OpenStudy, path: Path, who: str | None, usual_who: str) -
     """
     table = _read(path)
     labels, problems = _label_column(table), list[str]()
-    handed, people = _handed_out_rows(study, table), _people(table, who, usual_who)
+    handed, people = _handed_out_rows(study, table, labels), _people(table, who, usual_who)
     split = name_reader(table.cells(labels), set(map(key, study.dataset.classes)))
     found: dict[tuple[str, str], tuple[int, Answer]] = {}
     empty = 0
@@ -119,29 +118,27 @@ def _label_column(table: Table) -> int:
     return columns[0]
 
 
-def _handed_out_rows(study: OpenStudy, table: Table) -> dict[int, Answer]:
-    """By each line of the file, the row of the record that it answers."""
+def _handed_out_rows(study: OpenStudy, table: Table, labels: int) -> dict[int, Answer]:
+    """By each line of the file, the row of the record that it answers. `labels` is a column."""
     rows = study.handed_out()
     for column in table.columns_named({"batch"}):
         batches = table.cells(column)
         rows = [row for row in rows if row.batch in batches]
-    # A sheet has the names of its time. Only one that was written again has those of today.
-    by_id = {item_id(row): row for row in rows}
-    by_name = {image: row for row in rows if (image := study.reader.find(row))}
-    by_name |= {row.image: row for row in rows}
     (ids, *_) = table.columns_named({column_key(ID_COLUMN)}) or [table.image_column]
-
-    def matched() -> Iterator[tuple[int, Answer | None]]:
-        if any(re.match(r"batch\w+-sha", cell) for cell in table.cells(ids)):
-            yield from ((line, by_id.get(cells[ids])) for line, cells in table.rows.items())
-            return
+    if any(re.match(r"batch\w+-sha", cell) for cell in table.cells(ids)):
+        by_id = {item_id(row): row for row in rows}
+        found = {line: by_id.get(cells[ids]) for line, cells in table.rows.items()}
+    else:
+        # A sheet has the names of its time. Only one that was written again has those of today.
+        by_name = {image: row for row in rows if (image := study.reader.find(row))}
+        by_name |= {row.image: row for row in rows}
         problems: list[str] = []
-        for line, image, cells in table.match(ImageFinder(by_name), problems):
-            if cells[ids] or cells[_label_column(table)]:
-                yield line, by_name.get(image or "")
+        found = {
+            line: by_name.get(image or "")
+            for line, image, cells in table.match(ImageFinder(by_name), problems)
+            if cells[ids] or cells[labels]
+        }
         refuse(table.path, problems)
-
-    found = dict(matched())
     if foreign := [line for line, row in found.items() if not row]:
         raise StudyError(
             f"{table.path}, {line_numbers(foreign)}: {study.path} has not handed out these images, "
