@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 # Tests start hundreds of processes side by side. They need cached bytecode, and no spinning threads.
 TESTING := PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-slow test-browser test-mishaps test-slurm test-deployment lint format pins versions
+.PHONY: demo test test-slow test-browser test-mishaps test-slurm test-deployment gpu-check lint format pins versions
 
 demo: $(INSTALLED)
 	$(BIN)/goldcross run quickstart
@@ -19,6 +19,10 @@ test-slow: $(INSTALLED)
 
 test-browser test-mishaps test-slurm test-deployment: test-%: $(INSTALLED)
 	$(TESTING) $(BIN)/pytest -m $*
+
+# On a machine with an NVIDIA card: the parity tests, and the speed against plain PyTorch.
+gpu-check: $(INSTALLED)
+	$(BIN)/python benchmarks/gpu_check.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

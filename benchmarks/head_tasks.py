@@ -116,4 +116,6 @@ def student_vectors(sample: SampleSet, folder: Path) -> np.ndarray:
     if not (weights := folder / STUDENT).exists():
         fetch_student(STUDENT, pinned_student(STUDENT).revision, weights)
     pixels = np.stack([squared(picture, _STUDENT_SIDE) for picture in sample.pictures])
-    return student_features(STUDENT, weights, pixels, _STUDENT_SIDE, claim_hardware(1))
+    rows = np.arange(len(pixels))
+    batches = student_features(STUDENT, weights, pixels, rows, _STUDENT_SIDE, claim_hardware(1))
+    return np.concatenate([vectors for _, vectors in batches])

@@ -18,6 +18,9 @@ PARTS = {
     "grid": "grid",
     "search": "searching",
     "labeling": "labeling",
+    "embedding": "embedding",
+    "commands": "commands",
+    "first_answer": "commands",
     "preparing": "preparing",
     "intake": "intake",
     "start_up": "overheads",
@@ -61,6 +64,12 @@ def parse_options():
     add = parser.add_argument_group("labeling").add_argument
     add("--labeler", default="siglip", help="an open_clip model, by name or by absolute path")
     add("--labelled", type=int, default=300, help="the number of images")
+
+    add = parser.add_argument_group("embedding, commands and first_answer").add_argument
+    add("--kinds", nargs="+", choices=["png", "jpeg", "dicom"], help="the kinds of image")
+    add("--embedded", type=int, default=200, help="embedding: the number of images")
+    add("--no-predict", action="store_true", help="embedding: leave out `predict`")
+    add("--pool", type=int, default=100_000, help="first_answer: the larger number of images")
 
     add = parser.add_argument_group("intake").add_argument
     add("--listed", type=int, default=200_000, help="the larger number of images")

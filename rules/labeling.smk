@@ -1,7 +1,32 @@
+rule embed_shard:
+    """Embed a share of a large pool into the cache, from which `embed` then gathers it."""
+    input:
+        unpack(planned_inputs("embed")),
+    output:
+        temp(f"{RESOURCES}/embeddings/{{key}}.{{shard}}-of-{{shards}}"),
+    log:
+        f"{LOGS}/embed_shard/{{key}}.{{shard}}-of-{{shards}}.log",
+    wildcard_constraints:
+        shards=r"\d+",
+    conda:
+        "../envs/labeling.yaml"
+    threads: lambda wildcards: machine().shard_threads(int(wildcards.shards))
+    resources:
+        mem_mb=planned_memory("embed"),
+        runtime=planned_minutes("embed"),
+        gpu=lambda wildcards: int(machine().gpu),
+        gpu_mb=planned_gpu_memory("embed"),
+    params:
+        embed_shard=shard_spec,
+    script:
+        "../scripts/stage.py"
+
+
 rule embed:
     """Embed each image with a labeler's model, or with an encoder."""
     input:
         unpack(planned_inputs("embed")),
+        shards=shard_files,
     output:
         f"{RESOURCES}/embeddings/{{key}}.npz",
     log:

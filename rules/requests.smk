@@ -5,9 +5,10 @@ from functools import cache
 from goldcross.jobs.machine import Machine, has_nvidia_card, more_memory, more_time
 from goldcross.runs.trials import trials_before
 
-if not workflow.is_main_process:
-    # A group has asked for what one cell needs, so its cells take turns.
-    workflow.register_resource("cells", 1)
+
+def is_inside_a_job():
+    """Whether this process runs rules on a node. Slurm's plugin has another that only starts it."""
+    return not workflow.is_main_process and workflow.local_exec
 
 
 @cache
@@ -15,6 +16,9 @@ def machine(stage="train"):
     if PLAN.machine:
         # Snakemake does not pass this on, and one failed cell would hold up its whole group.
         workflow.execution_settings.keep_going = True
+        at_once = PLAN.machine.short_cells_at_once if is_inside_a_job() else 1
+        for name in ("cells", "gpu"):
+            workflow.register_resource(name, at_once)
         return PLAN.machine
     cores, gpu_jobs = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
     if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:
@@ -64,7 +68,8 @@ def minutes(first):
 
 
 def demand(stage, wildcards):
-    return planned_job(stage, wildcards).demand
+    whole = planned_job(stage, wildcards).demand
+    return whole.divided(shard_count(wildcards)) if stage == "embed" else whole
 
 
 def planned_memory(stage):
@@ -98,6 +103,23 @@ def longest_first(wildcards):
 
 def cell_group(wildcards):
     return "short" if machine().cluster and machine().is_short(demand("train", wildcards)) else None
+
+
+def cells_on_its_card(wildcards):
+    return machine().short_cells_at_once if cell_group(wildcards) else 1
+
+
+def cell_threads(wildcards):
+    return machine().cell_threads // (cells_on_its_card(wildcards) if is_inside_a_job() else 1)
+
+
+def for_its_job(request):
+    """Snakemake would add up the GPUs of cells that run at once. So outside a group's job, its
+    cells seem to take turns, and each asks for the memory of all that will share the card.
+    """
+    return lambda wildcards, attempt: request(wildcards, attempt) * (
+        1 if is_inside_a_job() else cells_on_its_card(wildcards)
+    )
 
 
 def reporting_group(wildcards):

@@ -14,12 +14,12 @@ rule train:
         cell_group
     conda:
         "../envs/training.yaml"
-    threads: lambda wildcards: machine().cell_threads
+    threads: cell_threads
     resources:
-        mem_mb=planned_memory("train"),
+        mem_mb=for_its_job(planned_memory("train")),
         runtime=planned_minutes("train"),
         gpu=lambda wildcards: int(machine().gpu),
-        gpu_mb=planned_gpu_memory("train"),
+        gpu_mb=for_its_job(planned_gpu_memory("train")),
         cells=1,
     params:
         train=planned_spec("train"),

@@ -223,7 +223,7 @@ def test_fit_exports_the_head_and_a_later_fit_needs_no_torch(project, monkeypatc
     edit(Path("gold.csv"), "secret000.png,benign\n", "secret000.png,benign\nsecret170.png,benign\n")
     launch("goldcross", "fit", "study.yaml", "--sensitivity", "0.6")
     after = json.loads((MODEL / "preprocessing.json").read_text())
-    assert (after["format"], after["sensitivity"], after["jpeg_side"]) == (3, 0.6, None)
+    assert (after["format"], after["sensitivity"], after["jpeg_side"]) == (3, 0.6, 672)
     assert after["thresholds"]["malignant"] > before["thresholds"]["malignant"]
 
 

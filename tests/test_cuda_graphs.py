@@ -91,7 +91,7 @@ def test_a_replayed_step_reads_each_batch_and_rate(monkeypatch, tmp_path, mode, 
         *((name, "compiled", False) for name in ("resnet18", "densenet121")),
     ],
 )
-def test_cuda_trains_the_same_in_every_mode(monkeypatch, tmp_path, name, mode, resumed):
+def test_a_gpu_trains_the_same_in_every_mode(monkeypatch, tmp_path, name, mode, resumed):
     monkeypatch.setattr(loop, "_STEPS_WORTH_COMPILING", 0)
     monkeypatch.chdir(tmp_path)
     fast = claim_hardware(2, cuda=mode)

@@ -129,7 +129,8 @@ def test_the_workflow_and_python_share_their_vectors(planned, monkeypatch):
     snakemake(*outputs, f"resources/encoders/{vit.onnx.key}.onnx")
     assert [read_arrays(path)["vectors"].shape for path in outputs] == [(180, 128), (180, 3)]
     monkeypatch.delattr(embed, "load_encoder")
+    cached = set(Path("resources/embeddings").glob("*/*"))
     whole = goldcross.embed("photos", "vit")
     assert whole.names == names
-    assert list(Path("resources/embeddings").glob("*/*")) == [Path(outputs[0])]
+    assert set(Path("resources/embeddings").glob("*/*")) == cached
     np.testing.assert_array_equal(goldcross.embed(PHOTOS[::-1], "vit"), whole[2::-1])

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,18 @@ import pytest
 import timm
 import torch
 import transformers
-from helpers import ROOT, edit
+from helpers import ROOT, edit, make_dataset
 from PIL import Image
 from safetensors.torch import load_file, save_file
+from test_large_jpegs import photo
 from test_vlm import write_naflex
 
 from goldcross.base import hub
 from goldcross.base.errors import StudyError
+from goldcross.base.hardware import Hardware, claim_hardware
+from goldcross.data.index import index_images
+from goldcross.data.sources import Source
+from goldcross.encoders.embed import embed_rows
 from goldcross.encoders.encoder import load_encoder, trial_pixels, try_encoder
 from goldcross.encoders.export import OPSET, export_encoder
 from goldcross.encoders.settings import EncoderSettings
@@ -26,7 +32,7 @@ from goldcross.encoders.vlm import load_model
 from goldcross.encoders.weights import fetch_labeler
 
 pytestmark = pytest.mark.usefixtures("project")
-OWN = EncoderSettings()
+OWN, FLOAT32 = EncoderSettings(), Hardware(torch.device("cpu"), bf16=False)
 MEAN, STD = [0.4, 0.5, 0.6], [0.2, 0.3, 0.4]
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
 VIT = SIZES | {"num_hidden_layers": 2, "image_size": 16, "patch_size": 8}
@@ -179,3 +185,35 @@ def test_a_timm_name_is_fetched_from_its_repository(monkeypatch):
     for typo, meant in (("siglp", "siglip"), ("resnet18.a1_in1", "resnet18.a1_in1k")):
         with pytest.raises(StudyError, match=f"Did you mean '{meant}'"):
             fetch_labeler(typo, None, "other")
+
+
+def embedded(folder, settings, hardware):
+    """The vectors of the images in the folder `few`, in the order of their names."""
+    index = index_images(source := Source("few", "cache"))
+    digests = np.array(list(index.values()), np.uint64)
+    dataset = replace(make_dataset([0] * len(index)), image=np.array(list(index)), digest=digests)
+    batches = embed_rows(folder, settings, source, dataset, dataset.row, hardware)
+    rows, vectors = map(np.concatenate, zip(*batches, strict=True))
+    return vectors[rows.argsort()][dataset.row]
+
+
+@pytest.mark.parametrize(("folder", "settings"), [("vit", OWN), ("clip", None)])
+def test_a_gpu_or_bf16_embeds_as_float32_on_a_cpu_does(folder, settings):
+    if (fast := claim_hardware(2)) == FLOAT32:
+        pytest.skip("needs a GPU, or a CPU with bf16")
+    write_vit()
+    shutil.copytree("photos", "few")
+    found, expected = (embedded(folder, settings, own) for own in (fast, FLOAT32))
+    assert np.abs(found - expected).mean() < 0.3 * expected.std(axis=0).mean()
+
+
+@pytest.mark.parametrize(("folder", "settings"), [("vit", OWN), ("clip", None)])
+def test_only_a_very_large_jpeg_is_reduced_and_its_vector_hardly_moves(folder, settings):
+    write_vit()
+    Path("few").mkdir()
+    for number, side in enumerate((1344, 1343)):
+        photo(side, 1400, seed=number).save(path := f"few/{side}.jpg")
+        Image.open(path).save(f"few/{side}.png", compress_level=1)
+    kept, kept_whole, reduced, whole = embedded(folder, settings, FLOAT32)
+    np.testing.assert_allclose(kept, kept_whole, atol=1e-6)
+    assert 1e-6 < np.linalg.norm(reduced - whole) < 0.05 * np.linalg.norm(kept - whole)

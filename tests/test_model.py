@@ -39,7 +39,8 @@ def shallow(monkeypatch):
 def test_features_depend_on_the_last_rows(name):
     pixels = np.zeros((2, 28, 28, 3), np.uint8)
     pixels[1, -4:] = 255
-    dark, edged = student_features(f"{name}.untrained", None, pixels, 28, claim_hardware(1))
+    given = None, pixels, np.arange(2), 28, claim_hardware(1)
+    ((_, (dark, edged)),) = student_features(f"{name}.untrained", *given)
     assert np.linalg.norm(edged - dark) > 0.01 * np.linalg.norm(dark)
 
 

@@ -8,7 +8,18 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import FROZEN_EXPERIMENT, ROOT, edit, launch, result_tables, start, wait_for
+from helpers import (
+    FROZEN_EXPERIMENT,
+    ROOT,
+    copy_checkout,
+    edit,
+    launch,
+    result_tables,
+    start,
+    wait_for,
+)
+
+from goldcross.base.files import read_json
 
 pytestmark = pytest.mark.slurm
 
@@ -96,3 +107,27 @@ def test_a_group_asks_for_one_gpu_and_fails_where_it_cannot_use_it():
     assert not list(RESULTS.glob("cells/**/metrics.json"))
     # One failure holds up no other cell of the group.
     assert "0 done, 4 failed" in launch("goldcross", "status", "small.yaml").stdout
+
+
+def test_shards_are_jobs_and_short_cells_share_one_card(project, monkeypatch):
+    copy_checkout(project)
+    monkeypatch.setenv("PYTHONPATH", str(project / "src"))
+    # This Slurm's GPU cannot compute, so a job that was given it uses the CPU.
+    edit(Path("src/goldcross/base/hardware.py"), "_claim_gpu(gpu_mb) if", 'torch.device("cpu") if')
+    edit(Path("src/goldcross/stages/gpu_check.py"), "        require_gpu()", "        pass")
+    labeler = "{model: ./clip, prompts: {benign: a dark spot, malignant: a bright spot}}"
+    edit(Path("small.yaml"), "{scores: scores.csv, threshold: 0.105}", labeler)
+    launch("goldcross", "run", "small.yaml", "--until", "look_alikes", "prompts", "check")
+    launch(*ON_SLURM, "shards=2", "--cores", "2", "--retries", "0", "--until", "train")
+
+    jobs = submitted()
+    shards = [job for job in jobs if "embed_shard" in job[1]]
+    (group,) = (job for job in jobs if "short" in job[1])
+    assert [job[5].strip()[-5:] for job in (*shards, group)] == ["gpu:1"] * 3
+    for log in RESULTS.glob("logs/embed_shard/*/*.log"):
+        assert "Embedding 90 images" in log.read_text()
+    cells = [read_json(path) for path in RESULTS.glob("cells/**/metrics.json")]
+    assert [cell["threads"] for cell in cells] == [1] * 4
+    spans = [(cell["finished_at"] - cell["seconds"], cell["finished_at"]) for cell in cells]
+    assert max(sum(begin <= time < end for begin, end in spans) for time, _ in spans) == 2
+    assert 6000 < int(group[3].removesuffix("M")) < 8000  # Two cells', not four.

@@ -19,10 +19,12 @@ from scipy.special import softmax
 
 from goldcross.base import catalog, hub
 from goldcross.base.errors import StudyError
-from goldcross.base.files import read_arrays
+from goldcross.base.files import read_arrays, write_arrays
+from goldcross.base.hardware import claim_hardware
 from goldcross.data.index import index_images
 from goldcross.data.sources import Source
-from goldcross.encoders import embed
+from goldcross.encoders.cache import VectorCache
+from goldcross.encoders.embed import embed_rows
 from goldcross.encoders.vlm import load_model
 from goldcross.encoders.weights import fetch_labeler
 from goldcross.jobs.config import Config
@@ -217,15 +219,14 @@ def test_scores_are_the_librarys_own(name, fetch, monkeypatch):
         forward = open_clip_forward(
             model.eval(), preprocess, open_clip.get_tokenizer("local-dir:model")
         )
-    claim = embed.claim_hardware
-    monkeypatch.setattr(
-        embed, "claim_hardware", lambda n, gpu_mb: replace(claim(n, device="cpu"), bf16=False)
-    )
     source = Source("photos", "cache")
     index = dict(sorted(index_images(source).items(), key=lambda item: item[1])[:20])
     digests = np.array(list(index.values()), np.uint64)
     dataset = replace(make_dataset([0, 1] * 10), image=np.array(list(index)), digest=digests)
-    embed.write_embeddings("model", source, dataset, "embedded/all.npz", threads=2)
+    hardware = replace(claim_hardware(2, device="cpu"), bf16=False)
+    cache = VectorCache(Path("embedded"))
+    cache.fill(digests, lambda rows: embed_rows("model", None, source, dataset, rows, hardware), 5)
+    write_arrays("embedded/all.npz", vectors=cache.read(digests))
     write_classifier()
 
     @torch.no_grad()
@@ -310,29 +311,3 @@ def test_a_model_that_reads_no_images_is_refused():
 def test_an_unreachable_hub_is_explained():
     with pytest.raises(StudyError, match="Could not fetch 'lab/clip'"):
         fetch_labeler("lab/clip", None, "fetched")
-
-
-def test_an_interrupted_embedding_resumes(monkeypatch):
-    source = Source("photos", "cache")
-    index = dict(sorted(index_images(source).items(), key=lambda item: item[1]))
-    digests = np.array(list(index.values()), np.uint64)
-    dataset = replace(make_dataset([0, 1] * 90), image=np.array(list(index)), digest=digests)
-    whole, asked = embed._embed, []
-
-    def one_batch(weights, encoder, source, dataset, wanted, hardware):
-        asked.append(len(wanted))
-        batches = whole(weights, encoder, source, dataset, wanted, hardware)
-        yield next(batches)
-        if len(asked) == 1:
-            raise KeyboardInterrupt
-        yield from batches
-
-    monkeypatch.setattr(embed, "_embed", one_batch)
-    monkeypatch.setattr(embed, "_GPU_BATCH", 16)
-    arguments = "clip", source, dataset, "embedded/all.npz"
-    with pytest.raises(KeyboardInterrupt):
-        embed.write_embeddings(*arguments, threads=1, checkpoint_minutes=0)
-    embed.write_embeddings(*arguments, threads=1)
-    assert asked == [180, 164]
-    assert os.listdir("embedded") == ["all.npz"]
-    assert np.linalg.norm(read_arrays("embedded/all.npz")["vectors"], axis=1) == pytest.approx(1)

@@ -9,6 +9,7 @@ from goldcross.base.logs import log
 from goldcross.cli.labelling import open_study
 from goldcross.cli.launch import make_files
 from goldcross.loop.study import OpenStudy
+from goldcross.stages.embed import output_path
 
 # On two cores, an expert who takes three seconds for an image does not run out before the next one.
 _SIZES = (64, 256, 1024)
@@ -22,8 +23,8 @@ def with_pool(arguments: list[str], size: int | None) -> list[str]:
 def sample_sizes(study: OpenStudy) -> list[int | None]:
     """The sizes to embed in turn. The last is None, which stands for the study's own."""
     needed = study.plan.jobs["pick_pool"][study.pick_pool_folder.name].upstream()
-    cache = study.source.resources / "embeddings"
-    if all((cache / f"{own.key}.npz").exists() for own in needed if own.rule == "embed"):
+    embeddings = (output_path(study.source.resources, own) for own in needed if own.rule == "embed")
+    if all(path.exists() for path in embeddings):
         return [None]
     unlabelled = int((~study.dataset.labelled).sum())
     return [*(size for size in _SIZES if 1.5 * size <= unlabelled), None]

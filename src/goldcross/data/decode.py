@@ -12,9 +12,9 @@ from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
 from goldcross.data.index import Index, digest
 from goldcross.data.pictures import read_picture, shown
-from goldcross.data.sources import Content, Source
+from goldcross.data.sources import Content, Refusal, Source
 
-_IMAGES_PER_WORKER = 16
+_IMAGES_PER_PART, _BYTES_PER_PART = 16, 4 * 10**6
 
 
 def decode_rows[Result](
@@ -65,8 +65,7 @@ def decode_images[Result](
                 problems[name] = str(error)
         return done
 
-    stream = _read_each_once(source, set(wanted))
-    parts = iter(lambda: list(islice(stream, _IMAGES_PER_WORKER)), [])
+    parts = _in_parts(_read_each_once(source, set(wanted)))
     with ThreadPoolExecutor(workers) as pool:
         # Threads are enough, as Pillow releases the GIL. Only a few parts wait at a time, which
         # keeps the workers busy without reading the whole data set into memory.
@@ -75,6 +74,18 @@ def decode_images[Result](
             running += [pool.submit(work, part) for part in islice(parts, 1)]
             yield from running.pop(0).result()
     refuse(source, [f"{name} {problem}" for name, problem in sorted(problems.items())])
+
+
+def _in_parts(images: Iterator[tuple[str, Content]]) -> Iterator[list[tuple[str, Content]]]:
+    """A worker takes many small files at a time, which saves overhead, but only one large one."""
+    part, size = list[tuple[str, Content]](), 0
+    for name, content in images:
+        part.append((name, content))
+        size += 0 if isinstance(content, Refusal) else memoryview(content).nbytes
+        if len(part) == _IMAGES_PER_PART or size >= _BYTES_PER_PART:
+            yield part
+            part, size = [], 0
+    yield part
 
 
 def _read_each_once(source: Source, unread: set[str]) -> Iterator[tuple[str, Content]]:

@@ -62,6 +62,11 @@ def jpeg_side(size: int) -> int:
     return max(size, _SMALLEST_JPEG_SIDE)
 
 
+def encoder_jpeg_side(side: int) -> int:
+    """The same for an encoder or a labeler. Its vectors then move about as much as in bf16."""
+    return 3 * jpeg_side(side)
+
+
 def shared_scale(extents: np.ndarray) -> tuple[float, float]:
     """The values to show as black and white. `extents` is (images, 4), from `DeepImage.extent`.
 

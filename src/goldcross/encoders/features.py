@@ -1,13 +1,16 @@
 """A student's frozen features, which linear heads are fitted on."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from goldcross.base.files import Location
 from goldcross.base.hardware import Hardware
+from goldcross.base.logs import progress
 from goldcross.training.batches import Images
-from goldcross.training.loop import predict
+from goldcross.training.loop import evaluation_batch_size, predict
 from goldcross.training.students import Student, weights_repo
 
 
@@ -15,13 +18,14 @@ class _ResizedImages(Images):
     def __init__(
         self,
         pixels: np.ndarray,
+        rows: np.ndarray,
         device: torch.device,
         side: int,
         resolution: int | None,
         *,
         grey: bool,
     ) -> None:
-        super().__init__(pixels, np.arange(len(pixels)), device)
+        super().__init__(pixels, rows, device)
         self.size, self._resolution, self._grey = side, resolution, grey
 
     def __getitem__(self, index: Tensor) -> Tensor:
@@ -38,13 +42,14 @@ def student_features(
     name: str,
     weights: Location | None,
     pixels: np.ndarray,
+    wanted: np.ndarray,
     side: int,
     hardware: Hardware,
     *,
     resolution: int | None = None,
     grey: bool = False,
-) -> np.ndarray:
-    """What the student's classifier would read, of shape (rows, features).
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the `wanted` rows a batch at a time, with what the student's classifier would read.
 
     `pixels` is uint8 of shape (rows, size, size, 3), and is resized to `side` first. Before that,
     the images may lose their colour, and be reduced to the side `resolution`.
@@ -52,5 +57,8 @@ def student_features(
     weights_repo(name)  # This refuses a name that timm lacks.
     torch.manual_seed(0)
     student = Student(name, side, 0, weights).to(hardware.device)
-    images = _ResizedImages(pixels, hardware.device, side, resolution, grey=grey)
-    return predict(student, images, hardware)
+    size = evaluation_batch_size(side, hardware)
+    batches = np.split(wanted, range(size, len(wanted), size))
+    for rows in progress(batches, len(batches), "Embedding, batch"):
+        images = _ResizedImages(pixels, rows, hardware.device, side, resolution, grey=grey)
+        yield rows, predict(student, images, hardware)

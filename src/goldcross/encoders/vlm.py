@@ -1,5 +1,6 @@
 """Load a vision-language model from a folder, offline: in open_clip's format, or transformers'."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -35,6 +36,12 @@ class Vlm:
     preprocess: Callable[[Image.Image], Prepared]
     embed_stacks: Callable[..., Tensor]  # Takes a stack of each of those arrays, by its name.
     embed_texts: Callable[[list[str]], Tensor]
+
+    @property
+    def side(self) -> int:
+        """The side of a square with as many pixels as the network reads."""
+        prepared = self.preprocess(Image.new("RGB", (64, 64)))
+        return math.isqrt(max(array.size for array in prepared.values()) // 3)
 
     def embed_images(self, images: Sequence[Prepared]) -> Tensor:
         stacks = {name: np.stack([image[name] for image in images]) for name in images[0]}

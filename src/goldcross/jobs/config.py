@@ -19,6 +19,7 @@ class Config:
     only: str | None = None
     budget: int | None = None
     pool: int | None = None  # It replaces the study's `decision.pool`.
+    shards: int | None = None  # The jobs that share an embedding. None lets the machine decide.
     # These two are options of `fit`. With no student, it exports the head.
     student: str | None = None
     sensitivity: float | None = None  # It replaces the study's `decision.sensitivity`.
@@ -42,6 +43,8 @@ class Config:
             raise StudyError(f"--budget: must be a number of gold labels, but is '{budget}'.")
         if not re.fullmatch(r"|[1-9]\d{1,8}", pool := texts.pop("pool", "")):
             raise StudyError(f"--config: pool must be a number from 10 up, but is '{pool}'.")
+        if not re.fullmatch(r"|[1-9]\d{0,2}", shards := texts.pop("shards", "")):
+            raise StudyError(f"--config: shards must be a number from 1 to 999, but is '{shards}'.")
         if not re.fullmatch(r"\w[\w.-]*", student := texts.get("student", "none")):
             raise StudyError(
                 f"--student: must be a timm name such as resnet18.a1_in1k, but is '{student}'."
@@ -57,6 +60,7 @@ class Config:
             checkpoint_minutes=float(minutes),
             budget=int(budget) if budget else None,
             pool=int(pool) if pool else None,
+            shards=int(shards) if shards else None,
             sensitivity=float(sensitivity) if sensitivity else None,
             **texts,
         )

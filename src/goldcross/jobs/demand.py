@@ -23,6 +23,10 @@ class Demand:
     network_mb: int  # Weights and activations, which are on the device that computes.
     images_mb: int  # This counts only on a GPU. The host maps the images from their file.
 
+    def divided(self, jobs: int) -> Demand:
+        """The demand of one of so many jobs that share this work."""
+        return replace(self, gmacs=self.gmacs / jobs, decoded=self.decoded // jobs)
+
 
 @dataclass(frozen=True)
 class ImageCounts:
@@ -56,14 +60,15 @@ def training_demand(
 
 def features_demand(student: str, size: int, images: int) -> Demand:
     gmacs = _known_student(student).gmacs * (size / 224) ** 2
-    return replace(embedding_demand(images), gmacs=images * gmacs, decoded=0)
+    return replace(embedding_demand(images, images, gmacs), decoded=0)
 
 
-def embedding_demand(images: int) -> Demand:
+def embedding_demand(images: int, new: int, gmacs: float = 0) -> Demand:
+    """For these images, of which the cache lacks `new`. One takes `gmacs`, if that is known."""
     return Demand(
-        gmacs=images * _LABELER_GMACS,
+        gmacs=new * (gmacs or _LABELER_GMACS),
         steps=0,
-        decoded=images,
+        decoded=new,
         host_mb=3000 + images // 100,  # The model, and up to three copies of the vectors.
         network_mb=3000,
         images_mb=0,

@@ -21,6 +21,9 @@ _DECODED_PER_CORE_SECOND = 10
 _START_MINUTES = 3
 _LONGEST_MINUTES = 24 * 60  # Most queues allow no more, and long jobs resume.
 _SHORT_MINUTES = 15  # A group of twelve must stay within a day, even at its fourth attempt.
+_MOST_CELLS_ON_A_CARD = 12
+_LEAST_SHARD_MINUTES, _THREADS_PER_SHARD = 10, 4
+_MOST_SHARDS = 16  # Each shard has to read all of a compressed archive to find its own images.
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,24 @@ class Machine:
 
     def is_short(self, cell: Demand) -> bool:
         return self.minutes(cell, self.cell_threads) <= _SHORT_MINUTES
+
+    @property
+    def short_cells_at_once(self) -> int:
+        """In one job of a cluster. A small cell keeps one core busy, but not a whole card."""
+        return min(self.cell_threads, _MOST_CELLS_ON_A_CARD) if self.cluster and self.gpu else 1
+
+    def shards(self, embedding: Demand) -> int:
+        """How many jobs should share this embedding. Each has to load the model.
+
+        On one machine's CPU, that is one, since a single job keeps all the cores busy.
+        """
+        on_cards = self.cores // _THREADS_PER_SHARD if self.gpu else 1
+        threads = self.shard_threads(on_cards or 1)
+        worth = (self.minutes(embedding, threads) - _START_MINUTES) // _LEAST_SHARD_MINUTES
+        return max(1, min(worth, _MOST_SHARDS, _MOST_SHARDS if self.cluster else on_cards))
+
+    def shard_threads(self, shards: int) -> int:
+        return self.cores if self.cluster else max(1, self.cores // shards)
 
 
 def has_nvidia_card() -> bool:

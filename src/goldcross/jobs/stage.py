@@ -38,7 +38,7 @@ class Job:
     def rerun_command(self) -> str:
         """The command that repeats this job. A bit-for-bit repeat needs the same thread count."""
         launcher = ["snakemake"] if Path("Snakefile").exists() else ["goldcross", "run"]
-        usual, passing = Config(study=""), ("keep_results", "only", "checkpoint_minutes")
+        usual, passing = Config(study=""), ("keep_results", "only", "checkpoint_minutes", "shards")
         settings = [
             f"{key}={value}"
             for key, value in vars(self.config).items()

@@ -33,9 +33,7 @@ class Preprocessing:
     mean: list[float]
     std: list[float]
     # The earliest models lack the next two keys.
-    jpeg_side: int | None = (
-        None  # JPEGs are decoded at a reduced size, down to this. None: in full.
-    )
+    jpeg_side: int | None = None  # Decoding may reduce a JPEG to this side. None: not at all.
     intensity_scales: Scales = field(default_factory=dict)
     # The rest came with format 3.
     sensitivity: float | None = None  # The one that the thresholds were chosen to reach.

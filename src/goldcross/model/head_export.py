@@ -10,6 +10,7 @@ from goldcross.base.errors import StudyError
 from goldcross.base.logs import log
 from goldcross.core.head.model import Head
 from goldcross.data.decode import squared
+from goldcross.data.depth import encoder_jpeg_side
 from goldcross.model.card import ModelCard
 from goldcross.model.exported import ONNX_FILE, ExportedModel, Preprocessing
 from goldcross.model.head_graph import write_model
@@ -39,6 +40,7 @@ def export_head(
     given = [own.examples for own in encoders if not own.onnx]
     replace(
         Preprocessing.of(card, size, mean=[0, 0, 0], std=[1, 1, 1]),
+        jpeg_side=size and encoder_jpeg_side(size),
         unusual_above=head.unusual_above,
         embedding_widths=[own.shape[1] for own in given],
     ).save(folder)

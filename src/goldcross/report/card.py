@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from goldcross.core.head.scores import Scores
 from goldcross.data.dataset import Dataset
-from goldcross.data.depth import jpeg_side
 from goldcross.model.card import HEAD_SPEED, PLOT_FILE, STUDENT_SPEED, ModelCard
 from goldcross.model.head_result import HeadResult
 from goldcross.model.labelled import LabelledPredictions
@@ -69,7 +68,6 @@ def describe_model(
         "plot_file": plot and PLOT_FILE,
         "table": lambda assessed: as_markdown(class_table(assessed)),
         "auc_text": assessment.auc_text,
-        "jpeg_side": facts.student and jpeg_side(facts.student.size),
         "speeds": {"head": HEAD_SPEED, "student": STUDENT_SPEED},
     }
     card = ModelCard(

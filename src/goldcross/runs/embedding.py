@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 
 from goldcross.base.errors import StudyError, refuse
-from goldcross.base.files import Location, read_arrays
-from goldcross.base.fingerprints import fingerprint
+from goldcross.base.files import Location
 from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
 from goldcross.data.index import Index, index_images
 from goldcross.data.sources import Source, is_container
 from goldcross.data.survey import survey_images
+from goldcross.encoders.cache import VectorCache
 from goldcross.encoders.weights import fetch_labeler
 from goldcross.jobs.code import code_hash
 from goldcross.jobs.config import Config
@@ -163,25 +163,21 @@ def _unlabelled_dataset(
 def _vectors(
     network: Network, source: Source, dataset: Dataset, scales: Scales | None, cache: Path
 ) -> np.ndarray:
-    """Do what the rules `fetch_labeler` and `embed` would do, and write where they would."""
+    """Do what the rules `fetch_labeler` and `embed` would do, with the same cache."""
     graph = Graph({}, identities({"embed": Code(code_hash("stages.embed"), stage.VERSION)}))
     weights, model = plan_weights(graph, network.model)
     settings = None if network.embeds_as_labeler else network.settings
-    spec = stage.Spec(model, fingerprint(np.unique(dataset.digest)), None, settings)
-    job = graph.add(f"{stage.cache_folder(graph, model, scales, settings)}/#", spec)
-    if not (output := cache / "embeddings" / f"{job.key}.npz").exists():
-        from goldcross.encoders.embed import write_embeddings
+
+    def embed(rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        from goldcross.base.hardware import claim_hardware
+        from goldcross.encoders.embed import embed_rows
 
         folder = cache / "labelers" / model if isinstance(weights, Output) else Path(str(weights))
         if isinstance(network.model, HubModel) and not folder.exists():
             fetch_labeler(network.model.repo, network.model.revision, folder)
-        write_embeddings(
-            folder,
-            source,
-            dataset,
-            output,
-            threads=os.process_cpu_count() or 1,
-            encoder=settings,
-            checkpoint_minutes=Config.checkpoint_minutes,
-        )
-    return read_arrays(output)["vectors"]
+        hardware = claim_hardware(os.process_cpu_count() or 1)
+        return embed_rows(folder, settings, source, dataset, rows, hardware)
+
+    shards = VectorCache(cache / "embeddings" / stage.cache_folder(graph, model, scales, settings))
+    shards.fill(digests := np.unique(dataset.digest), embed, Config.checkpoint_minutes)
+    return shards.read(digests)

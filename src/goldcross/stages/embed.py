@@ -1,16 +1,21 @@
 """Embed each image with a labeler's model, or with an encoder."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from goldcross.base.catalog import pinned
+from goldcross.base.files import write_arrays
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.process import no_collecting
 from goldcross.base.records import optional, plain
 from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
 from goldcross.data.settings import Layout
+from goldcross.encoders.cache import EVERY_IMAGE, VectorCache
 from goldcross.encoders.settings import EncoderSettings
 from goldcross.jobs.demand import embedding_demand
 from goldcross.jobs.graph import Graph, Input, Output
@@ -28,7 +33,7 @@ if TYPE_CHECKING:
 
 
 VERSION = 1
-_BYTES_PER_IMAGE = 4 * 768
+_BYTES_PER_IMAGE = 2 * 4 * 768  # Once in a shard, and once in the output.
 
 
 @dataclass(frozen=True)
@@ -54,26 +59,39 @@ def plan_encoder_embeddings(planner: Planner, data: StudyData, network: Network)
     weights, model = plan_weights(planner, network.model)
     if network.embeds_as_labeler:
         return _plan(planner, data, weights, model, None)
-    output = _plan(planner, data, weights, model, network.settings)
+    gmacs = pinned(network.model.repo).gmacs if isinstance(network.model, HubModel) else 0
+    output = _plan(planner, data, weights, model, network.settings, gmacs)
     if trial := plan_encoder_trial(planner, network):
         planner.wait_for(output, trial=trial)
-    if isinstance(network.model, HubModel) and (gmacs := pinned(network.model.repo).gmacs):
-        planner[output].demand = replace(embedding_demand(data.count), gmacs=data.count * gmacs)
     return output
 
 
 def _plan(
-    planner: Planner, data: StudyData, weights: Input, model: str, encoder: EncoderSettings | None
+    planner: Planner,
+    data: StudyData,
+    weights: Input,
+    model: str,
+    encoder: EncoderSettings | None,
+    gmacs: float = 0,
 ) -> Output:
     inputs = {"source": plan_source(planner, data), "labels": plan_labels(planner, data)}
-    return planner.add(
+    output = planner.add(
         f"{cache_folder(planner, model, data.intensity_scales, encoder)}/#",
         Spec(model, data_fingerprints(planner, data).pictures, data.layout, encoder),
         {**inputs, "weights": weights},
         by_content=True,
         size=data.count * _BYTES_PER_IMAGE,
-        demand=embedding_demand(data.count),
     )
+    if not planner[output].demand:
+        path, new = output_path(planner.config.resources_folder, output), data.count
+        if data.dataset and not path.exists():
+            new = int(VectorCache(path.parent).lacks(data.dataset.digest).sum())
+        planner[output].demand = embedding_demand(data.count, new, gmacs)
+    return output
+
+
+def output_path(resources: Path, output: Output) -> Path:
+    return resources / "embeddings" / f"{output.key}.npz"
 
 
 def cache_folder(
@@ -91,18 +109,30 @@ def encoder_fingerprint(planner: Planner, labeler: StudyLabeler) -> str:
 
 
 def run(job: Job, spec: Spec, *, source: Path | list[Path], labels: Path, weights: Path) -> None:
+    """Write a unit vector for each distinct image, in the order of `dataset.row`."""
+    digests = fill_cache(job, spec, source, labels, weights)
+    write_arrays(job.output, digests=digests, vectors=VectorCache(job.output.parent).read(digests))
+
+
+def fill_cache(
+    job: Job,
+    spec: Spec,
+    source: Path | list[Path],
+    labels: Path,
+    weights: Path,
+    share: slice = EVERY_IMAGE,
+) -> np.ndarray:
+    """Fill the cache in the folder of the job's output. Return the digest of each row."""
     from goldcross.data.sources import Source
 
-    with no_collecting():
-        from goldcross.encoders.embed import write_embeddings
+    files, dataset = Source(source, job.config.resources_folder, spec.layout), Dataset.load(labels)
 
-    write_embeddings(
-        weights,
-        Source(source, job.config.resources_folder, spec.layout),
-        Dataset.load(labels),
-        job.output,
-        threads=job.threads,
-        encoder=spec.encoder,
-        gpu_mb=job.gpu_mb,
-        checkpoint_minutes=job.config.checkpoint_minutes,
-    )
+    def embed(rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        with no_collecting():
+            from goldcross.encoders.embed import embed_rows
+
+        return embed_rows(weights, spec.encoder, files, dataset, rows, job.hardware())
+
+    digests = np.unique(dataset.digest)
+    VectorCache(job.output.parent).fill(digests, embed, job.config.checkpoint_minutes, share)
+    return digests

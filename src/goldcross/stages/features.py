@@ -1,12 +1,18 @@
 """Take a student's frozen features of each image, for linear heads."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from goldcross.base.files import map_array, write_arrays
+from goldcross.base.fingerprints import fingerprint
 from goldcross.base.process import no_collecting
 from goldcross.base.records import optional
+from goldcross.encoders.cache import VectorCache
 from goldcross.jobs.demand import features_demand
 from goldcross.jobs.graph import Output
 from goldcross.jobs.stage import Job, once
@@ -23,7 +29,7 @@ if TYPE_CHECKING:
 VERSION = 1
 # Pretrained networks downsample by 32, so below this side their last layers see almost nothing.
 _SMALLEST_SIDE = 96
-_BYTES_PER_IMAGE = 4 * 2048
+_BYTES_PER_IMAGE = 2 * 4 * 2048  # Once in a shard, and once in the output.
 
 
 @dataclass(frozen=True)
@@ -71,16 +77,29 @@ def plan_labeler_vectors(planner: Planner, labeler: StudyLabeler, student: str) 
 
 
 def run(job: Job, spec: Spec, *, pixels: Path, weights: Path | None = None) -> None:
-    with no_collecting():
-        from goldcross.encoders.features import student_features
+    from goldcross.data.index import digest
 
-    vectors = student_features(
-        spec.student,
-        weights,
-        map_array(pixels),
-        spec.side,
-        job.hardware(),
-        resolution=spec.resolution,
-        grey=spec.grey,
+    images = map_array(pixels)
+
+    def embed(rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        with no_collecting():
+            from goldcross.encoders.features import student_features
+
+        return student_features(
+            spec.student,
+            weights,
+            images,
+            rows,
+            spec.side,
+            job.hardware(),
+            resolution=spec.resolution,
+            grey=spec.grey,
+        )
+
+    # The cache knows an image by its pixels, so it also serves any other set that has the image.
+    cache = VectorCache(
+        job.output.with_name(fingerprint(json.loads(job.spec_json) | {"pixels": 0}))
     )
-    write_arrays(job.output, vectors=vectors)
+    digests = np.array([digest(image) for image in images], np.uint64)
+    cache.fill(digests, embed, job.config.checkpoint_minutes)
+    write_arrays(job.output, vectors=cache.read(digests))

@@ -122,12 +122,17 @@ def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
     return recipe.learning_rate * min(step / peak, (steps + 1 - step) / (steps + 1 - peak))
 
 
+def evaluation_batch_size(side: int, hardware: Hardware) -> int:
+    budget = _PIXELS_PER_CPU_BATCH if hardware.device.type == "cpu" else _PIXELS_PER_GPU_BATCH
+    return 1 + budget // side**2
+
+
 @torch.no_grad()
 def predict(student: Student, images: Images, hardware: Hardware) -> np.ndarray:
     """The student's logits, of shape (images, classes)."""
     student.eval()
-    budget = _PIXELS_PER_CPU_BATCH if hardware.device.type == "cpu" else _PIXELS_PER_GPU_BATCH
-    batches = torch.arange(len(images), device=hardware.device).split(1 + budget // images.size**2)
+    size = evaluation_batch_size(images.size, hardware)
+    batches = torch.arange(len(images), device=hardware.device).split(size)
     with hardware.autocast():
         shown = progress(batches, len(batches), "Predicting, batch")
         logits = torch.cat([student(images[index]) for index in shown]).cpu().numpy()
