@@ -18,13 +18,13 @@ def commands(options):
     A network's time depends on neither, and would hide all else. So tiny ones stand in.
     """
     write_tiny_model(model := Path("model").resolve())
-    columns = {}
     for kind in options.kinds or KINDS:
+        columns = {}
         for count in (_USUAL_COUNTS[kind], 10 * _USUAL_COUNTS[kind]):
             labels = write_images(f"{kind}-{count}/pool", kind, count)
             with chdir(f"{kind}-{count}"):
                 columns[f"{count:,} {kind}"] = dict(_each_command(labels, model))
-    print(pd.DataFrame(columns).round(1).to_string())
+        print(pd.DataFrame(columns).round(1).to_string(), flush=True)
 
 
 def _each_command(labels, model):

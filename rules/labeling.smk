@@ -10,7 +10,7 @@ rule embed_shard:
         shards=r"\d+",
     conda:
         "../envs/labeling.yaml"
-    threads: lambda wildcards: machine().shard_threads(int(wildcards.shards))
+    threads: embedding_threads("embed")
     resources:
         mem_mb=planned_memory("embed"),
         runtime=planned_minutes("embed"),
@@ -33,7 +33,7 @@ rule embed:
         f"{LOGS}/embed/{{key}}.log",
     conda:
         "../envs/labeling.yaml"
-    threads: lambda wildcards: machine().cores
+    threads: embedding_threads("embed")
     resources:
         mem_mb=planned_memory("embed"),
         runtime=planned_minutes("embed"),

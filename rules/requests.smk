@@ -72,6 +72,12 @@ def demand(stage, wildcards):
     return whole.divided(shard_count(wildcards)) if stage == "embed" else whole
 
 
+def embedding_threads(stage):
+    return lambda wildcards: machine().embedding_threads(
+        demand(stage, wildcards), int(wildcards.get("shards", 1))
+    )
+
+
 def planned_memory(stage):
     return lambda wildcards, attempt: more_memory(
         machine().memory_mb(demand(stage, wildcards)), attempt

@@ -56,7 +56,7 @@ rule features:
         f"{LOGS}/features/{{key}}.log",
     conda:
         "../envs/training.yaml"
-    threads: lambda wildcards: machine().cores
+    threads: embedding_threads("features")
     resources:
         mem_mb=planned_memory("features"),
         runtime=planned_minutes("features"),

@@ -12,7 +12,7 @@ from goldcross.loop.study import OpenStudy
 from goldcross.stages.embed import output_path
 
 # On two cores, an expert who takes three seconds for an image does not run out before the next one.
-_SIZES = (64, 256, 1024)
+_SIZES = (32, 128, 512)
 _LOW_PRIORITY = 10
 
 

@@ -23,6 +23,7 @@ _LONGEST_MINUTES = 24 * 60  # Most queues allow no more, and long jobs resume.
 _SHORT_MINUTES = 15  # A group of twelve must stay within a day, even at its fourth attempt.
 _MOST_CELLS_ON_A_CARD = 12
 _LEAST_SHARD_MINUTES, _THREADS_PER_SHARD = 10, 4
+_BRIEF_GMACS_PER_CORE = 400  # About ten seconds.
 _MOST_SHARDS = 16  # Each shard has to read all of a compressed archive to find its own images.
 
 
@@ -88,13 +89,18 @@ class Machine:
 
         On one machine's CPU, that is one, since a single job keeps all the cores busy.
         """
-        on_cards = self.cores // _THREADS_PER_SHARD if self.gpu else 1
-        threads = self.shard_threads(on_cards or 1)
-        worth = (self.minutes(embedding, threads) - _START_MINUTES) // _LEAST_SHARD_MINUTES
-        return max(1, min(worth, _MOST_SHARDS, _MOST_SHARDS if self.cluster else on_cards))
+        minutes = self.minutes(embedding, _THREADS_PER_SHARD) - _START_MINUTES
+        count = min(minutes // _LEAST_SHARD_MINUTES, _MOST_SHARDS)
+        if not self.cluster:
+            count = min(count, self.cores // _THREADS_PER_SHARD if self.gpu else 1)
+        return max(1, count)
 
-    def shard_threads(self, shards: int) -> int:
-        return self.cores if self.cluster else max(1, self.cores // shards)
+    def embedding_threads(self, shard: Demand, shards: int = 1) -> int:
+        """A brief job spends much of its time on imports, on one core. So two run side by side."""
+        if self.cluster:
+            return self.cores
+        is_brief = not self.gpu and shard.gmacs < _BRIEF_GMACS_PER_CORE * self.cores
+        return max(1, self.cores // max(shards, 2 if is_brief else 1))
 
 
 def has_nvidia_card() -> bool:

@@ -111,8 +111,11 @@ class ExportedModel:
         """
         inputs = {}
         if pixels is not None:
-            normalised = (pixels / 255 - self.settings.mean) / self.settings.std
-            inputs["pixels"] = normalised.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+            # In float32 and in place. Otherwise this takes longer than a small network does.
+            values = inputs["pixels"] = pixels.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+            values /= 255
+            values -= np.float32(self.settings.mean).reshape(-1, 1, 1)
+            values /= np.float32(self.settings.std).reshape(-1, 1, 1)
         if embeddings is not None:
             inputs["embeddings"] = embeddings.astype(np.float32, order="C")
         names = [output.name for output in self._session.get_outputs()]
