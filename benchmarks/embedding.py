@@ -9,7 +9,7 @@ import numpy as np
 from timing import BASELINES, GOLDCROSS, python, show, show_ratio, timed, workflow
 from user_images import write_images, write_labels
 
-_SIGLIP_WIDTH = 768
+_SIGLIP_WIDTH, _LEAST_COSINE = 768, 0.99
 _OURS = "import goldcross, numpy; numpy.save('ours.npy', goldcross.embed('pool'))"
 
 
@@ -35,7 +35,9 @@ def _compare(labels, options):
     show_ratio("goldcross.embed, against the libraries' loop", theirs, ours)
     show("Time, the libraries' loop", theirs, "s", 0)
     first, second = (np.load(f"{own}.npy")[:, :_SIGLIP_WIDTH] for own in ("ours", "theirs"))
-    show("The least cosine between their SigLIP vectors", (first * second).sum(1).min(), digits=5)
+    cosine = (first * second).sum(axis=1).min()
+    show("The least cosine between their SigLIP vectors", cosine, digits=5)
+    assert cosine > _LEAST_COSINE, "goldcross's vectors are not the library's."
     if not options.no_predict:
         workflow(goal="fit")
         predict = GOLDCROSS, "predict", "results/study/model", "pool"

@@ -52,7 +52,7 @@ CELLS = PLAN.cells
 METRICS = [str(PLAN.metrics_file(key)) for key in PLAN.jobs.get("train", ())]
 PREDICTIONS = [str(Path(path).with_name("predictions.npz")) for path in METRICS]
 FROZEN_KEY = "[^/]+/[^/]+/frozen[/+]"  # How the key of a frozen cell starts.
-GPU_STAGES = ("embed", "embed_shard", "features", "fit_train", "train")
+GPU_STAGES = ("embed", "features", "fit_train", "train")
 
 
 def cell_keys(start):

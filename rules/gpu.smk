@@ -1,4 +1,4 @@
-# What the rule `gpu_check` is told, and the partition that GPU jobs go to.
+# What the rule `gpu_check` is told, and the partition and card that GPU jobs get.
 
 from goldcross.jobs.duration import duration, seconds_on_cpu
 from goldcross.stages import gpu_check
@@ -37,3 +37,7 @@ def place_gpu_jobs():
 
 if workflow.global_resources.get("gpu").value:
     place_gpu_jobs()
+
+# The shards do the work of `embed`, so they get whatever the user has set for that rule.
+for name, value in rules.embed.rule.resources.items():
+    rules.embed_shard.rule.resources[name] = value

@@ -11,6 +11,13 @@ def is_inside_a_job():
     return not workflow.is_main_process and workflow.local_exec
 
 
+def user_sizes_cells():
+    """A request that the user states is for one cell, so cells must then take turns."""
+    settings, name = workflow.resource_settings, name_of("train")
+    stated = settings.overwrite_resources.get(name, ())
+    return name in settings.overwrite_threads or any(own in stated for own in ("mem", "mem_mb"))
+
+
 @cache
 def machine(stage="train"):
     if PLAN.machine:
@@ -23,7 +30,7 @@ def machine(stage="train"):
     cores, gpu_jobs = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
     if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:
         with user_errors():
-            return Machine.of_cluster(cores or 1, gpu_jobs)
+            return Machine.of_cluster(cores or 1, gpu_jobs, may_share=not user_sizes_cells())
     jobs, targets = PLAN.jobs.get(stage, {}), set(map(Path, workflow.dag_settings.targets))
     # Cells that are asked for by name, as in a round of a search, share all the cores.
     named = [key for key in jobs if PLAN.metrics_file(key) in targets]

@@ -9,7 +9,8 @@ def shard_count(wildcards):
 
 
 def shard_files(wildcards):
-    if (count := shard_count(wildcards)) == 1 or is_current("embed", wildcards):
+    is_due = not is_current("embed", wildcards) or is_forced("embed", wildcards.key)
+    if not is_due or (count := shard_count(wildcards)) == 1:
         return []
     numbers = range(1, count + 1)
     return expand(rules.embed_shard.output, key=wildcards.key, shard=numbers, shards=count)

@@ -1,6 +1,7 @@
 """A GPU that torch cannot use stops the run before its first cell."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 
@@ -97,14 +98,26 @@ def test_every_gpu_job_goes_to_the_gpu_partition_whatever_else_is_set(project):
             "-c1",
             "--config",
             "study=tiny.yaml",
+            "shards=2",
             f"student={STUDENT}",
         )
         root = "--snakefile", str(Path(__file__).parents[1] / "Snakefile")
         blocks = launch(*command, *root, *defaults, *options).stdout.split("rule ")[1:]
         return {block.partition(":")[0]: block for block in blocks}
 
-    jobs = partitions("fit", "--resources", "gpu=1", "--set-resources", "train:gpu_model=a100")
+    models = "--set-resources", "train:gpu_model=a100", "embed:gpu_model=l40"
+    jobs = partitions("fit", "--resources", "gpu=1", *models)
     on_cards = {rule for rule, text in jobs.items() if "slurm_partition=cards" in text}
-    assert on_cards == {"embed", "features", "fit_train", "gpu_check"}
+    assert on_cards == {"embed", "embed_shard", "features", "fit_train", "gpu_check"}
+    assert "gpu_model=l40" in jobs["embed_shard"]
     assert "gpu_model=a100" in jobs["gpu_check"]
     assert "slurm_partition=cpus" in partitions("fit", "--resources", "gpu=0")["fit_train"]
+
+
+def test_cells_share_a_clusters_card_unless_the_user_sizes_them(project):
+    def request(*options):
+        on_slurm = "--profile", "profiles/slurm", "-n", "--verbose", *options
+        printed = launch("goldcross", "run", "small.yaml", *on_slurm).stdout
+        return int(re.search(r"(?s)rule train:.*?mem_mb=(\d+)", printed)[1])
+
+    assert request() == 4 * request("--set-threads", "train=2")

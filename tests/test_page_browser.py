@@ -146,8 +146,8 @@ def test_the_page_opens_on_a_sample_and_its_pool_grows(context, tmp_path):
     with serving() as (_, url):
         label(page := enter(context, url, "Ann"), url, 70)
         expect(page.locator("#counts")).to_contain_text("70 labels")
-    embedded = [np.load(path)["digests"] for path in Path("resources/embeddings").glob("*/*.npz")]
-    assert sorted(map(len, embedded)) == [64, 130]
+    shards = Path("resources/embeddings").glob("*/shard-*.npz")
+    assert sorted(len(np.load(path)["digests"]) for path in shards) == [32, 98]
 
 
 def test_the_file_works_alone_and_its_answers_come_back(context, tmp_path):

@@ -66,6 +66,7 @@ def test_an_interrupted_embedding_resumes(tmp_path, minutes, shards):
         (Machine.local(64, 0, []), 300_000, 1),
         (Machine.local(2, 32, []), 300_000, 1),
         (Machine.local(16, 32, []), 300_000, 4),
+        (Machine.local(16, 1, []), 300_000, 1),
         (Machine.local(16, 32, []), 2_000, 1),
         (Machine.of_cluster(4, 1), 100_000, 5),
         (Machine.of_cluster(4, 1), 100, 1),
@@ -78,24 +79,26 @@ def test_only_a_long_embedding_is_divided(machine, new, shards):
 
 @pytest.mark.slow
 def test_shards_give_the_vectors_of_one_job_and_a_new_image_is_embedded_alone(project):
-    def run(*settings):
-        until = "--until", "embed", "features", "--verbose"
-        printed = launch("goldcross", "run", "tiny.yaml", *until, "--config", *settings).stderr
+    def run(*settings, study="tiny.yaml", until="embed"):
+        options = "--until", until, "--verbose", "--config", *settings
+        printed = launch("goldcross", "run", study, *options).stderr
         return sorted(re.findall(r"Embedding (\d+) images; (\d+) are", printed))
 
     def embedding(resources="resources"):
         ((key, job),) = plan_study("tiny.yaml", resources=resources).jobs["embed"].items()
         return Path(resources, "embeddings", f"{key}.npz"), job.demand.decoded
 
-    # The shards, the student's features, and the job that gathers the shards.
-    assert run("shards=3") == [("0", "180"), ("180", "0"), *[("60", "0")] * 3]
+    # The job that gathers the shards, and the shards.
+    assert run("shards=3") == [("0", "180"), *[("60", "0")] * 3]
+    assert run(study="small.yaml", until="features") == [("180", "0")]
     sharded = read_arrays(embedding()[0])["vectors"]
     assert not list(Path("resources").rglob("*-of-*"))
 
     save_picture(Path("photos/secret170.png"), picture(np.random.default_rng(1)))
     assert embedding()[1] == 1
-    assert run("shards=3") == [("1", "179")] * 2
+    assert run("shards=3") == run(study="small.yaml", until="features") == [("1", "179")]
     run("resources=other")
     whole, reused = (read_arrays(embedding(own)[0]) for own in ("other", "resources"))
-    np.testing.assert_allclose(reused["vectors"], whole["vectors"], atol=0.02)
+    gap = np.abs(reused["vectors"] - whole["vectors"]).mean()
+    assert gap < 0.3 * whole["vectors"].std(axis=0).mean()
     assert len(np.unique(np.vstack([sharded, reused["vectors"]]), axis=0)) == 181

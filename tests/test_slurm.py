@@ -117,16 +117,16 @@ def test_shards_are_jobs_and_short_cells_share_one_card(project, monkeypatch):
     edit(Path("src/goldcross/stages/gpu_check.py"), "        require_gpu()", "        pass")
     labeler = "{model: ./clip, prompts: {benign: a dark spot, malignant: a bright spot}}"
     edit(Path("small.yaml"), "{scores: scores.csv, threshold: 0.105}", labeler)
-    launch("goldcross", "run", "small.yaml", "--until", "look_alikes", "prompts", "check")
+    launch("goldcross", "run", "small.yaml", "--until", "pixels")
     launch(*ON_SLURM, "shards=2", "--cores", "2", "--retries", "0", "--until", "train")
 
     jobs = submitted()
     shards = [job for job in jobs if "embed_shard" in job[1]]
     (group,) = (job for job in jobs if "short" in job[1])
     assert [job[5].strip()[-5:] for job in (*shards, group)] == ["gpu:1"] * 3
-    for log in RESULTS.glob("logs/embed_shard/*/*.log"):
-        assert "Embedding 90 images" in log.read_text()
-    cells = [read_json(path) for path in RESULTS.glob("cells/**/metrics.json")]
+    logs = [path.read_text() for path in RESULTS.glob("logs/embed_shard/*/*.log")]
+    assert ["Embedding 90 images" in log for log in logs] == [True, True]
+    cells = [read_json(path) for path in RESULTS.glob("cells/**/gold-*/metrics.json")]
     assert [cell["threads"] for cell in cells] == [1] * 4
     spans = [(cell["finished_at"] - cell["seconds"], cell["finished_at"]) for cell in cells]
     assert max(sum(begin <= time < end for begin, end in spans) for time, _ in spans) == 2

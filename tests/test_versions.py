@@ -18,6 +18,7 @@ PYTHON = (ROOT / ".python-version").read_text().strip()
 GPU_ENTRY_POINTS = [
     *("tests/conftest.py", "tests/test_training.py", "tests/test_cuda_graphs.py"),
     *("benchmarks/run.py", "benchmarks/grid.py", "benchmarks/baselines/train.py"),
+    "benchmarks/gpu_check.py",
 ]
 
 

@@ -11,6 +11,7 @@ from goldcross.base.files import intact, write_arrays
 from goldcross.base.fingerprints import fingerprint
 from goldcross.base.logs import log
 
+_FULL_SHARD = 8192  # In images. A shard is held in memory whole.
 EVERY_IMAGE = slice(None)
 # Takes positions among the digests, and yields a batch of them at a time with their vectors.
 type Embedder = Callable[[np.ndarray], Iterable[tuple[np.ndarray, np.ndarray]]]
@@ -38,18 +39,19 @@ class VectorCache:
     ) -> None:
         """Embed this `share` of the images, except those that the cache has.
 
-        A shard is written every so many `minutes`, so a killed job loses no more than that.
+        A shard is written at least every so many `minutes`, so a killed job loses no more.
         """
         lacking = self.lacks(digests[share])
         wanted, known = np.arange(len(digests))[share][lacking], (~lacking).sum()
         log.info("Embedding %d images; %d are embedded already.", len(wanted), known)
-        batches, saved = list[tuple[np.ndarray, np.ndarray]](), time.monotonic()
+        batches, count, saved = list[tuple[np.ndarray, np.ndarray]](), 0, time.monotonic()
         try:
             for positions, vectors in embed(wanted) if len(wanted) else ():
                 batches.append((digests[positions], vectors))
-                if time.monotonic() - saved >= 60 * minutes:
+                count += len(positions)
+                if count >= _FULL_SHARD or time.monotonic() - saved >= 60 * minutes:
                     self._write(batches)
-                    batches, saved = [], time.monotonic()
+                    batches, count, saved = [], 0, time.monotonic()
         finally:  # Neither Ctrl-C nor one unreadable image should cost the work so far.
             self._write(batches)
 

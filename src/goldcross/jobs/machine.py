@@ -35,15 +35,21 @@ class Machine:
     cores: int
     cell_threads: int
     cluster: bool = False
+    short_cells_at_once: int = 1  # In one job of a cluster.
+    most_shards: int = 1
 
     @classmethod
-    def of_cluster(cls, cores: int, gpus: int | None) -> Machine:
+    def of_cluster(cls, cores: int, gpus: int | None, *, may_share: bool = True) -> Machine:
         if gpus is None:
             raise StudyError(
                 "Add `gpu=1` to --resources, or `gpu=0` to use the cluster's CPUs. "
                 "A --resources of your own replaces the profile's."
             )
-        return cls(gpus > 0, cores, cores, cluster=True)
+        # A small cell keeps one core busy, but not a whole card.
+        at_once = min(cores, _MOST_CELLS_ON_A_CARD) if gpus and may_share else 1
+        return cls(
+            gpus > 0, cores, cores, True, short_cells_at_once=at_once, most_shards=_MOST_SHARDS
+        )
 
     @classmethod
     def local(
@@ -58,7 +64,9 @@ class Machine:
         limit = memory_limit_mb()
         fit = min(limit, mem_mb or limit) // max(needs)
         at_once = max(1, min(cores, len(needs), fit, gpu_jobs or cores))
-        return cls(alone.gpu, cores, math.ceil(cores / at_once))
+        # On the CPU, one job that embeds keeps all the cores busy.
+        shards = min(cores // _THREADS_PER_SHARD, gpu_jobs, _MOST_SHARDS)
+        return cls(alone.gpu, cores, math.ceil(cores / at_once), most_shards=shards)
 
     def memory_mb(self, demand: Demand) -> int:
         # A cluster also counts the file cache. Without it, every epoch would read the disk.
@@ -79,21 +87,10 @@ class Machine:
     def is_short(self, cell: Demand) -> bool:
         return self.minutes(cell, self.cell_threads) <= _SHORT_MINUTES
 
-    @property
-    def short_cells_at_once(self) -> int:
-        """In one job of a cluster. A small cell keeps one core busy, but not a whole card."""
-        return min(self.cell_threads, _MOST_CELLS_ON_A_CARD) if self.cluster and self.gpu else 1
-
     def shards(self, embedding: Demand) -> int:
-        """How many jobs should share this embedding. Each has to load the model.
-
-        On one machine's CPU, that is one, since a single job keeps all the cores busy.
-        """
+        """How many jobs should share this embedding. Each has to load the model."""
         minutes = self.minutes(embedding, _THREADS_PER_SHARD) - _START_MINUTES
-        count = min(minutes // _LEAST_SHARD_MINUTES, _MOST_SHARDS)
-        if not self.cluster:
-            count = min(count, self.cores // _THREADS_PER_SHARD if self.gpu else 1)
-        return max(1, count)
+        return max(1, min(minutes // _LEAST_SHARD_MINUTES, self.most_shards))
 
     def embedding_threads(self, shard: Demand, shards: int = 1) -> int:
         """A brief job spends much of its time on imports, on one core. So two run side by side."""
