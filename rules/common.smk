@@ -104,6 +104,8 @@ def planned_inputs(stage):
     """A job whose output is current by its fingerprint is not redone for its inputs' sake."""
 
     def inputs(wildcards):
+        if PLAN.machine:
+            set_up_node()
         paths = {name: path_of(own) for name, own in planned_job(stage, wildcards).inputs.items()}
         if not wildcards.get("key") or not is_current(stage, wildcards):
             paths |= {"trials": ancient(trials(stage))} if trials(stage) else {}

@@ -11,6 +11,20 @@ def is_inside_a_job():
     return not workflow.is_main_process and workflow.local_exec
 
 
+@cache
+def set_up_node():
+    """Make the settings that Snakemake does not pass on to a cluster's job.
+
+    This is called while the graph is built. Snakemake would replace settings made any earlier.
+    """
+    # Otherwise one failed cell would hold up its whole group.
+    workflow.execution_settings.keep_going = True
+    # Otherwise Slurm's plugin would start a group's cells one by one.
+    workflow.group_settings.group_components = {"short": len(CELLS)}
+    for name in ("cells", "gpu"):
+        workflow.register_resource(name, machine().short_cells_at_once if is_inside_a_job() else 1)
+
+
 def user_sizes_cells():
     """A request that the user states is for one cell, so cells must then take turns."""
     settings, name = workflow.resource_settings, name_of("train")
@@ -21,11 +35,6 @@ def user_sizes_cells():
 @cache
 def machine(stage="train"):
     if PLAN.machine:
-        # Snakemake does not pass this on, and one failed cell would hold up its whole group.
-        workflow.execution_settings.keep_going = True
-        at_once = PLAN.machine.short_cells_at_once if is_inside_a_job() else 1
-        for name in ("cells", "gpu"):
-            workflow.register_resource(name, at_once)
         return PLAN.machine
     cores, gpu_jobs = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
     if workflow.resource_settings.nodes and workflow.non_local_exec_or_dryrun:

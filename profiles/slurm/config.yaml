@@ -7,10 +7,10 @@ default-resources:
   # gpu_partition: gpu  # If GPUs have a partition of their own. Every GPU job goes there.
 
 jobs: 100 # In the queue at once.
-cores: 4 # For each cell.
+cores: 4 # For each job. On a GPU, this many short cells share the job's card.
 local-cores: 2 # For downloads, on this host.
 
-# A limit per job, so the cells of a group take turns on one GPU. `--resources gpu=0` uses CPUs.
+# A limit per job, so a group of cells asks for one GPU. `--resources gpu=0` uses CPUs.
 resources: {gpu: 1}
 set-resource-scopes: {gpu: local}
 group-components: {short: 12}
