@@ -21,7 +21,7 @@ Arguments = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[STUDY] [SNAKEMAKE'S OPTIONS]",
-        help="A study file or a built-in study (default: quickstart), then options such as -n.",
+        help="A study file or a built-in study, then options such as -n.",
         show_default=False,
     ),
 ]
