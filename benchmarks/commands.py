@@ -5,7 +5,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
-from timing import GOLDCROSS, show, show_ratio, timed, with_memory, workflow
+from timing import GOLDCROSS, show, timed, with_memory, workflow
 from user_images import KINDS, write_images, write_labels, write_tiny_model
 
 _GOLD = 40
@@ -53,9 +53,8 @@ def _each_command(labels, model):
 
 
 def first_answer(options):
-    """`init` and `decide` with the default models, on 2,000 small images and on many more."""
-    seconds = []
-    for count in (2000, options.pool):
+    """`init` and `decide` with the default models, on pools of small images."""
+    for count in options.pools:
         labels = write_images(f"{count}/pool", "png", count)
         with chdir(str(count)):
             write_labels("gold.csv", list(labels.items())[:_GOLD])
@@ -64,8 +63,6 @@ def first_answer(options):
             runs.append(with_memory(GOLDCROSS, "decide", "study.yaml"))
             again = [workflow(goal="decide") for _ in range(options.rounds)]
         times, megabytes = zip(*runs, strict=True)
-        seconds.append(sum(times))
-        show(f"init and decide, on {count:,} images", seconds[-1], "s", 0)
+        show(f"init and decide, on {count:,} images", sum(times), "s", 0)
         show("Their peak memory", max(megabytes), "MB", 0)
         show("decide, with nothing to do", again, "s", 1)
-    show_ratio("Time on the larger pool", *reversed(seconds))

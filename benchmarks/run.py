@@ -69,7 +69,7 @@ def parse_options():
     add("--kinds", nargs="+", choices=["png", "jpeg", "dicom"], help="the kinds of image")
     add("--embedded", type=int, default=200, help="embedding: the number of images")
     add("--no-predict", action="store_true", help="embedding: leave out `predict`")
-    add("--pool", type=int, default=100_000, help="first_answer: the larger number of images")
+    add("--pools", type=int, nargs="+", default=[2000, 100_000], help="first_answer: their sizes")
 
     add = parser.add_argument_group("intake").add_argument
     add("--listed", type=int, default=200_000, help="the larger number of images")

@@ -130,4 +130,4 @@ def test_shards_are_jobs_and_short_cells_share_one_card(project, monkeypatch):
     assert [cell["threads"] for cell in cells] == [1] * 4
     spans = [(cell["finished_at"] - cell["seconds"], cell["finished_at"]) for cell in cells]
     assert max(sum(begin <= time < end for begin, end in spans) for time, _ in spans) == 2
-    assert 6000 < int(group[3].removesuffix("M")) < 8000  # Two cells', not four.
+    assert group[3].strip() == "8000M"  # Two cells of 4,000 MB, and not all four.
