@@ -63,7 +63,7 @@ def jpeg_side(size: int) -> int:
 
 
 def encoder_jpeg_side(side: int) -> int:
-    """The same for an encoder or a labeler. Its vectors then move about as much as in bf16."""
+    """The same for an encoder or a labeler. Their vectors are more sensitive to the filter."""
     return 3 * jpeg_side(side)
 
 
