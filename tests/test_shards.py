@@ -77,6 +77,15 @@ def test_only_a_long_embedding_is_divided(machine, new, shards):
     assert machine.shards(embedding_demand(300_000, new)) == shards
 
 
+def test_a_file_that_each_shard_would_unpack_is_not_divided(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    jobs, cluster = plan_study("paper").jobs["embed"].values(), Machine.of_cluster(4, 1)
+    is_divided = {
+        job.inputs["labels"].key.rpartition("-")[0]: cluster.shards(job.demand) > 1 for job in jobs
+    }
+    assert (is_divided["pcam"], is_divided["chest"]) == (False, True)
+
+
 @pytest.mark.slow
 def test_shards_give_the_vectors_of_one_job_and_a_new_image_is_embedded_alone(project):
     def run(*settings, study="tiny.yaml", until="embed"):

@@ -22,6 +22,7 @@ class Demand:
     host_mb: int
     network_mb: int  # Weights and activations, which are on the device that computes.
     images_mb: int  # This counts only on a GPU. The host maps the images from their file.
+    divisible: bool = True  # Whether several jobs may share it.
 
     def divided(self, jobs: int) -> Demand:
         """The demand of one of so many jobs that share this work."""

@@ -90,7 +90,8 @@ class Machine:
     def shards(self, embedding: Demand) -> int:
         """How many jobs should share this embedding. Each has to load the model."""
         minutes = self.minutes(embedding, _THREADS_PER_SHARD) - _START_MINUTES
-        return max(1, min(minutes // _LEAST_SHARD_MINUTES, self.most_shards))
+        most = self.most_shards if embedding.divisible else 1
+        return max(1, min(minutes // _LEAST_SHARD_MINUTES, most))
 
     def embedding_threads(self, shard: Demand, shards: int = 1) -> int:
         """A brief job spends much of its time on imports, on one core. So two run side by side."""

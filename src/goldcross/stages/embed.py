@@ -1,7 +1,7 @@
 """Embed each image with a labeler's model, or with an encoder."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -86,7 +86,9 @@ def _plan(
         path, new = output_path(planner.config.resources_folder, output), data.count
         if data.dataset and not path.exists():
             new = int(VectorCache(path.parent).lacks(data.dataset.digest).sum())
-        planner[output].demand = embedding_demand(data.count, new, gmacs)
+        # Each shard would unpack its own copy, and together they could fill the disk.
+        demand = embedding_demand(data.count, new, gmacs)
+        planner[output].demand = replace(demand, divisible=not data.must_be_unpacked)
     return output
 
 

@@ -15,6 +15,7 @@ from goldcross.base.fingerprints import fingerprint
 from goldcross.data import draw
 from goldcross.data.answer_labels import GivenAnswers
 from goldcross.data.answers import AnswerFile, answers_path
+from goldcross.data.arrays import ARRAY_SUFFIXES
 from goldcross.data.builtin import load_builtin
 from goldcross.data.dataset import Dataset
 from goldcross.data.depth import Scales
@@ -74,6 +75,14 @@ class StudyData:
     def image_folder(self) -> Path | None:
         """Where the user's own images are. The rows of a score file are matched against this."""
         return None if self.builtin else self.path
+
+    @cached_property
+    def must_be_unpacked(self) -> bool:
+        """Whether a job that reads the images has to unpack a file of them onto the disk."""
+        if not self.source:
+            return bool(self.builtin and self.builtin.unpacked_bytes)
+        packed = tuple(suffix for suffix in ARRAY_SUFFIXES if suffix.endswith(".gz"))
+        return any((name or str(self.path)).lower().endswith(packed) for name in self.source.files)
 
     @cached_property
     def count(self) -> int:
