@@ -1,11 +1,10 @@
 """Time the commands that people run on their own images, from an empty cache."""
 
-import sys
 from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
-from timing import GOLDCROSS, show, timed, with_memory, workflow
+from timing import GOLDCROSS, python, show, timed, with_memory, workflow
 from user_images import KINDS, write_images, write_labels, write_tiny_model
 
 _GOLD = 40
@@ -49,7 +48,7 @@ def _each_command(labels, model):
     yield "predict", seconds("predict", "results/study/model", "pool")
     yield "evaluate", seconds("evaluate", "results/study/model", "pool", "--labels", "all.csv")
     program = f"import goldcross; goldcross.embed('pool', {str(model)!r}, resources='other')"
-    yield "goldcross.embed", timed(sys.executable, "-c", program)
+    yield "goldcross.embed", python("-c", program)
 
 
 def first_answer(options):

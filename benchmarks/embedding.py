@@ -1,7 +1,6 @@
 """Time `goldcross.embed` and `predict` against the loop that open_clip and timm document."""
 
 import shutil
-import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def _compare(labels, options):
         theirs.append(python(BASELINES / "embed.py", *models, "pool", "theirs.npy"))
         for made in ("hashes", "surveys", "embeddings"):
             shutil.rmtree(Path("resources", made), ignore_errors=True)
-        ours.append(timed(sys.executable, "-c", _OURS))
+        ours.append(python("-c", _OURS))
     show_ratio("goldcross.embed, against the libraries' loop", theirs, ours)
     show("Time, the libraries' loop", theirs, "s", 0)
     first, second = (np.load(f"{own}.npy")[:, :_SIGLIP_WIDTH] for own in ("ours", "theirs"))

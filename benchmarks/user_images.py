@@ -1,4 +1,4 @@
-"""Synthetic folders of the kinds that users have, with labels and a study for them."""
+"""Synthetic folders of the kinds that users have, with labels and a tiny model for them."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
